@@ -1,0 +1,44 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace reaxis::core {
+
+/// An extent or a stride: a constant times some of the extents that are given at the call.
+///
+/// Those extents are the symbols `?0` to `?63`. Every size in a layout is a product of distinct
+/// axes, so no symbol occurs twice in one and a bit mask holds them. Text: `12`, `?0`, `-64*?0*?2`.
+struct Size {
+  int64_t factor = 0;
+  uint64_t symbols = 0; ///< Bit `i` stands for `?i`. Zero whenever `factor` is.
+
+  constexpr Size() = default;
+  constexpr Size(int64_t constant) : factor(constant) {}
+  constexpr Size(int64_t factor, uint64_t symbols)
+      : factor(factor), symbols(factor == 0 ? 0 : symbols) {}
+
+  static constexpr Size symbol(int index) { return {1, uint64_t{1} << index}; }
+  constexpr bool is_constant() const { return symbols == 0; }
+  friend constexpr auto operator<=>(const Size &, const Size &) = default;
+};
+
+/// Throws if the factor overflows, or if both hold the same symbol.
+Size operator*(Size left, Size right);
+Size operator-(Size size);
+
+/// `dividend / divisor` if that is whole for every value of the symbols.
+std::optional<Size> divide_exactly(Size dividend, Size divisor);
+
+/// The value of `size` when `?i` is `extents[i]`. Throws on overflow.
+int64_t evaluate(Size size, std::span<const int64_t> extents);
+
+/// The magnitude of `size` with a typical value for each symbol, for ordering and cost models.
+double estimate(Size size);
+
+std::string to_string(Size size);
+
+} // namespace reaxis::core
