@@ -10,6 +10,7 @@ include(ReaxisOptions)
 
 add_subdirectory(runtime)
 if(REAXIS_BUILD_COMPILER)
+  include(ReaxisMLIR)
   add_subdirectory(dialects)
   add_subdirectory(compiler)
   add_subdirectory(tools)

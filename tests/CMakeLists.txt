@@ -13,3 +13,7 @@ function(reaxis_add_test name)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "REAXIS_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/${name}")
 endfunction()
+
+if(REAXIS_BUILD_COMPILER)
+  add_subdirectory(lit)
+endif()

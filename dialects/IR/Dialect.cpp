@@ -1,0 +1,9 @@
+#include "dialects/IR/Dialect.h"
+
+#include "dialects/IR/Dialect.cpp.inc"
+
+namespace mlir::reaxis {
+
+void ReaxisDialect::initialize() {}
+
+} // namespace mlir::reaxis

@@ -1,0 +1,11 @@
+#include "dialects/Registration.h"
+
+#include "dialects/IR/Dialect.h"
+
+namespace mlir::reaxis {
+
+void registerDialect(DialectRegistry &registry) { registry.insert<ReaxisDialect>(); }
+
+void registerPasses() {}
+
+} // namespace mlir::reaxis

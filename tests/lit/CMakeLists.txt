@@ -1,0 +1,5 @@
+find_program(REAXIS_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
+
+add_test(NAME lit COMMAND "${REAXIS_LIT}" --verbose --succinct
+  "--param=build=${PROJECT_BINARY_DIR}" "--param=llvm_tools=${LLVM_TOOLS_BINARY_DIR}"
+  "${CMAKE_CURRENT_SOURCE_DIR}")
