@@ -1,4 +1,20 @@
 add_library(reaxis_core STATIC
+  element_type.cpp
+  epilogue.cpp
   error.cpp
+  fusion.cpp
+  kernel.cpp
+  layout.cpp
+  normalise.cpp
+  overlap.cpp
+  problem.cpp
+  problem_text.cpp
+  rearrange.cpp
+  request.cpp
+  request_text.cpp
+  reverse.cpp
+  scanner.cpp
+  size.cpp
+  target.cpp
 )
 target_include_directories(reaxis_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")

@@ -30,6 +30,9 @@ struct ElementOp {
   friend auto operator<=>(const ElementOp &, const ElementOp &) = default;
 };
 
+/// Throws a Fault::type unless `op` applies to elements of type `operand`.
+void check_operand(const ElementOp &op, ElementType operand);
+
 struct Epilogue {
   ElementType source;
   std::vector<ElementOp> ops;
@@ -40,6 +43,9 @@ struct Epilogue {
   int factor_count() const;
   bool operator==(const Epilogue &) const = default;
 };
+
+/// Throws a Fault::type unless every operation of `epilogue` applies to what it is given.
+void check_types(const Epilogue &epilogue);
 
 /// The real type, f32 or f64, in which values of `type` are scaled and summed.
 ElementType compute_type(ElementType type);

@@ -44,6 +44,10 @@ struct Problem {
   bool operator==(const Problem &) const = default;
 };
 
+/// Orders `loops` by falling destination stride, makes those strides positive, drops unit loops and
+/// merges neighbours.
+std::vector<Loop> simplify(std::vector<Loop> loops);
+
 /// The same movement with unit loops dropped, destination strides positive, loops ordered by
 /// falling destination stride, and neighbours merged. A plain copy takes the widest element, up to
 /// 16 bytes, that divides the run which is contiguous on both sides; the rest of that run is the

@@ -58,7 +58,8 @@ struct Conjugate {
 using Step = std::variant<Permute, Flip, Reshape, Cast, Scale, Conjugate>;
 
 /// Always valid: each member function checks its arguments against the output so far, and on an
-/// error throws and leaves the request as it was.
+/// error throws and leaves the request as it was. A cast to the same type and the conjugate of a
+/// real type change nothing, and add no step.
 class Request {
 public:
   explicit Request(TensorType input);
@@ -88,6 +89,8 @@ public:
   bool operator==(const Request &) const = default;
 
 private:
+  Request &append(Step step, TensorType output);
+
   TensorType input_;
   TensorType output_;
   std::vector<Step> steps_;
@@ -105,5 +108,6 @@ Request adjoint(const Request &request, const std::optional<Strides> &src_stride
 Request parse_request(std::string_view text, const std::optional<TensorType> &default_input = {});
 std::string to_string(const Request &request);
 std::string to_string(const TensorType &type);
+std::string to_string(const Step &step);
 
 } // namespace reaxis::core

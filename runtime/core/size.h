@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -7,6 +8,8 @@
 #include <string>
 
 namespace reaxis::core {
+
+inline constexpr int max_symbols = 64;
 
 /// An extent or a stride: a constant times some of the extents that are given at the call.
 ///
@@ -32,6 +35,9 @@ Size operator-(Size size);
 
 /// `dividend / divisor` if that is whole for every value of the symbols.
 std::optional<Size> divide_exactly(Size dividend, Size divisor);
+
+/// One more than the highest symbol in the mask `symbols`.
+constexpr int symbol_count(uint64_t symbols) { return static_cast<int>(std::bit_width(symbols)); }
 
 /// The value of `size` when `?i` is `extents[i]`. Throws on overflow.
 int64_t evaluate(Size size, std::span<const int64_t> extents);
