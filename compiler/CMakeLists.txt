@@ -7,3 +7,5 @@ target_link_options(reaxis_compiler PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_property(TARGET reaxis_compiler APPEND PROPERTY
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+add_subdirectory(llvm)

@@ -15,5 +15,6 @@ function(reaxis_add_test name)
 endfunction()
 
 if(REAXIS_BUILD_COMPILER)
+  add_subdirectory(compiler)
   add_subdirectory(lit)
 endif()

@@ -1,0 +1,1 @@
+target_sources(reaxis_compiler PRIVATE codegen.cpp link.cpp module.cpp)

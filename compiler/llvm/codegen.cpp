@@ -1,0 +1,190 @@
+#include "compiler/llvm/codegen.h"
+
+#include "runtime/core/error.h"
+
+#include "llvm-c/Target.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <map>
+#include <mutex>
+
+namespace reaxis::compiler {
+namespace {
+
+using core::Isa;
+
+const char *cpu_name(Isa isa) {
+  switch (isa) {
+  case Isa::x86_64:
+    return "x86-64";
+  case Isa::x86_64_v2:
+    return "x86-64-v2";
+  case Isa::x86_64_v3:
+    return "x86-64-v3";
+  case Isa::x86_64_v4:
+    return "x86-64-v4";
+  case Isa::aarch64:
+    break;
+  }
+  return "generic";
+}
+
+void register_architectures() {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmParser();
+  LLVMInitializeX86AsmPrinter();
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmParser();
+  LLVMInitializeAArch64AsmPrinter();
+}
+
+std::unique_ptr<llvm::TargetMachine> create_machine(Isa isa) {
+  static std::once_flag registered;
+  std::call_once(registered, register_architectures);
+
+  const llvm::Triple triple(isa == Isa::aarch64 ? "aarch64-unknown-linux-gnu"
+                                                : "x86_64-unknown-linux-gnu");
+  std::string reason;
+  const llvm::Target *architecture = llvm::TargetRegistry::lookupTarget(triple, reason);
+  if (!architecture)
+    core::fail(core::Fault::unavailable, "LLVM cannot compile for ", triple.str(), ": ", reason);
+
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  options.MCOptions.AsmVerbose = true;
+  return std::unique_ptr<llvm::TargetMachine>(architecture->createTargetMachine(
+      triple, cpu_name(isa), "", options, llvm::Reloc::PIC_, llvm::CodeModel::Small));
+}
+
+/// A TargetMachine is slow to warm up and serves one compile at a time, so each thread keeps its
+/// own.
+llvm::TargetMachine &machine_for(Isa isa) {
+  thread_local std::map<Isa, std::unique_ptr<llvm::TargetMachine>> machines;
+  std::unique_ptr<llvm::TargetMachine> &machine = machines[isa];
+  if (!machine)
+    machine = create_machine(isa);
+  return *machine;
+}
+
+void retarget(llvm::Module &module, const core::Target &target) {
+  const llvm::TargetMachine &machine = machine_for(target.isa);
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+
+  // A symbol that might be pre-empted is reached through a table of absolute addresses.
+  for (llvm::GlobalValue &value : module.global_values())
+    if (!value.isDeclaration())
+      value.setDSOLocal(true);
+
+  const std::string vector_bits = std::to_string(target.vector_bytes() * 8);
+  for (llvm::Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    function.removeFnAttr("target-features");
+    function.removeFnAttr("tune-cpu");
+    function.addFnAttr("target-cpu", cpu_name(target.isa));
+    // Left alone, LLVM splits 512-bit vectors in two.
+    function.addFnAttr("prefer-vector-width", vector_bits);
+    function.addFnAttr("min-legal-vector-width", vector_bits);
+    // No unwind tables, no loop turned into a call to memcpy, no call to probe a large frame.
+    function.setDoesNotThrow();
+    function.setUWTableKind(llvm::UWTableKind::None);
+    function.addFnAttr("no-builtins");
+    function.addFnAttr("probe-stack", "inline-asm");
+  }
+}
+
+const char *pipeline_text(Optimisation level) {
+  if (level == Optimisation::light)
+    return "always-inline,globaldce,"
+           "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+  return level == Optimisation::full ? "default<O2>" : "default<O3>";
+}
+
+/// Collects errors, on which LLVM's own handler would end the process.
+struct ErrorCollector : llvm::DiagnosticHandler {
+  std::string errors;
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo &diagnostic) override {
+    if (diagnostic.getSeverity() == llvm::DS_Error) {
+      llvm::raw_string_ostream stream(errors);
+      llvm::DiagnosticPrinterRawOStream printer(stream);
+      diagnostic.print(printer);
+    }
+    return true;
+  }
+};
+
+llvm::SmallString<0> emit(llvm::Module &module, Isa isa, llvm::CodeGenFileType file_type) {
+  llvm::TargetMachine &machine = machine_for(isa);
+  if (module.getTargetTriple() != machine.getTargetTriple())
+    core::fail(core::Fault::internal, "the module was not optimised for ",
+               machine.getTargetTriple().str());
+
+  auto collector = std::make_unique<ErrorCollector>();
+  const std::string &errors = collector->errors;
+  module.getContext().setDiagnosticHandler(std::move(collector));
+
+  llvm::SmallString<0> output;
+  {
+    llvm::raw_svector_ostream stream(output);
+    llvm::legacy::PassManager passes;
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, file_type))
+      core::fail(core::Fault::internal, "LLVM cannot emit code for ", cpu_name(isa));
+    passes.run(module);
+  }
+  if (!errors.empty())
+    core::fail(core::Fault::internal, "code generation failed: ", errors);
+  return output;
+}
+
+} // namespace
+
+void optimise(llvm::Module &module, const core::Target &target, Optimisation level) {
+  retarget(module, target);
+  if (level == Optimisation::none)
+    return;
+
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
+      tuning.SLPVectorization = level == Optimisation::vectorising;
+  llvm::PassBuilder builder(&machine_for(target.isa), tuning);
+
+  llvm::LoopAnalysisManager loop_analyses;
+  llvm::FunctionAnalysisManager function_analyses;
+  llvm::CGSCCAnalysisManager call_graph_analyses;
+  llvm::ModuleAnalysisManager module_analyses;
+  builder.registerModuleAnalyses(module_analyses);
+  builder.registerCGSCCAnalyses(call_graph_analyses);
+  builder.registerFunctionAnalyses(function_analyses);
+  builder.registerLoopAnalyses(loop_analyses);
+  builder.crossRegisterProxies(loop_analyses, function_analyses, call_graph_analyses,
+                               module_analyses);
+
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline_text(level)))
+    core::fail(core::Fault::internal, llvm::toString(std::move(error)));
+  passes.run(module, module_analyses);
+}
+
+std::vector<std::byte> emit_object(llvm::Module &module, const core::Target &target) {
+  const llvm::SmallString<0> object = emit(module, target.isa, llvm::CodeGenFileType::ObjectFile);
+  const auto *bytes = reinterpret_cast<const std::byte *>(object.data());
+  return {bytes, bytes + object.size()};
+}
+
+std::string emit_assembly(llvm::Module &module, const core::Target &target) {
+  return std::string(emit(module, target.isa, llvm::CodeGenFileType::AssemblyFile));
+}
+
+} // namespace reaxis::compiler

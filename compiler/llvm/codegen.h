@@ -1,0 +1,39 @@
+// From LLVM IR to machine code: the stage that all back ends share. Any thread may call these
+// functions, each on a module of its own context.
+//
+//     optimise(module, target);
+//     Image image = link_image(emit_object(module, target), "kernel");
+
+#pragma once
+
+#include "runtime/core/target.h"
+
+#include <cstddef>
+#include <vector>
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace reaxis::compiler {
+
+enum class Optimisation {
+  none,
+  light,       ///< Inlines `alwaysinline` functions, tidies up and hoists. Loops keep their shape.
+  full,        ///< LLVM's O2, with neither unrolling nor vectorising.
+  vectorising, ///< LLVM's O3 with both, for code that no planner has shaped.
+};
+
+/// Gives `module` the triple and data layout of `target`, and each function that it defines the
+/// attributes of import-free code for that ISA. Then optimises it.
+void optimise(llvm::Module &module, const core::Target &target,
+              Optimisation level = Optimisation::light);
+
+/// A position-independent ELF object of a module that `optimise` has seen. Code generation rewrites
+/// the IR, so a module is emitted only once.
+std::vector<std::byte> emit_object(llvm::Module &module, const core::Target &target);
+
+/// The same code as `emit_object` gives, as text.
+std::string emit_assembly(llvm::Module &module, const core::Target &target);
+
+} // namespace reaxis::compiler
