@@ -9,6 +9,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(ReaxisOptions)
 
 add_subdirectory(runtime)
+add_subdirectory(benchmarks/measure EXCLUDE_FROM_ALL)
 if(REAXIS_BUILD_COMPILER)
   include(ReaxisMLIR)
   add_subdirectory(dialects)

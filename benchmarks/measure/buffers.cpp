@@ -1,0 +1,127 @@
+#include "benchmarks/measure/buffers.h"
+
+#include "runtime/core/error.h"
+#include "runtime/core/target.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+namespace reaxis::measure {
+namespace {
+
+constexpr int64_t huge_page_bytes = 2 << 20;
+
+int64_t round_up_to_huge_page(int64_t bytes) {
+  return (bytes + huge_page_bytes - 1) / huge_page_bytes * huge_page_bytes;
+}
+
+void flush(const std::byte *data, int64_t bytes) {
+  for (int64_t offset = 0; offset < bytes; offset += core::cache_line_bytes) {
+#if defined(__x86_64__)
+    _mm_clflush(data + offset);
+#else
+    asm volatile("dc civac, %0" : : "r"(data + offset) : "memory");
+#endif
+  }
+#if defined(__x86_64__)
+  _mm_mfence();
+#else
+  asm volatile("dsb ish" : : : "memory");
+#endif
+}
+
+} // namespace
+
+std::vector<int64_t> dense_strides(std::span<const int64_t> shape, int64_t unit) {
+  std::vector<int64_t> strides(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = unit;
+    unit *= std::max<int64_t>(shape[axis], 1);
+  }
+  return strides;
+}
+
+Layout::Layout(const core::TensorType &type, std::span<const int64_t> extents)
+    : element_bytes(type.element.bytes) {
+  core::Size total_bytes = element_bytes;
+  for (const core::Size extent : type.shape) {
+    shape.push_back(core::evaluate(extent, extents));
+    total_bytes = total_bytes * shape.back();
+  }
+  data_bytes = total_bytes.factor;
+  strides_bytes = type.strides_bytes.value_or(dense_strides(shape, element_bytes));
+  if (data_bytes == 0)
+    return;
+  span_bytes = element_bytes;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t reach = (core::Size(shape[axis] - 1) * strides_bytes[axis]).factor;
+    if (__builtin_add_overflow(span_bytes, std::abs(reach), &span_bytes))
+      core::fail(core::Fault::input, "the strides of ", to_string(type), " overflow 64 bits");
+    origin_bytes -= std::min<int64_t>(reach, 0);
+  }
+}
+
+bool Buffers::Mapping::resize(int64_t bytes) {
+  if (mapped && bytes <= capacity_bytes) {
+    used_bytes = bytes;
+    return false;
+  }
+  release();
+  const int64_t capacity = round_up_to_huge_page(bytes);
+  void *memory = mmap(nullptr, capacity + huge_page_bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    core::fail(core::Fault::unavailable, "cannot map ", bytes, " bytes: ", std::strerror(errno));
+  mapped = memory;
+  data = reinterpret_cast<std::byte *>(round_up_to_huge_page(reinterpret_cast<intptr_t>(memory)));
+  used_bytes = bytes;
+  capacity_bytes = capacity;
+  madvise(data, capacity, MADV_HUGEPAGE);
+  return true;
+}
+
+void Buffers::Mapping::release() {
+  if (mapped)
+    munmap(mapped, capacity_bytes + huge_page_bytes);
+  mapped = nullptr;
+}
+
+void Buffers::fit(const Layout &source, const Layout &destination) {
+  // The buffers are touched, so asking for too much would get the process killed.
+  const int64_t memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const int64_t largest_bytes = std::max(
+      {source.span_bytes, source.data_bytes, destination.span_bytes, destination.data_bytes});
+  if (largest_bytes > memory_bytes / 2)
+    core::fail(core::Fault::input, "a tensor of ", largest_bytes,
+               " bytes is too large to measure in this machine's ", memory_bytes, " of memory");
+
+  traffic_bytes_ = source.data_bytes + destination.data_bytes;
+  const int64_t copy_bytes = traffic_bytes_ / 2;
+  if (source_.resize(std::max(source.span_bytes, copy_bytes))) {
+    auto *words = reinterpret_cast<uint64_t *>(source_.data);
+    for (int64_t index = 0; index < source_.capacity_bytes / 8; ++index)
+      words[index] = source_word(index);
+  }
+  // The extra line lets a check see a write past the end.
+  if (destination_.resize(std::max(destination.span_bytes, copy_bytes) + dst_offset_bytes_ +
+                          core::cache_line_bytes))
+    std::memset(destination_.data, 0, destination_.capacity_bytes);
+}
+
+void Buffers::poison_destination() const {
+  std::memset(destination_.data, static_cast<int>(poison), destination_.used_bytes);
+}
+
+void Buffers::evict() const {
+  flush(source_.data, source_.used_bytes);
+  flush(destination_.data, destination_.used_bytes);
+}
+
+} // namespace reaxis::measure

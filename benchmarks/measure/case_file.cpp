@@ -1,0 +1,92 @@
+#include "benchmarks/measure/case_file.h"
+
+#include "runtime/core/error.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <memory>
+
+namespace reaxis::measure {
+namespace {
+
+using core::fail;
+using core::Fault;
+
+constexpr std::string_view blanks = " \t";
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+std::string_view trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+/// Removes the first line from `text` and returns it without its LF, CRLF or CR.
+std::string_view take_line(std::string_view &text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  if (!text.empty())
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  return line;
+}
+
+Case parse_case(std::string_view line) {
+  const std::string_view name = line.substr(0, line.find_first_of(blanks));
+  const std::string_view request = trim(line.substr(name.size()));
+  if (request.empty() || name.find('[') != std::string_view::npos)
+    fail(Fault::input, "expected a name and then a request, as in 'small f32[2,3] transpose()'");
+  return {std::string(name), core::parse_request(request)};
+}
+
+} // namespace
+
+std::vector<Case> parse_cases(std::string_view text, std::string_view file_name) {
+  if (text.find('\0') != std::string_view::npos)
+    fail(Fault::input, file_name, ": a case file must be UTF-8 text");
+  if (text.starts_with(byte_order_mark))
+    text.remove_prefix(byte_order_mark.size());
+
+  std::vector<Case> cases;
+  std::map<std::string, int> line_of_name;
+  for (int number = 1; !text.empty(); ++number) {
+    std::string_view line = take_line(text);
+    line = trim(line.substr(0, line.find('#')));
+    if (line.empty())
+      continue;
+    try {
+      cases.push_back(parse_case(line));
+      const auto [entry, is_new] = line_of_name.emplace(cases.back().name, number);
+      if (!is_new)
+        fail(Fault::input, "the name '", entry->first, "' is already used on line ", entry->second);
+    } catch (const core::Error &error) {
+      fail(error.fault(), file_name, ":", number, ": ", error.what());
+    }
+  }
+  if (cases.empty())
+    fail(Fault::input, file_name, ": the file holds no cases");
+  return cases;
+}
+
+std::vector<Case> read_case_file(const std::filesystem::path &path) {
+  return parse_cases(read_file(path), path.string());
+}
+
+std::string read_file(const std::filesystem::path &path) {
+  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string bytes;
+  if (file) {
+    std::error_code no_size;
+    if (const uintmax_t size = std::filesystem::file_size(path, no_size); !no_size)
+      bytes.reserve(size);
+    char block[1 << 16];
+    while (const size_t count = std::fread(block, 1, sizeof block, file.get()))
+      bytes.append(block, count);
+  }
+  if (!file || std::ferror(file.get()))
+    fail(Fault::input, "cannot read ", path.string(), ": ", std::strerror(errno));
+  return bytes;
+}
+
+} // namespace reaxis::measure

@@ -1,0 +1,23 @@
+// A case file holds one case a line: a name, white space, and a request. `#` starts a comment.
+
+#pragma once
+
+#include "runtime/core/request.h"
+
+#include <filesystem>
+
+namespace reaxis::measure {
+
+struct Case {
+  std::string name;
+  core::Request request;
+};
+
+/// Throws core::Error for the first bad line, which it names as `file_name:line`.
+std::vector<Case> parse_cases(std::string_view text, std::string_view file_name);
+std::vector<Case> read_case_file(const std::filesystem::path &path);
+
+/// All the bytes of a file or a pipe. Throws core::Error with the system's reason.
+std::string read_file(const std::filesystem::path &path);
+
+} // namespace reaxis::measure

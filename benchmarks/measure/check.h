@@ -1,0 +1,18 @@
+// Checks every element of a result against the Request itself, sharing nothing with the
+// normaliser or the kernels.
+
+#pragma once
+
+#include "benchmarks/measure/buffers.h"
+
+namespace reaxis::measure {
+
+/// Whether `request` only moves elements, as `find_error` requires.
+bool is_pure_movement(const core::Request &request);
+
+/// Describes the first thing wrong with the destination, which was poisoned before `request` ran
+/// from one of `buffers` to the other.
+std::optional<std::string> find_error(const core::Request &request,
+                                      std::span<const int64_t> extents, const Buffers &buffers);
+
+} // namespace reaxis::measure
