@@ -4,6 +4,7 @@ target_link_libraries(reaxis_dialect_objects PUBLIC reaxis_core reaxis_mlir_head
 target_compile_options(reaxis_dialect_objects PRIVATE -fvisibility-inlines-hidden)
 
 add_subdirectory(IR)
+add_subdirectory(Shuffle)
 
 # The library for other MLIR projects, which is also the plug-in for mlir-opt.
 add_library(reaxis_dialect SHARED Plugin.cpp)

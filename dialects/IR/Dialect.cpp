@@ -4,6 +4,6 @@
 
 namespace mlir::reaxis {
 
-void ReaxisDialect::initialize() {}
+void ReaxisDialect::initialize() { registerBufferOps(); }
 
 } // namespace mlir::reaxis

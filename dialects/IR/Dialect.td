@@ -16,6 +16,7 @@ def Reaxis_Dialect : Dialect {
   // Each level registers itself from the file that defines it.
   let extraClassDeclaration = [{
   private:
+    void registerBufferOps();
   }];
 }
 

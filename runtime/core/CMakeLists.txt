@@ -2,6 +2,7 @@ add_library(reaxis_core STATIC
   element_type.cpp
   epilogue.cpp
   error.cpp
+  footprint.cpp
   fusion.cpp
   kernel.cpp
   layout.cpp
@@ -14,6 +15,8 @@ add_library(reaxis_core STATIC
   request_text.cpp
   reverse.cpp
   scanner.cpp
+  schedule.cpp
+  schedule_text.cpp
   size.cpp
   target.cpp
 )

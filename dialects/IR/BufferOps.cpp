@@ -1,0 +1,106 @@
+#include "dialects/IR/BufferOps.h"
+
+#include "runtime/core/error.h"
+
+#define GET_OP_CLASSES
+#include "dialects/IR/BufferOps.cpp.inc"
+
+namespace mlir::reaxis {
+
+void ReaxisDialect::registerBufferOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/IR/BufferOps.cpp.inc"
+      >();
+}
+
+FailureOr<core::Target> lookupTarget(Operation *op) {
+  for (; op; op = op->getParentOp()) {
+    if (auto text = op->getAttrOfType<StringAttr>(targetAttrName)) {
+      try {
+        return core::parse_target(text.getValue());
+      } catch (const core::Error &error) {
+        return emitError(op->getLoc(), error.what());
+      }
+    }
+  }
+  return core::Target{};
+}
+
+void CopyOp::build(OpBuilder &builder, OperationState &state, const core::Problem &problem,
+                   Value src, Value srcOffset, Value dst, Value dstOffset, ValueRange extents,
+                   ValueRange factors, ValueRange tasks) {
+  build(builder, state, tasks.empty() ? Type() : builder.getIndexType(),
+        builder.getStringAttr(core::to_string(problem)), src, srcOffset, dst, dstOffset, extents,
+        factors, tasks, /*schedule=*/StringAttr(), /*vector_bytes=*/IntegerAttr(),
+        /*nontemporal=*/UnitAttr());
+}
+
+core::Problem CopyOp::parseProblem() { return core::parse_problem(getProblem()); }
+
+core::Schedule CopyOp::parseSchedule() {
+  return core::parse_schedule(*getSchedule(), parseProblem());
+}
+
+static LogicalResult verifyNest(CopyOp op, const core::Problem &problem) {
+  if (problem.src_element_bytes > 16 || !llvm::isPowerOf2_64(problem.src_element_bytes))
+    return op.emitOpError("moves elements of ")
+           << problem.src_element_bytes
+           << " bytes (valid: 1, 2, 4, 8, 16); write the rest as an innermost loop";
+  for (auto [index, loop] : llvm::enumerate(problem.loops))
+    if (loop.extent.factor <= 0 || loop.dst_stride_bytes.factor <= 0)
+      return op.emitOpError("needs a positive extent and destination stride in loop ") << index;
+
+  if (op.getExtents().size() < static_cast<size_t>(problem.symbol_count()))
+    return op.emitOpError("uses ") << problem.symbol_count() << " symbols but is given "
+                                   << op.getExtents().size() << " extents";
+  const size_t factorParts = problem.epilogue ? 2 * problem.epilogue->factor_count() : 0;
+  if (op.getFactors().size() != factorParts)
+    return op.emitOpError("needs ")
+           << factorParts << " factor operands but is given " << op.getFactors().size();
+  return success();
+}
+
+static LogicalResult verifyTile(CopyOp op, const core::Problem &problem) {
+  if (op.getSchedule() || !op.getTasks().empty())
+    return op.emitOpError("is one tile, so it can have no schedule and no tasks");
+  if (!problem.element_count().is_constant())
+    return op.emitOpError("is one tile, so its extents must be constant");
+
+  core::Schedule whole = core::scalar_schedule(problem);
+  whole.vector_bytes = *op.getVectorBytes();
+  for (auto [size, loop] : llvm::zip(whole.tile, problem.loops))
+    size = loop.extent.factor;
+  whole.panel = whole.block = whole.tile;
+  if (auto flaw = core::find_flaw(whole, problem))
+    return op.emitOpError(*flaw);
+
+  const int64_t runBytes = core::footprint(problem, whole.tile, core::Side::dst).run_bytes;
+  if (op.getNontemporal() && runBytes % core::cache_line_bytes != 0)
+    return op.emitOpError("is nontemporal but writes runs of ")
+           << runBytes << " bytes, which are not whole cache lines";
+  return success();
+}
+
+LogicalResult CopyOp::verify() {
+  if (!getSrc().getType().getLayout().isIdentity() || !getDst().getType().getLayout().isIdentity())
+    return emitOpError("needs buffers with the identity layout");
+  if (getTasks().size() != (getTaskCount() ? 2 : 0))
+    return emitOpError("takes a first and an end task exactly when it returns the task count");
+  if (getNontemporal() && !isTile())
+    return emitOpError("can be nontemporal only as a tile; otherwise its schedule decides");
+  try {
+    const core::Problem problem = parseProblem();
+    if (failed(verifyNest(*this, problem)))
+      return failure();
+    if (isTile())
+      return verifyTile(*this, problem);
+    if (getSchedule())
+      core::parse_schedule(*getSchedule(), problem);
+    return success();
+  } catch (const core::Error &error) {
+    return emitOpError(error.what());
+  }
+}
+
+} // namespace mlir::reaxis

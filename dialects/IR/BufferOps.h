@@ -1,0 +1,25 @@
+#pragma once
+
+#include "dialects/IR/Dialect.h"
+#include "runtime/core/schedule.h"
+#include "runtime/core/target.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#define GET_OP_CLASSES
+#include "dialects/IR/BufferOps.h.inc"
+
+namespace mlir::reaxis {
+
+namespace core = ::reaxis::core;
+
+/// The attribute, usually of a module, that holds the text of the Target for the ops inside.
+inline constexpr StringLiteral targetAttrName = "reaxis.target";
+
+/// The Target of the nearest op around `op` that names one, or else baseline x86-64.
+FailureOr<core::Target> lookupTarget(Operation *op);
+
+} // namespace mlir::reaxis

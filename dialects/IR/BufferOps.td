@@ -1,0 +1,81 @@
+#ifndef REAXIS_BUFFER_OPS_TD
+#define REAXIS_BUFFER_OPS_TD
+
+include "dialects/IR/Dialect.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Reaxis_Bytes : MemRefRankOf<[I8], [1]>;
+
+def Reaxis_CopyOp : Reaxis_Op<"copy", [AttrSizedOperandSegments]> {
+  let summary = "Moves one element for each point of a loop nest";
+  let description = [{
+    `problem` is the nest, in the text that `reaxis explain` prints: each loop is
+    `extent:source stride:destination stride`, in bytes. The offsets locate the lowest byte that the
+    nest touches in each buffer. `extents` gives the value of each `?` symbol, and `factors` the real
+    and imaginary part of each factor of the arithmetic. What is read must not overlap what is
+    written.
+
+    ```mlir
+    reaxis.copy "bytes4 [32:4:256, 64:128:4]" from %src[%c0] to %dst[%c0]
+        : memref<?xi8>, memref<?xi8>
+    ```
+
+    A copy passes through three states:
+
+    - With no further attribute it is waiting for `reaxis-plan`.
+    - With a `schedule` it is waiting for `reaxis-tile`.
+    - With `vector_bytes` it is one tile, of constant extents, which `reaxis-vectorise` unrolls into
+      vectors of at most that width. If it is also `nontemporal`, every run of its destination is
+      made of whole, aligned cache lines, and a `reaxis.fence` must follow before they are read.
+
+    With `tasks(%first, %end)` the copy does only that part of its work and returns how many tasks
+    there are. Tasks write disjoint bytes, and those that do not exist are skipped.
+  }];
+
+  let arguments = (ins
+    StrAttr:$problem,
+    Arg<Reaxis_Bytes, "the source", [MemRead]>:$src,
+    Index:$src_offset,
+    Arg<Reaxis_Bytes, "the destination", [MemRead, MemWrite]>:$dst,
+    Index:$dst_offset,
+    Variadic<Index>:$extents,
+    Variadic<F64>:$factors,
+    Variadic<Index>:$tasks,
+    OptionalAttr<StrAttr>:$schedule,
+    OptionalAttr<I64Attr>:$vector_bytes,
+    UnitAttr:$nontemporal);
+  let results = (outs Optional<Index>:$task_count);
+
+  let assemblyFormat = [{
+    $problem `from` $src `[` $src_offset `]` `to` $dst `[` $dst_offset `]`
+    (`extents` `(` $extents^ `)`)? (`factors` `(` $factors^ `)`)? (`tasks` `(` $tasks^ `)`)?
+    attr-dict `:` type($src) `,` type($dst) (`->` type($task_count)^)?
+  }];
+
+  let builders = [
+    OpBuilder<(ins "const ::reaxis::core::Problem &":$problem, "Value":$src, "Value":$srcOffset,
+                   "Value":$dst, "Value":$dstOffset, CArg<"ValueRange", "{}">:$extents,
+                   CArg<"ValueRange", "{}">:$factors, CArg<"ValueRange", "{}">:$tasks)>];
+
+  let extraClassDeclaration = [{
+    ::reaxis::core::Problem parseProblem();
+    /// The op must have a schedule.
+    ::reaxis::core::Schedule parseSchedule();
+    bool isTile() { return getVectorBytes().has_value(); }
+  }];
+  let hasVerifier = 1;
+}
+
+def Reaxis_FenceOp : Reaxis_Op<"fence", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Orders earlier non-temporal stores before later stores";
+  let description = [{
+    On x86 a release fence does not cover non-temporal stores, so this becomes `sfence` there.
+
+    ```mlir
+    reaxis.fence
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // REAXIS_BUFFER_OPS_TD

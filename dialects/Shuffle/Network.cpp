@@ -1,0 +1,256 @@
+#include "dialects/Shuffle/Network.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+namespace mlir::reaxis::shuffle {
+
+namespace {
+
+/// The units of a tile on one side, numbered row after row by rising address.
+struct Numbering {
+  int runUnits = 0;
+  int rowCount = 0;
+  int first = 0;          ///< The number of the tile's first point.
+  std::vector<int> steps; ///< What a step along each loop adds to it.
+};
+
+Numbering number(const core::Problem &problem, const core::Box &tile, const core::Footprint &shape,
+                 core::Side side, int unitsPerElement) {
+  Numbering result{.rowCount = static_cast<int>(shape.row_count),
+                   .steps = std::vector<int>(tile.size())};
+  int weight = unitsPerElement;
+  const auto add = [&](size_t loop) {
+    const bool reversed = core::stride_bytes(problem.loops[loop], side).factor < 0;
+    result.steps[loop] = reversed ? -weight : weight;
+    result.first += reversed ? (tile[loop] - 1) * weight : 0;
+    weight *= tile[loop];
+  };
+  std::ranges::for_each(shape.run_loops, add);
+  result.runUnits = weight;
+  std::ranges::for_each(shape.row_loops, add);
+  return result;
+}
+
+/// For each unit of the destination, the unit of the source that goes there.
+std::vector<int> traceSources(const core::Box &tile, const Numbering &src, const Numbering &dst,
+                              int unitsPerElement) {
+  std::vector<std::pair<int, int>> moves;
+  moves.reserve(static_cast<size_t>(dst.runUnits) * dst.rowCount);
+  for (int part = 0; part < unitsPerElement; ++part)
+    moves.emplace_back(src.first + part, dst.first + part);
+  for (size_t loop = 0; loop < tile.size(); ++loop) {
+    const size_t known = moves.size();
+    for (int step = 1; step < tile[loop]; ++step)
+      for (size_t move = 0; move < known; ++move)
+        moves.emplace_back(moves[move].first + step * src.steps[loop],
+                           moves[move].second + step * dst.steps[loop]);
+  }
+  std::vector<int> sources(moves.size());
+  for (auto [from, to] : moves)
+    sources[to] = from;
+  return sources;
+}
+
+/// Cuts the runs of one side into cells, and each cell into lanes.
+struct Cutter {
+  int runUnits = 0;
+  int cellUnits = 0;
+  int laneUnits = 0;
+  bool overlaps = true; ///< The last lane of a cell steps back, to be full, if it can.
+
+  Piece pieceAt(int unit) const {
+    const int position = unit % runUnits;
+    const int cellBegin = position - position % cellUnits;
+    const int cellEnd = std::min(cellBegin + cellUnits, runUnits);
+    int begin = position - (position - cellBegin) % laneUnits;
+    if (overlaps)
+      begin = std::max(cellBegin, std::min(begin, cellEnd - laneUnits));
+    return {unit / runUnits, begin, std::min(laneUnits, cellEnd - begin)};
+  }
+
+  /// A short piece as a full lane, if its run goes on that far.
+  Piece widen(Piece piece) const {
+    if (overlaps && piece.offset + laneUnits <= runUnits)
+      piece.count = laneUnits;
+    return piece;
+  }
+};
+
+/// Destination pieces that draw on the same source pieces.
+struct Group {
+  std::vector<Piece> inputs;
+  std::vector<Piece> outputs;
+  std::vector<Layout> layouts; ///< Of each output.
+};
+
+/// The source pieces that hold `units`, in the order in which they are needed.
+std::vector<Piece> findInputs(std::span<const int> units, const Cutter &src) {
+  std::vector<Piece> inputs;
+  for (int unit : units)
+    if (const Piece piece = src.pieceAt(unit); std::ranges::find(inputs, piece) == inputs.end())
+      inputs.push_back(piece);
+
+  // Units that straddle a cut may still fit one unaligned load.
+  const auto [low, high] = std::ranges::minmax(units);
+  if (inputs.size() > 1 && high - low < src.laneUnits && low / src.runUnits == high / src.runUnits)
+    return {src.widen({low / src.runUnits, low % src.runUnits, high - low + 1})};
+  for (Piece &input : inputs)
+    input = src.widen(input);
+  return inputs;
+}
+
+Layout findLayout(std::span<const int> units, const std::vector<Piece> &inputs, const Cutter &src) {
+  Layout layout(src.laneUnits, anyUnit);
+  for (size_t position = 0; position < units.size(); ++position) {
+    const Piece home = src.widen(src.pieceAt(units[position]));
+    const int input = inputs.size() == 1 ? 0 : std::ranges::find(inputs, home) - inputs.begin();
+    layout[position] =
+        input * src.laneUnits + units[position] % src.runUnits - inputs[input].offset;
+  }
+  return layout;
+}
+
+std::vector<Group> formGroups(const std::vector<int> &sources, const Cutter &src,
+                              const Cutter &dst) {
+  std::vector<Group> groups;
+  std::map<std::vector<Piece>, size_t> groupOfInputs;
+  for (int next = 0; next < std::ssize(sources);) {
+    const Piece output = dst.pieceAt(next);
+    const int first = output.row * dst.runUnits + output.offset;
+    const auto units = std::span(sources).subspan(first, output.count);
+    next = first + output.count;
+
+    std::vector<Piece> inputs = findInputs(units, src);
+    std::vector<Piece> key = inputs;
+    std::ranges::sort(key);
+    const auto [found, isNew] = groupOfInputs.try_emplace(std::move(key), groups.size());
+    Group &group = isNew ? groups.emplace_back(Group{std::move(inputs)}) : groups[found->second];
+    group.outputs.push_back(output);
+    group.layouts.push_back(findLayout(units, group.inputs, src));
+  }
+  return groups;
+}
+
+/// How many of the `available` items from the front go into one vector, given which may follow
+/// which.
+template <typename MayFollow>
+int countLanes(size_t available, int maxLanes, MayFollow mayFollow) {
+  unsigned lanes = 1;
+  while (lanes < std::min<size_t>(available, maxLanes) && mayFollow(lanes))
+    ++lanes;
+  return static_cast<int>(std::bit_floor(lanes));
+}
+
+using PlacedLanes = std::map<Piece, OutputLane>;
+
+/// Adds packs for `groups`, which all follow the network's last program.
+void pack(Network &network, std::span<const Group *const> groups, int maxLanes,
+          PlacedLanes &placed) {
+  const bool onlyMoves = network.programs.back().shuffles.empty();
+  while (!groups.empty()) {
+    // With no shuffles to share, lanes are worth joining only to share a store.
+    const int lanes = countLanes(groups.size(), maxLanes, [&](size_t next) {
+      return !onlyMoves || areConsecutive({groups[next - 1]->outputs[0], groups[next]->outputs[0]},
+                                          network.unitsPerLane());
+    });
+    Pack pack{static_cast<int>(network.programs.size()) - 1,
+              std::vector<std::vector<Piece>>(groups.front()->inputs.size())};
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Group &group = *groups[lane];
+      for (size_t input = 0; input < group.inputs.size(); ++input)
+        pack.inputs[input].push_back(group.inputs[input]);
+      for (int output = 0; output < std::ssize(group.outputs); ++output)
+        placed[group.outputs[output]] = {static_cast<int>(network.packs.size()), output, lane};
+    }
+    network.packs.push_back(std::move(pack));
+    groups = groups.subspan(lanes);
+  }
+}
+
+void joinStores(Network &network, const PlacedLanes &placed, const Cutter &dst, int maxLanes) {
+  const std::vector<std::pair<Piece, OutputLane>> all(placed.begin(), placed.end());
+  for (auto rest = std::span(all); !rest.empty();) {
+    const int lanes = countLanes(rest.size(), maxLanes, [&](size_t next) {
+      return areConsecutive({rest[next - 1].first, rest[next].first}, dst.laneUnits);
+    });
+    Store &store = network.stores.emplace_back(Store{dst.widen(rest.front().first)});
+    store.piece.count *= lanes;
+    for (const auto &[piece, lane] : rest.first(lanes))
+      store.lanes.push_back(lane);
+    rest = rest.subspan(lanes);
+  }
+}
+
+/// The cell that keeps whole the short run which both sides share, such as a 3-byte pixel, if lanes
+/// would cut through it.
+std::optional<int> findOddCell(const Network &network, const core::Box &tile, const Numbering &src,
+                               int unitsPerElement) {
+  if (network.src.run_loops.empty() || network.dst.run_loops.empty())
+    return {};
+  const size_t loop = network.src.run_loops.front();
+  if (loop != network.dst.run_loops.front() || src.steps[loop] < 0)
+    return {};
+  const int shared = static_cast<int>(tile[loop]) * unitsPerElement;
+  const int laneUnits = network.unitsPerLane();
+  if (shared % laneUnits == 0 || laneUnits % shared == 0)
+    return {};
+  return shared * std::max<int>(1, std::bit_floor(static_cast<unsigned>(laneUnits / shared)));
+}
+
+} // namespace
+
+bool areConsecutive(const std::vector<Piece> &pieces, int unitsPerLane) {
+  for (size_t next = 1; next < pieces.size(); ++next)
+    if (!pieces[next - 1].precedes(pieces[next]) || pieces[next - 1].count != unitsPerLane ||
+        pieces[next].count != unitsPerLane)
+      return false;
+  return true;
+}
+
+Network buildNetwork(const core::Problem &problem, const core::Box &tile, NetworkOptions options) {
+  const Network empty{.unitBytes =
+                          static_cast<int>(std::min<int64_t>(problem.src_element_bytes, 8)),
+                      .src = core::footprint(problem, tile, core::Side::src),
+                      .dst = core::footprint(problem, tile, core::Side::dst)};
+  const int unitsPerElement = static_cast<int>(problem.src_element_bytes) / empty.unitBytes;
+  const Numbering src = number(problem, tile, empty.src, core::Side::src, unitsPerElement);
+  const Numbering dst = number(problem, tile, empty.dst, core::Side::dst, unitsPerElement);
+  const std::vector<int> sources = traceSources(tile, src, dst, unitsPerElement);
+
+  const int vectorLanes = options.vectorBytes / laneBytes;
+  // A narrowing cast needs several vectors of the source to fill one store.
+  const int narrowing = static_cast<int>(
+      std::max<int64_t>(1, problem.src_element_bytes / problem.dst_element_bytes()));
+
+  const auto build = [&](std::optional<int> cellUnits) {
+    Network network = empty;
+    const Cutter srcCutter{src.runUnits, cellUnits.value_or(src.runUnits), empty.unitsPerLane()};
+    const Cutter dstCutter{dst.runUnits, cellUnits.value_or(dst.runUnits), empty.unitsPerLane(),
+                           !options.exactStores};
+    const std::vector<Group> groups = formGroups(sources, srcCutter, dstCutter);
+    std::map<std::vector<Layout>, std::vector<const Group *>> patterns;
+    for (const Group &group : groups)
+      patterns[group.layouts].push_back(&group);
+
+    PlacedLanes placed;
+    for (const auto &[layouts, members] : patterns) {
+      network.programs.push_back(
+          synthesise(layouts, std::ssize(members.front()->inputs), network.unitBytes));
+      pack(network, members, vectorLanes, placed);
+    }
+    joinStores(network, placed, dstCutter, vectorLanes * narrowing);
+    return network;
+  };
+
+  Network best = build({});
+  if (const auto cellUnits = findOddCell(empty, tile, src, unitsPerElement)) {
+    Network inCells = build(cellUnits);
+    if (countInstructions(inCells).cycles() < countInstructions(best).cycles())
+      best = std::move(inCells);
+  }
+  return best;
+}
+
+} // namespace mlir::reaxis::shuffle

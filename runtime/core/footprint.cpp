@@ -1,0 +1,50 @@
+#include "runtime/core/footprint.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace reaxis::core {
+
+namespace {
+
+int64_t saturating_product(int64_t left, int64_t right) {
+  int64_t product = 0;
+  return __builtin_mul_overflow(left, right, &product) ? INT64_MAX : product;
+}
+
+} // namespace
+
+Footprint footprint(const Problem &problem, const Box &box, Side side) {
+  Footprint result{.run_bytes = element_bytes(problem, side)};
+  bool run_is_open = true;
+  for (size_t index : loops_by_stride(problem, side)) {
+    if (box[index] == 1)
+      continue;
+    const Loop &loop = problem.loops[index];
+    const Size stride = stride_bytes(loop, side);
+    if (run_is_open && (stride == result.run_bytes || stride == -result.run_bytes)) {
+      result.run_loops.push_back(index);
+      result.run_bytes = saturating_product(result.run_bytes, box[index]);
+      run_is_open = loop.extent == box[index];
+    } else {
+      result.row_loops.push_back(index);
+      result.row_count = saturating_product(result.row_count, box[index]);
+    }
+  }
+  return result;
+}
+
+std::vector<size_t> loops_by_stride(const Problem &problem, Side side) {
+  std::vector<size_t> order(problem.loops.size());
+  std::iota(order.rbegin(), order.rend(), size_t{0});
+  std::ranges::sort(order, {}, [&](size_t index) {
+    return std::pair(estimate(stride_bytes(problem.loops[index], side)), order.size() - index);
+  });
+  return order;
+}
+
+int64_t volume(const Box &box) {
+  return std::accumulate(box.begin(), box.end(), int64_t{1}, saturating_product);
+}
+
+} // namespace reaxis::core

@@ -1,0 +1,39 @@
+// The shape in memory of a box cut from a Problem's nest.
+
+#pragma once
+
+#include "runtime/core/problem.h"
+
+namespace reaxis::core {
+
+/// How many steps a box takes along each loop of a Problem.
+using Box = std::vector<int64_t>;
+
+enum class Side { src, dst };
+
+inline Size stride_bytes(const Loop &loop, Side side) {
+  return side == Side::src ? loop.src_stride_bytes : loop.dst_stride_bytes;
+}
+
+inline int64_t element_bytes(const Problem &problem, Side side) {
+  return side == Side::src ? problem.src_element_bytes : problem.dst_element_bytes();
+}
+
+/// On either side a box is a contiguous run, repeated in rows. Both lists hold indices of loops by
+/// rising stride, and leave out those along which the box takes one step.
+struct Footprint {
+  std::vector<size_t> run_loops; ///< The box spans the whole of all but the last.
+  std::vector<size_t> row_loops;
+  int64_t run_bytes = 0;
+  int64_t row_count = 1;
+};
+
+Footprint footprint(const Problem &problem, const Box &box, Side side);
+
+/// Every loop's index, by rising magnitude of its stride on `side`.
+std::vector<size_t> loops_by_stride(const Problem &problem, Side side);
+
+/// The number of elements in `box`, which saturates instead of overflowing.
+int64_t volume(const Box &box);
+
+} // namespace reaxis::core
