@@ -39,35 +39,6 @@ void flush(const std::byte *data, int64_t bytes) {
 
 } // namespace
 
-std::vector<int64_t> dense_strides(std::span<const int64_t> shape, int64_t unit) {
-  std::vector<int64_t> strides(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    strides[axis] = unit;
-    unit *= std::max<int64_t>(shape[axis], 1);
-  }
-  return strides;
-}
-
-Layout::Layout(const core::TensorType &type, std::span<const int64_t> extents)
-    : element_bytes(type.element.bytes) {
-  core::Size total_bytes = element_bytes;
-  for (const core::Size extent : type.shape) {
-    shape.push_back(core::evaluate(extent, extents));
-    total_bytes = total_bytes * shape.back();
-  }
-  data_bytes = total_bytes.factor;
-  strides_bytes = type.strides_bytes.value_or(dense_strides(shape, element_bytes));
-  if (data_bytes == 0)
-    return;
-  span_bytes = element_bytes;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const int64_t reach = (core::Size(shape[axis] - 1) * strides_bytes[axis]).factor;
-    if (__builtin_add_overflow(span_bytes, std::abs(reach), &span_bytes))
-      core::fail(core::Fault::input, "the strides of ", to_string(type), " overflow 64 bits");
-    origin_bytes -= std::min<int64_t>(reach, 0);
-  }
-}
-
 bool Buffers::Mapping::resize(int64_t bytes) {
   if (mapped && bytes <= capacity_bytes) {
     used_bytes = bytes;
@@ -93,24 +64,30 @@ void Buffers::Mapping::release() {
   mapped = nullptr;
 }
 
-void Buffers::fit(const Layout &source, const Layout &destination) {
+void Buffers::fit(const core::Request &request, std::span<const int64_t> extents) {
+  const core::Layout source(request.input(), extents);
+  const core::Layout destination(request.output(), extents);
+  const int64_t src_bytes = source.element_count() * source.element_bytes();
+  const int64_t dst_bytes = destination.element_count() * destination.element_bytes();
+  src_range_ = core::byte_range(source);
+  dst_range_ = core::byte_range(destination);
+
   // The buffers are touched, so asking for too much would get the process killed.
   const int64_t memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  const int64_t largest_bytes = std::max(
-      {source.span_bytes, source.data_bytes, destination.span_bytes, destination.data_bytes});
-  if (largest_bytes > memory_bytes / 2)
+  const int64_t largest_bytes = std::max({src_range_.span_bytes, src_bytes, dst_range_.span_bytes});
+  if (largest_bytes > memory_bytes / 3)
     core::fail(core::Fault::input, "a tensor of ", largest_bytes,
                " bytes is too large to measure in this machine's ", memory_bytes, " of memory");
 
-  traffic_bytes_ = source.data_bytes + destination.data_bytes;
+  traffic_bytes_ = src_bytes + dst_bytes;
   const int64_t copy_bytes = traffic_bytes_ / 2;
-  if (source_.resize(std::max(source.span_bytes, copy_bytes))) {
+  if (source_.resize(std::max(src_range_.span_bytes, copy_bytes))) {
     auto *words = reinterpret_cast<uint64_t *>(source_.data);
     for (int64_t index = 0; index < source_.capacity_bytes / 8; ++index)
       words[index] = source_word(index);
   }
   // The extra line lets a check see a write past the end.
-  if (destination_.resize(std::max(destination.span_bytes, copy_bytes) + dst_offset_bytes_ +
+  if (destination_.resize(std::max(dst_range_.span_bytes, copy_bytes) + dst_offset_bytes_ +
                           core::cache_line_bytes))
     std::memset(destination_.data, 0, destination_.capacity_bytes);
 }

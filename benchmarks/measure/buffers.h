@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/core/request.h"
+#include "runtime/core/layout.h"
 
 #include <cstddef>
 
@@ -17,21 +17,6 @@ constexpr uint64_t source_word(uint64_t index) {
   return ((bits ^ (bits >> 32)) & 0x87FF87FF87FF87FF) | 0x3800380038003800;
 }
 
-/// Where the elements of a tensor lie, once its symbols have values.
-struct Layout {
-  Layout(const core::TensorType &type, std::span<const int64_t> extents);
-
-  std::vector<int64_t> shape;
-  std::vector<int64_t> strides_bytes;
-  int64_t element_bytes = 0;
-  int64_t data_bytes = 0;   ///< Of all the elements.
-  int64_t span_bytes = 0;   ///< From the lowest byte to just past the highest.
-  int64_t origin_bytes = 0; ///< From the lowest byte to the element whose indices are all zero.
-};
-
-/// The row-major strides of `shape`, for elements that are `unit` apart.
-std::vector<int64_t> dense_strides(std::span<const int64_t> shape, int64_t unit);
-
 /// A source that holds `source_word`s and a destination, both touched and, where the system
 /// allows, in huge pages. They only grow, so a suite pays for its largest case once.
 class Buffers {
@@ -39,11 +24,18 @@ public:
   /// The destination starts `dst_offset_bytes` past a cache line.
   explicit Buffers(int64_t dst_offset_bytes = 0) : dst_offset_bytes_(dst_offset_bytes) {}
 
-  /// Makes room for two tensors and for a copy of as many bytes. The buffers may move.
-  void fit(const Layout &source, const Layout &destination);
+  /// Makes room for the tensors of `request` and for a copy of as many bytes. The buffers may move.
+  void fit(const core::Request &request, std::span<const int64_t> extents = {});
 
+  /// The lowest byte of each tensor, which a kernel takes.
   const std::byte *source() const { return source_.data; }
   std::byte *destination() const { return destination_.data + dst_offset_bytes_; }
+  /// The element of each tensor whose indices are all 0, which a plan takes.
+  const std::byte *source_origin() const { return source() - src_range_.lowest_offset_bytes; }
+  std::byte *destination_origin() const { return destination() - dst_range_.lowest_offset_bytes; }
+  std::span<const std::byte> destination_bytes() const {
+    return {destination(), static_cast<size_t>(dst_range_.span_bytes)};
+  }
   /// The destination without its offset, where the copy writes.
   std::byte *aligned_destination() const { return destination_.data; }
   /// Bytes read plus bytes written by a pass over the tensors last fitted.
@@ -75,6 +67,8 @@ private:
 
   int64_t dst_offset_bytes_;
   int64_t traffic_bytes_ = 0;
+  core::ByteRange src_range_;
+  core::ByteRange dst_range_;
   Mapping source_;
   Mapping destination_;
 };

@@ -1,13 +1,13 @@
 #include "benchmarks/measure/case_file.h"
 
 #include "runtime/core/error.h"
+#include "runtime/core/scanner.h"
+#include "runtime/os/file.h"
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
 #include <map>
-#include <memory>
 
 namespace reaxis::measure {
 namespace {
@@ -37,6 +37,8 @@ Case parse_case(std::string_view line) {
   const std::string_view request = trim(line.substr(name.size()));
   if (request.empty() || name.find('[') != std::string_view::npos)
     fail(Fault::input, "expected a name and then a request, as in 'small f32[2,3] transpose()'");
+  if (std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; }))
+    fail(Fault::input, "the name ", core::quote(name), " holds a control character");
   return {std::string(name), core::parse_request(request)};
 }
 
@@ -70,23 +72,14 @@ std::vector<Case> parse_cases(std::string_view text, std::string_view file_name)
 }
 
 std::vector<Case> read_case_file(const std::filesystem::path &path) {
-  return parse_cases(read_file(path), path.string());
+  return parse_cases(read_input_file(path), path.string());
 }
 
-std::string read_file(const std::filesystem::path &path) {
-  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  std::string bytes;
-  if (file) {
-    std::error_code no_size;
-    if (const uintmax_t size = std::filesystem::file_size(path, no_size); !no_size)
-      bytes.reserve(size);
-    char block[1 << 16];
-    while (const size_t count = std::fread(block, 1, sizeof block, file.get()))
-      bytes.append(block, count);
-  }
-  if (!file || std::ferror(file.get()))
+std::string read_input_file(const std::filesystem::path &path) {
+  std::optional<std::string> bytes = os::read_file(path, SIZE_MAX);
+  if (!bytes)
     fail(Fault::input, "cannot read ", path.string(), ": ", std::strerror(errno));
-  return bytes;
+  return std::move(*bytes);
 }
 
 } // namespace reaxis::measure

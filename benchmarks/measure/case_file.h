@@ -17,7 +17,7 @@ struct Case {
 std::vector<Case> parse_cases(std::string_view text, std::string_view file_name);
 std::vector<Case> read_case_file(const std::filesystem::path &path);
 
-/// All the bytes of a file or a pipe. Throws core::Error with the system's reason.
-std::string read_file(const std::filesystem::path &path);
+/// The bytes of a file or a pipe that the user named. Failure is the user's fault, with its reason.
+std::string read_input_file(const std::filesystem::path &path);
 
 } // namespace reaxis::measure

@@ -10,12 +10,23 @@
 namespace reaxis::measure {
 namespace {
 
+std::vector<int64_t> dense_strides(std::span<const int64_t> shape, int64_t unit) {
+  const core::Layout dense(unit, shape);
+  return {dense.strides_bytes().begin(), dense.strides_bytes().end()};
+}
+
 /// A strided view, as in NumPy. The first view of a chain gives byte offsets in the source, and
 /// each later one gives row-major positions in the view before it.
 struct View {
   std::vector<int64_t> shape;
   std::vector<int64_t> strides;
   int64_t origin = 0;
+
+  static View of(const core::Layout &layout) {
+    return {{layout.shape().begin(), layout.shape().end()},
+            {layout.strides_bytes().begin(), layout.strides_bytes().end()},
+            -core::byte_range(layout).lowest_offset_bytes};
+  }
 
   bool is_dense(int64_t unit) const { return strides == dense_strides(shape, unit); }
 
@@ -28,8 +39,7 @@ struct View {
 };
 
 std::vector<View> views_of(const core::Request &request, std::span<const int64_t> extents) {
-  const Layout source(request.input(), extents);
-  std::vector<View> views = {{source.shape, source.strides_bytes, source.origin_bytes}};
+  std::vector<View> views = {View::of(core::Layout(request.input(), extents))};
   for (const core::Step &step : request.steps()) {
     View &view = views.back();
     if (const auto *permute = std::get_if<core::Permute>(&step)) {
@@ -47,7 +57,7 @@ std::vector<View> views_of(const core::Request &request, std::span<const int64_t
       std::vector<int64_t> shape;
       for (const core::Size extent : std::get<core::Reshape>(step).shape)
         shape.push_back(core::evaluate(extent, extents));
-      const int64_t unit = views.size() == 1 ? source.element_bytes : 1;
+      const int64_t unit = views.size() == 1 ? request.input().element.bytes : 1;
       if (view.is_dense(unit))
         view = {shape, dense_strides(shape, unit), view.origin};
       else
@@ -98,13 +108,14 @@ struct Comparison {
 };
 
 template <typename Piece>
-const std::byte *first_wrong(std::vector<View> views, const Layout &output, const std::byte *dst) {
-  std::vector<int64_t> dst_strides = output.strides_bytes;
+const std::byte *first_wrong(std::vector<View> views, const core::Layout &output,
+                             const std::byte *dst) {
+  std::vector<int64_t> dst_strides = View::of(output).strides;
   // A closing reshape of a dense output changes no address, and would cost a division an axis.
   if (views.size() > 1 && views.back().is_dense(1) &&
-      dst_strides == dense_strides(output.shape, output.element_bytes)) {
+      dst_strides == dense_strides(output.shape(), output.element_bytes())) {
     views.pop_back();
-    dst_strides = dense_strides(views.back().shape, output.element_bytes);
+    dst_strides = dense_strides(views.back().shape, output.element_bytes());
   }
   View outer = views.back();
   views.pop_back();
@@ -113,13 +124,13 @@ const std::byte *first_wrong(std::vector<View> views, const Layout &output, cons
     outer.strides = dst_strides = {0};
   }
   const Comparison<Piece> comparison{views, outer, dst_strides,
-                                     output.element_bytes / int64_t{sizeof(Piece)}};
-  return comparison.first_wrong(0, outer.origin, dst + output.origin_bytes);
+                                     output.element_bytes() / int64_t{sizeof(Piece)}};
+  return comparison.first_wrong(0, outer.origin, dst);
 }
 
-const std::byte *first_wrong(const std::vector<View> &views, const Layout &output,
+const std::byte *first_wrong(const std::vector<View> &views, const core::Layout &output,
                              const std::byte *dst) {
-  int64_t piece_bytes = std::gcd(output.element_bytes, 8);
+  int64_t piece_bytes = std::gcd(output.element_bytes(), 8);
   for (const int64_t stride : views.front().strides)
     piece_bytes = std::gcd(piece_bytes, stride);
   switch (piece_bytes) {
@@ -149,15 +160,16 @@ bool is_pure_movement(const core::Request &request) {
 
 std::optional<std::string> find_error(const core::Request &request,
                                       std::span<const int64_t> extents, const Buffers &buffers) {
-  const Layout output(request.output(), extents);
+  const core::Layout output(request.output(), extents);
   const std::byte *begin = buffers.destination();
-  const std::byte *end = begin + output.span_bytes;
+  const std::byte *end = begin + buffers.destination_bytes().size();
   if (!is_untouched(buffers.aligned_destination(), begin) ||
       !is_untouched(end, end + core::cache_line_bytes))
     return "bytes outside the destination were written";
-  if (output.data_bytes == 0)
+  if (output.element_count() == 0)
     return std::nullopt;
-  if (const std::byte *wrong = first_wrong(views_of(request, extents), output, begin))
+  if (const std::byte *wrong =
+          first_wrong(views_of(request, extents), output, buffers.destination_origin()))
     return core::concat("the element at byte ", wrong - begin, " of the destination is wrong");
   return std::nullopt;
 }
