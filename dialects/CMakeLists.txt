@@ -3,6 +3,7 @@ add_library(reaxis_dialect_objects OBJECT Registration.cpp)
 target_link_libraries(reaxis_dialect_objects PUBLIC reaxis_core reaxis_mlir_headers)
 target_compile_options(reaxis_dialect_objects PRIVATE -fvisibility-inlines-hidden)
 
+add_subdirectory(Buffer)
 add_subdirectory(IR)
 add_subdirectory(Shuffle)
 

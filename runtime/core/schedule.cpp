@@ -1,6 +1,7 @@
 #include "runtime/core/schedule.h"
 
 #include "runtime/core/error.h"
+#include "runtime/core/target.h"
 
 #include <algorithm>
 #include <numeric>
@@ -89,6 +90,22 @@ int64_t staged_row_count(const Problem &problem, const Schedule &schedule) {
   for (size_t index : footprint(problem, panel, Side::dst).run_loops)
     rows[index] = 1;
   return volume(rows);
+}
+
+std::optional<std::vector<Size>> line_distances(const Problem &problem, const Schedule &schedule) {
+  const Footprint tile = footprint(problem, schedule.tile, Side::dst);
+  std::vector<Size> distances = {tile.run_bytes};
+  for (size_t index = 0; index < problem.loops.size(); ++index) {
+    const Loop &loop = problem.loops[index];
+    if (std::ranges::find(tile.run_loops, index) == tile.run_loops.end())
+      distances.push_back(loop.dst_stride_bytes);
+    else if (index == tile.run_loops.back() && schedule.tails == Schedule::Tails::overlap)
+      distances.push_back(loop.extent * loop.dst_stride_bytes);
+  }
+  std::erase_if(distances, [](Size distance) { return distance.factor % cache_line_bytes == 0; });
+  if (std::ranges::any_of(distances, &Size::is_constant))
+    return {};
+  return distances;
 }
 
 Flaw find_flaw(const Schedule &schedule, const Problem &problem) {

@@ -66,6 +66,10 @@ Box largest_box(const Problem &problem, const Schedule &schedule, const Box &siz
 /// How many separate runs of the destination the panels of one block write.
 int64_t staged_row_count(const Problem &problem, const Schedule &schedule);
 
+/// Tiles write whole cache lines if the destination starts on one and each of these distances,
+/// which depend on the extents given at the call, is a multiple of a line. Absent if they never do.
+std::optional<std::vector<Size>> line_distances(const Problem &problem, const Schedule &schedule);
+
 /// Why `schedule` cannot run `problem`, if it cannot.
 std::optional<std::string> find_flaw(const Schedule &schedule, const Problem &problem);
 

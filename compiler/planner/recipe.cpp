@@ -1,0 +1,101 @@
+#include "compiler/planner/recipe.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace reaxis::compiler {
+
+namespace {
+
+using core::Box;
+using core::Problem;
+using core::Side;
+using Stores = core::Schedule::Stores;
+
+int64_t ceil_div(int64_t dividend, int64_t divisor) { return (dividend + divisor - 1) / divisor; }
+
+/// A multiple of `step` near `wanted`, or the whole extent. It divides the extent if it can, which
+/// keeps trip counts constant, and otherwise leaves a last part that is about as long as the
+/// others.
+int64_t choose_size(core::Size extent, int64_t wanted, int64_t step) {
+  const int64_t steps = ceil_div(wanted, step);
+  if (!extent.is_constant())
+    return steps * step;
+  if (extent.factor < 2 * steps * step - step / 2 &&
+      extent.factor <= wanted + wanted / 2 + step / 2)
+    return extent.factor;
+  for (int64_t away = 0; away <= steps / 2; ++away)
+    for (int64_t candidate : {steps + away, steps - away / 2})
+      if (extent.factor % (candidate * step) == 0)
+        return candidate * step;
+  const int64_t parts = std::max<int64_t>(1, (extent.factor + wanted / 2) / wanted);
+  return std::min(extent.factor, ceil_div(ceil_div(extent.factor, parts), step) * step);
+}
+
+/// Widens `box`, in multiples of `step`, until it reaches about `bytes` along `side`.
+Box reach(Box box, const Box &step, const Problem &problem, Side side, int64_t bytes) {
+  int64_t wanted = ceil_div(bytes, core::element_bytes(problem, side));
+  for (size_t index : core::loops_by_stride(problem, side)) {
+    const core::Size extent = problem.loops[index].extent;
+    if (core::stride_bytes(problem.loops[index], side) == 0)
+      continue;
+    if (box[index] < wanted)
+      box[index] = std::max(box[index], choose_size(extent, wanted, step[index]));
+    if (extent != box[index] || 4 * box[index] >= 3 * wanted)
+      break;
+    wanted = ceil_div(wanted, box[index]);
+  }
+  return box;
+}
+
+/// Widens `box`, in multiples of itself and along the source first, until it holds about `bytes`.
+Box fill(Box box, const Problem &problem, int64_t bytes) {
+  const int64_t element = std::max(problem.src_element_bytes, problem.dst_element_bytes());
+  for (size_t index : core::loops_by_stride(problem, Side::src)) {
+    const core::Size extent = problem.loops[index].extent;
+    const double growth = static_cast<double>(bytes) / element / core::volume(box);
+    if (growth < 1.5)
+      break;
+    if (extent != box[index])
+      box[index] = choose_size(extent, std::llround(growth) * box[index], box[index]);
+    if (extent != box[index])
+      break;
+  }
+  return box;
+}
+
+core::LoopOrder walk(const Problem &problem, Side side) {
+  core::LoopOrder order = core::loops_by_stride(problem, side);
+  std::ranges::reverse(order);
+  return order;
+}
+
+} // namespace
+
+core::Schedule make_schedule(Recipe recipe, const Problem &problem, const core::Target &target) {
+  core::Schedule schedule = core::scalar_schedule(problem);
+  schedule.vector_bytes = target.vector_bytes();
+  schedule.tile = recipe.tile;
+  schedule.panel = reach(recipe.tile, recipe.tile, problem, Side::dst, recipe.dst_run_bytes);
+  schedule.panel =
+      reach(schedule.panel, recipe.tile, problem, Side::src, recipe.panel_src_run_bytes);
+  schedule.block = fill(schedule.panel, problem, recipe.block_bytes);
+  schedule.tile_order = walk(problem, recipe.tile_walk);
+  schedule.panel_order = walk(problem, Side::src);
+  schedule.block_order = walk(problem, recipe.block_walk);
+  schedule.stores = problem.accumulates() ? Stores::cached : recipe.stores;
+  schedule.prefetch_src = recipe.prefetch_src;
+  schedule.prefetch_dst = recipe.prefetch_dst && schedule.stores == Stores::cached;
+  if (schedule.stores == Stores::cached || !core::find_flaw(schedule, problem))
+    return schedule;
+
+  if (core::volume(schedule.block) > 4 * core::volume(schedule.panel))
+    recipe.block_bytes /= 2;
+  else if (recipe.dst_run_bytes > core::cache_line_bytes)
+    recipe.dst_run_bytes /= 2;
+  else
+    recipe.stores = Stores::cached;
+  return make_schedule(std::move(recipe), problem, target);
+}
+
+} // namespace reaxis::compiler

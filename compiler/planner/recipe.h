@@ -1,0 +1,30 @@
+// A Recipe is a Schedule in terms that suit any nest: bytes along each side instead of sizes along
+// each loop. The planner picks one, and the tuner varies its fields.
+
+#pragma once
+
+#include "runtime/core/schedule.h"
+#include "runtime/core/target.h"
+
+namespace reaxis::compiler {
+
+struct Recipe {
+  core::Box tile;
+  int64_t dst_run_bytes = 0;       ///< How far a panel and a block reach along the destination.
+  int64_t panel_src_run_bytes = 0; ///< How far a panel reaches along the source.
+  int64_t block_bytes = 0;         ///< A block grows along the source until it holds this much.
+  /// The side whose addresses rise as a panel's tiles, or the blocks, go by.
+  core::Side tile_walk = core::Side::src;
+  core::Side block_walk = core::Side::dst;
+  core::Schedule::Stores stores = core::Schedule::Stores::cached;
+  bool prefetch_src = false;
+  bool prefetch_dst = false;
+
+  friend auto operator<=>(const Recipe &, const Recipe &) = default;
+};
+
+/// Always legal: it shrinks what is too large to stage, and drops what cannot apply.
+core::Schedule make_schedule(Recipe recipe, const core::Problem &problem,
+                             const core::Target &target);
+
+} // namespace reaxis::compiler

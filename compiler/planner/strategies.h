@@ -1,0 +1,19 @@
+// Proposes tiles for a Problem. Any tile is correct, so a strategy only has to know which are worth
+// pricing. To add one, write its function in strategies.cpp and give it a row in the table there.
+
+#pragma once
+
+#include "runtime/core/footprint.h"
+#include "runtime/core/target.h"
+
+namespace reaxis::compiler {
+
+struct TileProposal {
+  std::string_view strategy;
+  core::Box tile;
+};
+
+/// Distinct, legal and never empty.
+std::vector<TileProposal> propose_tiles(const core::Problem &problem, const core::Target &target);
+
+} // namespace reaxis::compiler

@@ -1,0 +1,103 @@
+#include "compiler/tuner/trial.h"
+
+#include "runtime/core/error.h"
+#include "runtime/core/footprint.h"
+#include "runtime/core/target.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cmath>
+
+namespace reaxis::compiler {
+
+namespace {
+
+constexpr size_t huge_page_bytes = 2 << 20;
+constexpr double min_sample_seconds = 200e-6;
+
+/// Typical values, reduced if there are so many symbols that the tensor would be huge. They are odd
+/// because most real ones leave a tail.
+std::vector<int64_t> choose_extents(const core::Problem &problem) {
+  const core::Size count = problem.element_count();
+  const double room = (64 << 20) / static_cast<double>(count.factor * problem.dst_element_bytes());
+  const double each = std::pow(room, 1.0 / std::max(1, std::popcount(count.symbols)));
+  const double typical = core::estimate(core::Size::symbol(0));
+  return std::vector(problem.symbol_count(), static_cast<int64_t>(std::min(each, typical)) | 1);
+}
+
+int64_t span_bytes(const core::Problem &problem, core::Side side,
+                   std::span<const int64_t> extents) {
+  double bytes = core::element_bytes(problem, side);
+  for (const core::Loop &loop : problem.loops)
+    bytes +=
+        std::abs(static_cast<double>(core::evaluate(core::stride_bytes(loop, side), extents))) *
+        (core::evaluate(loop.extent, extents) - 1);
+  if (bytes > static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 3)
+    core::fail(core::Fault::unavailable, "tune: a tensor that spans ", bytes,
+               " bytes is too large to time in this machine's memory");
+  return static_cast<int64_t>(bytes);
+}
+
+} // namespace
+
+void Trial::Free::operator()(uint64_t *words) const { std::free(words); }
+
+Trial::Buffer::Buffer(int64_t bytes) : word_count((bytes + core::cache_line_bytes) / 8) {
+  const size_t size = (8 * word_count / huge_page_bytes + 1) * huge_page_bytes;
+  words.reset(static_cast<uint64_t *>(std::aligned_alloc(huge_page_bytes, size)));
+  if (!words)
+    core::fail(core::Fault::unavailable, "tune: out of memory for a tensor of ", bytes, " bytes");
+  madvise(words.get(), size, MADV_HUGEPAGE);
+}
+
+void Trial::Buffer::fill(uint64_t seed, uint64_t mask) {
+  for (size_t index = 0; index < word_count; ++index) {
+    const uint64_t mixed = (index + seed) * 0x9e3779b97f4a7c15;
+    words[index] = ((mixed ^ mixed >> 29) & mask) | (~mask & 0x2020202020202020);
+  }
+}
+
+Trial::Trial(const core::Problem &problem, core::KernelFunction reference)
+    : extents_(choose_extents(problem)), src_(span_bytes(problem, core::Side::src, extents_)),
+      dst_(span_bytes(problem, core::Side::dst, extents_)),
+      // Arithmetic gets bytes that make normal floats of any width, since subnormals are slow.
+      data_mask_(problem.epilogue ? 0x9f9f9f9f9f9f9f9f : ~uint64_t{0}) {
+  for (int factor = 0; problem.epilogue && factor < problem.epilogue->factor_count(); ++factor)
+    factors_.insert(factors_.end(), {-1.0, 0.0});
+  src_.fill(1, data_mask_);
+  expected_hash_ = hash_result(reference);
+}
+
+void Trial::run(core::KernelFunction kernel) {
+  const core::KernelParams params{extents_.data(), factors_.data()};
+  kernel(src_.words.get(), dst_.words.get(), &params, 0, core::all_tasks);
+}
+
+uint64_t Trial::hash_result(core::KernelFunction kernel) {
+  dst_.fill(uint64_t{1} << 40, data_mask_);
+  run(kernel);
+  return XXH3_64bits(dst_.words.get(), 8 * dst_.word_count);
+}
+
+bool Trial::is_correct(core::KernelFunction kernel) {
+  return hash_result(kernel) == expected_hash_;
+}
+
+double Trial::time_seconds(core::KernelFunction kernel) {
+  using Clock = std::chrono::steady_clock;
+  for (;; calls_per_sample_ *= 2) {
+    const Clock::time_point start = Clock::now();
+    for (int64_t call = 0; call < calls_per_sample_; ++call)
+      run(kernel);
+    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    if (seconds >= min_sample_seconds)
+      return seconds / calls_per_sample_;
+  }
+}
+
+} // namespace reaxis::compiler

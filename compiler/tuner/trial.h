@@ -1,0 +1,46 @@
+// Runs candidate kernels for one Problem on buffers of its real size.
+
+#pragma once
+
+#include "runtime/core/kernel.h"
+
+#include <memory>
+
+namespace reaxis::compiler {
+
+class Trial {
+public:
+  /// Takes the result of `reference` as right. Each `?` extent gets a typical value.
+  Trial(const core::Problem &problem, core::KernelFunction reference);
+
+  /// Whether `kernel` leaves the destination, gaps included, as the reference does.
+  bool is_correct(core::KernelFunction kernel);
+  /// The time of one call, from enough calls for the clock to be accurate.
+  double time_seconds(core::KernelFunction kernel);
+
+private:
+  struct Free {
+    void operator()(uint64_t *words) const;
+  };
+  struct Buffer {
+    explicit Buffer(int64_t bytes);
+    /// With the same pseudo-random bytes for the same seed.
+    void fill(uint64_t seed, uint64_t mask);
+
+    size_t word_count;
+    std::unique_ptr<uint64_t[], Free> words;
+  };
+
+  void run(core::KernelFunction kernel);
+  uint64_t hash_result(core::KernelFunction kernel);
+
+  std::vector<int64_t> extents_;
+  std::vector<double> factors_;
+  Buffer src_;
+  Buffer dst_;
+  uint64_t data_mask_;
+  uint64_t expected_hash_;
+  int64_t calls_per_sample_ = 1;
+};
+
+} // namespace reaxis::compiler

@@ -1,0 +1,171 @@
+// Searches for a faster Schedule by changing one field of the planner's Recipe at a time, and
+// keeping each change that helps.
+
+#include "compiler/compiler.h"
+
+#include "compiler/planner/planner.h"
+#include "compiler/tuner/trial.h"
+#include "runtime/core/error.h"
+#include "runtime/os/executable_kernel.h"
+#include "runtime/os/host.h"
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+
+namespace reaxis::compiler {
+
+namespace {
+
+using core::Side;
+using Stores = core::Schedule::Stores;
+using Clock = std::chrono::steady_clock;
+
+/// A smaller gain than this is as likely to be noise.
+constexpr double min_gain = 1.02;
+constexpr size_t max_tiles = 6;
+
+using Change = std::function<void(Recipe &)>;
+
+/// What to try, with the likeliest gains first.
+std::vector<Change> list_changes(const core::Problem &problem, const core::Target &target,
+                                 const Planning &planning) {
+  const auto other = [](Side side) { return side == Side::src ? Side::dst : Side::src; };
+  const Recipe cached = plan(problem, target, false).recipe;
+  const Recipe streamed = plan(problem, target, true).recipe;
+  std::vector<Change> changes = {
+      [=](Recipe &recipe) { recipe = recipe.stores == Stores::cached ? streamed : cached; },
+      [](Recipe &recipe) { recipe.dst_run_bytes *= 2; },
+      [](Recipe &recipe) {
+        recipe.dst_run_bytes = std::max<int64_t>(64, recipe.dst_run_bytes / 2);
+      },
+      [=](Recipe &recipe) { recipe.block_walk = other(recipe.block_walk); },
+      [](Recipe &recipe) { recipe.block_bytes *= 2; },
+      [](Recipe &recipe) { recipe.block_bytes = std::max<int64_t>(2048, recipe.block_bytes / 2); },
+      [](Recipe &recipe) { recipe.prefetch_src = !recipe.prefetch_src; },
+      [](Recipe &recipe) { recipe.prefetch_dst = !recipe.prefetch_dst; },
+      [](Recipe &recipe) { recipe.panel_src_run_bytes = recipe.panel_src_run_bytes > 0 ? 0 : 64; },
+      [=](Recipe &recipe) { recipe.tile_walk = other(recipe.tile_walk); },
+  };
+  for (size_t rank = 0; rank < std::min(max_tiles, planning.tiles.size()); ++rank)
+    changes.emplace_back(
+        [tile = planning.tiles[rank].proposal.tile](Recipe &recipe) { recipe.tile = tile; });
+  changes.emplace_back([](Recipe &recipe) { recipe.dst_run_bytes *= 8; });
+  changes.emplace_back([](Recipe &recipe) { recipe.panel_src_run_bytes = 256; });
+  changes.emplace_back([](Recipe &recipe) {
+    if (recipe.stores != Stores::cached)
+      recipe.stores = recipe.stores == Stores::staged ? Stores::streamed : Stores::staged;
+  });
+  return changes;
+}
+
+struct Candidate {
+  explicit Candidate(const core::KernelSpec &spec) : kernel(compile(spec)), code(kernel) {}
+
+  core::Kernel kernel;
+  os::ExecutableKernel code;
+};
+
+class Search {
+public:
+  Search(core::KernelSpec spec, double budget_seconds,
+         std::function<void(const TuningProgress &)> on_progress)
+      : spec_(std::move(spec)), budget_seconds_(budget_seconds),
+        on_progress_(std::move(on_progress)), best_(std::make_unique<Candidate>(spec_)),
+        trial_(spec_.problem, best_->code.function()), tried_({best_->kernel.schedule}) {
+    trial_.time_seconds(best_->code.function());
+    progress_.best_seconds = progress_.default_seconds =
+        trial_.time_seconds(best_->code.function());
+    report();
+  }
+
+  core::Kernel run() {
+    const Planning planning = plan(spec_.problem, spec_.target);
+    const std::vector<Change> changes = list_changes(spec_.problem, spec_.target, planning);
+    Recipe best = planning.recipe;
+    for (bool improved = true; improved;) {
+      improved = false;
+      for (const Change &change : changes) {
+        // A change that helps is made again, until it stops helping.
+        for (Recipe next = best; change(next), has_time() && wins(next); best = next)
+          improved = true;
+      }
+    }
+    return best_->kernel;
+  }
+
+private:
+  bool has_time() const { return elapsed_seconds() < budget_seconds_; }
+  double elapsed_seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+  /// Makes `recipe` the best if it is new and faster.
+  bool wins(const Recipe &recipe) {
+    spec_.schedule = core::to_string(make_schedule(recipe, spec_.problem, spec_.target));
+    if (!tried_.insert(spec_.schedule).second)
+      return false;
+    auto candidate = std::make_unique<Candidate>(spec_);
+    if (!trial_.is_correct(candidate->code.function()))
+      core::fail(core::Fault::internal, "tune: two schedules give different results for ",
+                 core::to_string(spec_.problem), ": ", best_->kernel.schedule, " and ",
+                 spec_.schedule);
+    const double gain = measure_gain(candidate->code.function());
+    if (gain >= min_gain) {
+      best_ = std::move(candidate);
+      progress_.best_seconds /= gain;
+    }
+    report();
+    return gain >= min_gain;
+  }
+
+  /// The median ratio of alternating runs, so that a busy machine slows both alike. A candidate
+  /// that is behind gets no more of the budget.
+  double measure_gain(core::KernelFunction candidate) {
+    const bool is_slow = progress_.best_seconds > budget_seconds_ / 400;
+    const auto time = [&](core::KernelFunction kernel) {
+      // A kernel that fits the caches is timed with them as it leaves them.
+      if (!is_slow)
+        trial_.time_seconds(kernel);
+      return trial_.time_seconds(kernel);
+    };
+    std::vector<double> gains;
+    const size_t rounds = is_slow ? 3 : 9;
+    while (gains.size() < rounds) {
+      const double best_seconds = time(best_->code.function());
+      gains.push_back(best_seconds / time(candidate));
+      std::ranges::sort(gains);
+      if (gains.size() >= rounds / 3 && gains[gains.size() / 2] < 1)
+        break;
+    }
+    return gains[(gains.size() - 1) / 2];
+  }
+
+  void report() {
+    progress_.candidates_tried = static_cast<int>(tried_.size());
+    progress_.elapsed_seconds = elapsed_seconds();
+    if (on_progress_)
+      on_progress_(progress_);
+  }
+
+  Clock::time_point start_ = Clock::now();
+  core::KernelSpec spec_;
+  double budget_seconds_;
+  std::function<void(const TuningProgress &)> on_progress_;
+  std::unique_ptr<Candidate> best_;
+  Trial trial_;
+  std::set<std::string> tried_;
+  TuningProgress progress_;
+};
+
+} // namespace
+
+core::Kernel tune(const core::KernelSpec &spec, double budget_seconds,
+                  const std::function<void(const TuningProgress &)> &on_progress) {
+  if (!core::can_run(os::host_target().isa, spec.target.isa))
+    core::fail(core::Fault::input, "tune: this machine cannot run code for ",
+               core::to_string(spec.target.isa));
+  return Search(spec, budget_seconds, on_progress).run();
+}
+
+} // namespace reaxis::compiler

@@ -1,0 +1,13 @@
+reaxis_tablegen(Passes.td PASSES Buffer)
+
+target_sources(reaxis_dialect_objects PRIVATE
+  Arithmetic.cpp
+  Emitter.cpp
+  Nest.cpp
+  Prefetch.cpp
+  Staging.cpp
+  Tile.cpp
+  ToLLVM.cpp
+  Vectorise.cpp
+)
+target_link_libraries(reaxis_dialect_objects PUBLIC reaxis_shuffle)

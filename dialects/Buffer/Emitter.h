@@ -1,0 +1,72 @@
+// Index arithmetic and control flow that fold as they are built.
+//
+// Most sizes in a kernel are constants. Folding them here leaves IR that is short enough to read,
+// and saves the JIT a run of the canonicaliser.
+
+#pragma once
+
+#include "dialects/IR/BufferOps.h"
+
+namespace mlir::reaxis {
+
+class Emitter;
+
+/// A value of type `index`, plus a constant. Either part may be missing.
+class Index {
+public:
+  Index(int64_t constant = 0) : offset(constant) {}
+  Index(Emitter &emitter, Value value);
+
+  std::optional<int64_t> constant() const { return base ? std::nullopt : std::optional(offset); }
+
+  friend Index operator+(Index left, Index right);
+  friend Index operator-(Index left, Index right);
+  friend Index operator*(Index left, Index right);
+  /// Division and remainder are of values that are not negative.
+  friend Index operator/(Index left, Index right);
+  friend Index operator%(Index left, Index right);
+  friend Index operator|(Index left, Index right);
+  friend Index min(Index left, Index right);
+  friend Index max(Index left, Index right);
+
+private:
+  friend class Emitter;
+
+  template <typename Op>
+  static Index emit(Index left, Index right);
+
+  Emitter *emitter = nullptr;
+  Value base;
+  int64_t offset = 0;
+};
+
+/// Builds ops in front of a copy, which they are going to replace.
+class Emitter : public ImplicitLocOpBuilder {
+public:
+  explicit Emitter(CopyOp copy);
+
+  Index index(Value value) { return {*this, value}; }
+  /// `size` for the extents that the copy is given.
+  Index evaluate(core::Size size);
+  Value materialise(Index index);
+
+  Value equal(Index left, Index right);
+  Value less(Index left, Index right);
+  Index select(Value condition, Index ifTrue, Index ifFalse);
+
+  /// A constant that serves the whole function.
+  Value constant(TypedAttr value);
+  /// Stack memory that is reserved once, when the function is entered.
+  Value reserve(MemRefType type);
+
+  /// Builds `body` for each step of `[begin, end)`, with no loop if there is known to be one step.
+  void forEach(Index begin, Index end, function_ref<void(Index)> body);
+  void branch(Value condition, function_ref<void()> ifTrue, function_ref<void()> ifFalse);
+
+private:
+  SmallVector<Value> extents;
+  Block *entry;
+  DenseMap<Attribute, Value> constants;
+};
+
+} // namespace mlir::reaxis

@@ -1,0 +1,46 @@
+// Streams to a destination whose tiles do not fall on cache lines.
+//
+// A non-temporal store pays only if it fills a whole line. So tiles write a panel of scratch
+// memory, and each row of the panel is then cut into the destination's lines. The bytes that are
+// left over at the end of a row wait in a slot, one for each row of the block. If the next row to
+// use that slot carries on from there, the two complete the line; if not, they go out in ordinary
+// stores. That makes any order of blocks correct, and one that follows the destination fast.
+
+#pragma once
+
+#include "dialects/Buffer/Nest.h"
+
+namespace mlir::reaxis {
+
+class Stager {
+public:
+  /// Reserves the scratch memory and empties the slots.
+  Stager(const Nest &nest, Value dst);
+
+  /// Where tiles write in place of the destination.
+  Value buffer() const { return scratch; }
+  ArrayRef<core::Size> stridesBytes() const { return strides; }
+  /// The offset of a panel's first point in `buffer`. A line before it may be read.
+  static constexpr int64_t origin = core::cache_line_bytes;
+
+  void flush(const Part &panel) const;
+  /// Writes what still waits in the slots.
+  void finish() const;
+
+private:
+  const Nest &nest;
+  Emitter &emitter;
+  Value dst;
+  core::Footprint shape; ///< Of the largest panel.
+  SmallVector<core::Size> strides;
+  SmallVector<int64_t> slotStrides;
+  int64_t slotCount = 1;
+  Value scratch;
+  Value slotBytes;
+  Value slotEnds;
+};
+
+/// Adds to `module` the functions that a Stager calls, unless it has them.
+LogicalResult defineStagingFunctions(Operation *module);
+
+} // namespace mlir::reaxis

@@ -1,0 +1,215 @@
+// reaxis-tile: a scheduled copy becomes loops around copies of one tile.
+//
+//     reaxis.copy "bytes4 [64:4:256, 64:256:4]" from %src[%c0] to %dst[%c0]
+//         {schedule = "vector(32) tile(4,8) panel(16,64)"}
+//
+// becomes
+//
+//     scf.for %block ...
+//       scf.for %row ...
+//         scf.for %column ...
+//           reaxis.copy "bytes4 [4:4:256, 8:256:4]" from %src[%a] to %dst[%b] {vector_bytes = 32}
+
+#include "dialects/Buffer/Passes.h"
+#include "dialects/Buffer/Prefetch.h"
+#include "dialects/Buffer/Staging.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::reaxis {
+
+#define GEN_PASS_DEF_TILEPASS
+#include "dialects/Buffer/Passes.h.inc"
+
+namespace {
+
+using Stores = core::Schedule::Stores;
+
+/// Where tiles write.
+struct Output {
+  Value buffer;
+  SmallVector<core::Size> stridesBytes;
+  bool nontemporal = false;
+};
+
+class Tiler {
+public:
+  Tiler(CopyOp copy, core::Problem problem, core::Schedule schedule)
+      : copy(copy), emitter(copy), nest(emitter, copy, std::move(problem), std::move(schedule)) {
+    destination.buffer = copy.getDst();
+    for (const core::Loop &loop : nest.problem.loops)
+      destination.stridesBytes.push_back(loop.dst_stride_bytes);
+  }
+
+  void replaceCopy() {
+    setUpStreaming();
+    setUpPrefetching();
+
+    Index firstTask = 0;
+    Index endTask = nest.blockCount();
+    if (const ValueRange tasks = copy.getTasks(); !tasks.empty()) {
+      firstTask = max(emitter.index(tasks[0]), 0);
+      endTask = min(emitter.index(tasks[1]), endTask);
+    }
+    emitter.forEach(firstTask, endTask, [&](Index task) { emitBlock(task); });
+
+    if (stager) {
+      stager->finish();
+      FenceOp::create(emitter);
+    }
+    if (copy.getTaskCount())
+      copy.getTaskCount().replaceAllUsesWith(emitter.materialise(nest.blockCount()));
+    copy.erase();
+  }
+
+private:
+  void setUpStreaming() {
+    if (nest.schedule.stores == Stores::cached)
+      return;
+    stager.emplace(nest, copy.getDst());
+    if (nest.schedule.stores != Stores::streamed)
+      return;
+    const auto distances = core::line_distances(nest.problem, nest.schedule);
+    if (!distances)
+      return;
+    Index lowBits =
+        emitter.index(memref::ExtractAlignedPointerAsIndexOp::create(emitter, copy.getDst())) +
+        emitter.index(copy.getDstOffset());
+    for (const core::Size distance : *distances)
+      lowBits = lowBits | emitter.evaluate(distance);
+    tilesFallOnLines = emitter.equal(lowBits % core::cache_line_bytes, 0);
+  }
+
+  void setUpPrefetching() {
+    if (nest.blockCount().constant() == 1)
+      return;
+    if (nest.schedule.prefetch_src)
+      prefetches.push_back({core::Side::src, {nest, core::Side::src, copy.getSrc()}});
+    if (nest.schedule.prefetch_dst)
+      prefetches.push_back({core::Side::dst, {nest, core::Side::dst, copy.getDst()}});
+    if (!prefetches.empty())
+      tileCounter = emitter.reserve(MemRefType::get({}, emitter.getIndexType()));
+  }
+
+  void emitBlock(Index task) {
+    if (tileCounter) {
+      const Part next = nest.block(min(task + 1, nest.blockCount() - 1));
+      for (Prefetch &prefetch : prefetches)
+        prefetch.nextOffset = nest.lowestOffset(next, prefetch.side);
+      memref::StoreOp::create(emitter, emitter.materialise(0), tileCounter);
+    }
+    nest.forEachPanel(nest.block(task), [&](const Part &panel) {
+      if (!stager)
+        return emitTiles(panel, destination);
+      if (!tilesFallOnLines)
+        return emitStagedPanel(panel);
+      emitter.branch(
+          tilesFallOnLines,
+          [&] {
+            emitTiles(panel, {destination.buffer, destination.stridesBytes, /*nontemporal=*/true});
+          },
+          [&] { emitStagedPanel(panel); });
+    });
+  }
+
+  void emitStagedPanel(const Part &panel) {
+    Part staged = panel;
+    staged.dstOffset = Stager::origin;
+    emitTiles(staged, {stager->buffer(), llvm::to_vector(stager->stridesBytes())});
+    stager->flush(panel);
+  }
+
+  void emitTiles(const Part &panel, const Output &output) {
+    const auto strides = llvm::map_to_vector(
+        output.stridesBytes, [&](core::Size stride) { return emitter.evaluate(stride); });
+    nest.forEachTile(panel, strides, [&](const Part &tile) {
+      emitPrefetches();
+      const Value isFull = emitFullnessCheck(tile);
+      if (!isFull)
+        return emitCopy(tile, nest.schedule.tile, output);
+      const core::Box element(strides.size(), 1);
+      emitter.branch(
+          isFull, [&] { emitCopy(tile, nest.schedule.tile, output); },
+          [&] {
+            nest.forEachPoint(tile, core::scalar_schedule(nest.problem).tile_order, strides,
+                              [&](const Part &point) {
+                                emitCopy(point, element, {output.buffer, output.stridesBytes});
+                              });
+          });
+    });
+  }
+
+  void emitPrefetches() {
+    if (!tileCounter)
+      return;
+    const Index tileNumber = emitter.index(memref::LoadOp::create(emitter, tileCounter));
+    for (const Prefetch &prefetch : prefetches)
+      prefetch.prefetcher.emitShare(prefetch.nextOffset, tileNumber);
+    memref::StoreOp::create(emitter, emitter.materialise(tileNumber + 1), tileCounter);
+  }
+
+  /// Null if `tile` is known to be full.
+  Value emitFullnessCheck(const Part &tile) {
+    Index shortfall = 0;
+    for (auto [range, size] : llvm::zip(tile.ranges, nest.schedule.tile))
+      shortfall = shortfall + (Index(size) - range.length);
+    return shortfall.constant() == 0 ? Value() : emitter.equal(shortfall, 0);
+  }
+
+  void emitCopy(const Part &part, const core::Box &box, const Output &output) {
+    core::Problem tile = nest.problem;
+    tile.loops.clear();
+    for (auto [loop, size, stride] : llvm::zip(nest.problem.loops, box, output.stridesBytes))
+      if (size > 1)
+        tile.loops.push_back({size, loop.src_stride_bytes, stride});
+
+    const Value srcOffset = emitter.materialise(nest.lowestOffset(part, core::Side::src));
+    const Value dstOffset = emitter.materialise(part.dstOffset);
+    auto op = CopyOp::create(emitter, tile, copy.getSrc(), srcOffset, output.buffer, dstOffset,
+                             copy.getExtents(), copy.getFactors());
+    op.setVectorBytes(nest.schedule.vector_bytes);
+    op.setNontemporal(output.nontemporal);
+  }
+
+  struct Prefetch {
+    core::Side side;
+    Prefetcher prefetcher;
+    Index nextOffset;
+  };
+
+  CopyOp copy;
+  Emitter emitter;
+  Nest nest;
+  Output destination;
+  std::optional<Stager> stager;
+  Value tilesFallOnLines; ///< Null where they cannot, or staging is asked for.
+  std::vector<Prefetch> prefetches;
+  Value tileCounter; ///< Null without prefetches.
+};
+
+struct TilePass : impl::TilePassBase<TilePass> {
+  void runOnOperation() override {
+    SmallVector<CopyOp> copies;
+    getOperation().walk([&](CopyOp copy) {
+      if (!copy.isTile())
+        copies.push_back(copy);
+    });
+    for (CopyOp copy : copies) {
+      core::Problem problem = copy.parseProblem();
+      core::Schedule schedule =
+          copy.getSchedule() ? copy.parseSchedule() : core::scalar_schedule(problem);
+      if (schedule.stores != Stores::cached &&
+          failed(defineStagingFunctions(copy->getParentOfType<ModuleOp>())))
+        return signalPassFailure();
+      Tiler(copy, std::move(problem), std::move(schedule)).replaceCopy();
+    }
+  }
+};
+
+} // namespace
+
+} // namespace mlir::reaxis

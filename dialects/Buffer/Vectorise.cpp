@@ -1,0 +1,203 @@
+// reaxis-vectorise: a copy of one tile becomes its shuffle network.
+//
+//     reaxis.copy "bytes8 [2:8:64, 2:32:8]" from %src[%i] to %dst[%j] {vector_bytes = 16}
+//
+// becomes, but for bit casts and offsets,
+//
+//     %a = vector.load %src[%i]
+//     %b = vector.load %src[%i + 32]
+//     %low = vector.shuffle %a, %b [0, 2]
+//     vector.store %low, %dst[%j]
+//     %high = vector.shuffle %a, %b [1, 3]
+//     vector.store %high, %dst[%j + 64]
+
+#include "dialects/Buffer/Arithmetic.h"
+#include "dialects/Buffer/Passes.h"
+#include "dialects/Shuffle/Network.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <map>
+
+namespace mlir::reaxis {
+
+#define GEN_PASS_DEF_VECTORISEPASS
+#include "dialects/Buffer/Passes.h.inc"
+
+namespace {
+
+using shuffle::Piece;
+
+constexpr int64_t poison = vector::ShuffleOp::kPoisonIndex;
+
+int64_t lengthOf(Value vector) { return cast<VectorType>(vector.getType()).getNumElements(); }
+
+class Vectoriser {
+public:
+  Vectoriser(CopyOp copy, const core::Target &target)
+      : copy(copy), emitter(copy), problem(copy.parseProblem()) {
+    for (const core::Loop &loop : problem.loops)
+      tile.push_back(loop.extent.factor);
+    network =
+        shuffle::buildNetwork(problem, tile,
+                              {.vectorBytes = static_cast<int>(*copy.getVectorBytes()),
+                               .exactStores = problem.accumulates() || copy.getNontemporal()});
+    packValues.resize(network.packs.size());
+    srcRows = emitRowOffsets(copy.getSrcOffset(), network.src, core::Side::src);
+    dstRows = emitRowOffsets(copy.getDstOffset(), network.dst, core::Side::dst);
+    if (problem.epilogue)
+      arithmetic.emplace(emitter, *problem.epilogue, copy.getFactors(), target);
+  }
+
+  /// Each store pulls in the shuffles and loads that it needs, which keeps few values live.
+  void replaceCopy() {
+    for (const shuffle::Store &store : network.stores)
+      emitStore(store);
+    copy.erase();
+  }
+
+private:
+  SmallVector<Index> emitRowOffsets(Value origin, const core::Footprint &shape, core::Side side) {
+    SmallVector<Index> rows = {emitter.index(origin)};
+    for (size_t loop : shape.row_loops) {
+      const core::Size stride = core::stride_bytes(problem.loops[loop], side);
+      const size_t known = rows.size();
+      for (int64_t step = 1; step < tile[loop]; ++step) {
+        const Index distance = emitter.evaluate({step * std::abs(stride.factor), stride.symbols});
+        for (size_t row = 0; row < known; ++row)
+          rows.push_back(rows[row] + distance);
+      }
+    }
+    return rows;
+  }
+
+  Value emitShuffle(Value left, Value right, ArrayRef<int64_t> mask) {
+    const bool isLeft = std::ssize(mask) == lengthOf(left) &&
+                        llvm::equal(mask, llvm::seq<int64_t>(std::ssize(mask)));
+    return isLeft ? left : vector::ShuffleOp::create(emitter, left, right, mask);
+  }
+
+  Value concatenate(Value left, Value right) {
+    return emitShuffle(left, right, llvm::to_vector(llvm::seq(2 * lengthOf(left))));
+  }
+
+  Value resize(Value vector, int64_t length) {
+    SmallVector<int64_t> mask(length, poison);
+    llvm::copy(llvm::seq(std::min(length, lengthOf(vector))), mask.begin());
+    return emitShuffle(vector, vector, mask);
+  }
+
+  Value loadBytes(Value buffer, Value offset, int64_t count) {
+    return vector::LoadOp::create(emitter, VectorType::get({count}, emitter.getI8Type()), buffer,
+                                  offset);
+  }
+
+  Value load(const std::vector<Piece> &lanes) {
+    if (const auto found = loads.find(lanes); found != loads.end())
+      return found->second;
+    if (!shuffle::areConsecutive(lanes, network.unitsPerLane())) {
+      const auto middle = lanes.begin() + std::ssize(lanes) / 2;
+      const Value low = load({lanes.begin(), middle});
+      return loads[lanes] = concatenate(low, load({middle, lanes.end()}));
+    }
+    const Piece &first = lanes.front();
+    const Value offset = emitter.materialise(srcRows[first.row] + first.offset * network.unitBytes);
+    const Value bytes =
+        loadBytes(copy.getSrc(), offset, std::ssize(lanes) * first.count * network.unitBytes);
+    const Value units = reinterpret(emitter, bytes, emitter.getIntegerType(8 * network.unitBytes));
+    return loads[lanes] = resize(units, std::ssize(lanes) * network.unitsPerLane());
+  }
+
+  /// The value numbered `number` in a pack's program, running the program as far as that.
+  Value evaluate(int packIndex, int number) {
+    const shuffle::Pack &pack = network.packs[packIndex];
+    const shuffle::LaneProgram &program = network.programs[pack.program];
+    if (number < program.inputCount)
+      return load(pack.inputs[number]);
+
+    const int units = network.unitsPerLane();
+    SmallVector<Value> &results = packValues[packIndex];
+    while (program.inputCount + std::ssize(results) <= number) {
+      const shuffle::LaneShuffle &step = program.shuffles[results.size()];
+      SmallVector<int64_t> mask;
+      for (int lane = 0; lane < pack.laneCount(); ++lane)
+        for (int pick : step.mask)
+          mask.push_back(pick == shuffle::anyUnit
+                             ? poison
+                             : (pick / units * pack.laneCount() + lane) * units + pick % units);
+      const Value left = evaluate(packIndex, step.left);
+      results.push_back(emitShuffle(left, evaluate(packIndex, step.right), mask));
+    }
+    return results[number - program.inputCount];
+  }
+
+  /// `lanes` end to end: one shuffle if they come from two vectors of one type, else by halves.
+  Value assemble(ArrayRef<shuffle::OutputLane> lanes) {
+    SmallVector<Value, 2> sources;
+    SmallVector<int64_t> mask;
+    for (const shuffle::OutputLane &lane : lanes) {
+      const shuffle::LaneProgram &program = network.programs[network.packs[lane.pack].program];
+      const Value source = evaluate(lane.pack, program.outputs[lane.output]);
+      if (!llvm::is_contained(sources, source))
+        sources.push_back(source);
+      const int64_t first =
+          (source == sources.front() ? 0 : lengthOf(source)) + lane.lane * network.unitsPerLane();
+      llvm::append_range(mask, llvm::seq(first, first + network.unitsPerLane()));
+    }
+    if (sources.size() <= 2 && sources.front().getType() == sources.back().getType())
+      return emitShuffle(sources.front(), sources.back(), mask);
+    const Value low = assemble(lanes.take_front(lanes.size() / 2));
+    return concatenate(low, assemble(lanes.drop_front(lanes.size() / 2)));
+  }
+
+  void emitStore(const shuffle::Store &store) {
+    const auto dstBytes = [&](int64_t units) {
+      return units * network.unitBytes / problem.src_element_bytes * problem.dst_element_bytes();
+    };
+    const int64_t offsetInRun = dstBytes(store.piece.offset);
+    const int64_t byteCount = dstBytes(store.piece.count);
+    const Value offset = emitter.materialise(dstRows[store.piece.row] + offsetInRun);
+
+    Value value = resize(assemble(store.lanes), store.piece.count);
+    if (arithmetic)
+      value = arithmetic->apply(
+          value, problem.accumulates() ? loadBytes(copy.getDst(), offset, byteCount) : Value());
+    auto op = vector::StoreOp::create(emitter, reinterpret(emitter, value, emitter.getI8Type()),
+                                      copy.getDst(), offset);
+    if (copy.getNontemporal()) {
+      op.setNontemporal(true);
+      op.setAlignment(llvm::MinAlign(offsetInRun, core::cache_line_bytes));
+    }
+  }
+
+  CopyOp copy;
+  Emitter emitter;
+  core::Problem problem;
+  core::Box tile;
+  shuffle::Network network;
+  std::optional<Arithmetic> arithmetic;
+  SmallVector<Index> srcRows;
+  SmallVector<Index> dstRows;
+  std::map<std::vector<Piece>, Value> loads;
+  std::vector<SmallVector<Value>> packValues; ///< The results of each pack's shuffles so far.
+};
+
+struct VectorisePass : impl::VectorisePassBase<VectorisePass> {
+  void runOnOperation() override {
+    const WalkResult result = getOperation().walk([&](CopyOp copy) {
+      const FailureOr<core::Target> target = lookupTarget(copy);
+      if (failed(target))
+        return WalkResult::interrupt();
+      if (copy.isTile())
+        Vectoriser(copy, *target).replaceCopy();
+      return WalkResult::advance();
+    });
+    if (result.wasInterrupted())
+      signalPassFailure();
+  }
+};
+
+} // namespace
+
+} // namespace mlir::reaxis
