@@ -14,6 +14,9 @@ function(reaxis_add_test name)
     ENVIRONMENT "REAXIS_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/${name}")
 endfunction()
 
+add_subdirectory(support)
+add_subdirectory(core)
+
 if(REAXIS_BUILD_COMPILER)
   add_subdirectory(compiler)
   add_subdirectory(lit)
