@@ -10,6 +10,10 @@ namespace {
 constexpr double min_sample_seconds = 200e-6;
 /// A call slower than this moves more than the caches hold, so warming them gains nothing.
 constexpr double cacheable_call_seconds = 8e-3;
+/// A last-level cache that takes only what L2 evicts needs several passes to fill again. With one,
+/// whichever contender follows a streaming one measures up to half its steady speed.
+constexpr int warming_passes = 5;
+constexpr double max_warming_seconds = 3e-3;
 
 class Sampler {
 public:
@@ -31,6 +35,8 @@ public:
       }
       for (; seconds < min_sample_seconds; seconds = time_batch())
         batch_calls_ *= 2;
+      for (int pass = 1; pass < warming_passes && pass * seconds < max_warming_seconds; ++pass)
+        time_batch();
     }
     record(time_batch());
   }

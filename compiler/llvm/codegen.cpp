@@ -7,6 +7,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
@@ -111,6 +112,15 @@ const char *pipeline_text(Optimisation level) {
   return level == Optimisation::full ? "default<O2>" : "default<O3>";
 }
 
+/// Planned loops address each tile as one base plus constants already. Strength reduction finds
+/// nothing to gain there, and on a large tile it takes ten times as long as all the rest.
+struct PlannedCodeGate : llvm::OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(llvm::StringRef pass, llvm::StringRef) const override {
+    return pass != "Loop Strength Reduction" && pass != "Canonicalize Freeze Instructions in Loops";
+  }
+};
+
 /// Collects errors, on which LLVM's own handler would end the process.
 struct ErrorCollector : llvm::DiagnosticHandler {
   std::string errors;
@@ -154,6 +164,10 @@ void optimise(llvm::Module &module, const core::Target &target, Optimisation lev
   retarget(module, target);
   if (level == Optimisation::none)
     return;
+  if (level == Optimisation::light) {
+    static PlannedCodeGate gate;
+    module.getContext().setOptPassGate(gate);
+  }
 
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =

@@ -24,7 +24,7 @@ constexpr double conflict_cycles = 2;   ///< To fetch a line again from L2.
 constexpr double staging_cycles = 4;    ///< To pass a line through scratch memory.
 constexpr double scalar_element_cycles = 2;
 constexpr double instruction_cycles =
-    0.002; ///< For each line: of two equal tiles, the shorter wins.
+    0.01; ///< For each line: of two equal tiles, the shorter wins.
 
 /// The lines that a tile touches in part, and that it evicts from L1 before its neighbours can use
 /// the rest, because its rows are a multiple of a page apart and so compete for the ways of one
