@@ -1,3 +1,49 @@
 add_subdirectory(core)
 add_subdirectory(generic)
 add_subdirectory(os)
+add_subdirectory(format)
+
+find_package(Threads REQUIRED GLOBAL)
+find_path(REAXIS_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
+add_library(reaxis SHARED
+  api/boundary.cpp
+  api/dlpack_api.cpp
+  api/options.cpp
+  api/plan_api.cpp
+  api/process_api.cpp
+  api/request_api.cpp
+  cache/cache_folder.cpp
+  cache/compile_queue.cpp
+  cache/disk_cache.cpp
+  cache/kernel_slot.cpp
+  cache/memory_cache.cpp
+  plan/execution.cpp
+  plan/family.cpp
+  plan/one_shot.cpp
+  plan/plan.cpp
+  plan/routine.cpp
+  plan/tensor.cpp
+  process/report.cpp
+  process/settings.cpp
+  process/sync.cpp
+  process/thread_pool.cpp
+  worker/compiler_client.cpp
+  worker/worker_process.cpp
+)
+add_library(Reaxis::reaxis ALIAS reaxis)
+target_include_directories(reaxis PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_include_directories(reaxis SYSTEM PUBLIC "$<BUILD_INTERFACE:${REAXIS_DLPACK_INCLUDE_DIR}>")
+target_link_libraries(reaxis PRIVATE reaxis_format reaxis_generic Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(api/boundary.cpp PROPERTIES
+  COMPILE_DEFINITIONS REAXIS_VERSION="${PROJECT_VERSION}")
+# Its threads and fork handlers outlive any dlclose, so the library stays loaded.
+target_link_options(reaxis PRIVATE "LINKER:--gc-sections,-z,nodelete"
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
+set_target_properties(reaxis PROPERTIES
+  SOVERSION 1
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")

@@ -117,7 +117,7 @@ REAXIS_API void reaxis_request_destroy(reaxis_request *request);
 /** Output axis `i` is input axis `axes[i]`. With NULL `axes`, reverses the order of all axes. */
 REAXIS_API reaxis_status reaxis_request_permute(reaxis_request *request, const int64_t *axes,
                                                 size_t count);
-/** The same, with the axes in a tensor of rank 1 and any integer type. */
+/** The same, with the axes in a tensor of rank 1 and any integer type, or absent. */
 REAXIS_API reaxis_status reaxis_request_permute_by(reaxis_request *request,
                                                    const reaxis_tensor *axes);
 /** Swaps two axes. */
@@ -174,7 +174,7 @@ typedef enum reaxis_mode {
 enum {
   REAXIS_ACCUMULATE = 1,   /**< Beta is 1 unless the call gives another. */
   REAXIS_SCALED = 2,       /**< Calls will give an alpha other than 1. */
-  REAXIS_IN_PLACE = 4,     /**< Source and destination are one buffer. */
+  REAXIS_IN_PLACE = 4,     /**< Source and destination may overlap, or be one buffer. */
   REAXIS_IGNORE_TUNING = 8 /**< Use the planner's schedule even if there is a tuning record. */
 };
 
@@ -329,6 +329,7 @@ REAXIS_API reaxis_status reaxis_wait(void);
  *  memory_limit    bytes of kernels and one-shot plans to keep in memory, such as "64M"
  *  disk_limit      bytes of kernels to keep on disk
  *  threads         the most that one call uses; 0 for every CPU that the process may use
+ *  target          what to compile for, by default this CPU: "x86-64-v3 l2=524288" and the like
  *  worker          the path of reaxis-worker
  *  worker_timeout  seconds after which a silent worker counts as hung
  *  perf_map        1 to name kernels in /tmp/perf-PID.map */

@@ -1,0 +1,15 @@
+// reaxis-worker: the compiler in a process of its own, where no fault of LLVM's can reach the host.
+
+#include "compiler/compiler.h"
+#include "compiler/worker/serve.h"
+
+int main() {
+  using namespace reaxis;
+  compiler::serve([](const runtime::Order &order, const compiler::ReportProgress &report) {
+    if (order.tuning_seconds == 0)
+      return compiler::compile(order.spec);
+    return compiler::tune(order.spec, order.tuning_seconds, [&](const compiler::TuningProgress &p) {
+      report({p.candidates_tried, p.elapsed_seconds, p.default_seconds, p.best_seconds});
+    });
+  });
+}

@@ -1,0 +1,79 @@
+#include "runtime/api/options.h"
+
+#include "runtime/api/boundary.h"
+
+namespace reaxis::runtime {
+namespace {
+
+using core::Backend;
+using core::Fault;
+
+static_assert(int(Backend::automatic) == REAXIS_BACKEND_AUTO &&
+              int(Backend::mlir) == REAXIS_BACKEND_MLIR &&
+              int(Backend::halide) == REAXIS_BACKEND_HALIDE &&
+              int(Backend::generic) == REAXIS_BACKEND_GENERIC);
+
+constexpr uint32_t known_flags =
+    REAXIS_ACCUMULATE | REAXIS_SCALED | REAXIS_IN_PLACE | REAXIS_IGNORE_TUNING;
+constexpr double max_tuning_seconds = 86400;
+
+/// C lets an enumeration hold any number, which C++ may not even load as one.
+template <typename Enumeration>
+int checked_choice(const Enumeration &given, int last, const char *name) {
+  int value = 0;
+  static_assert(sizeof value == sizeof given);
+  std::memcpy(&value, &given, sizeof value);
+  if (value < 0 || value > last)
+    core::fail(Fault::input, "there is no ", name, " with the number ", value);
+  return value;
+}
+
+int checked_threads(int32_t threads) {
+  if (threads < 0)
+    core::fail(Fault::input, "the number of threads, ", threads, ", is negative");
+  return threads;
+}
+
+} // namespace
+
+Policy read_policy(const reaxis_options *given, Mode default_mode) {
+  const reaxis_options options = read_sized(given, "reaxis_options");
+  if (options.flags & ~known_flags)
+    core::fail(Fault::input, "the options have the unknown flags ", options.flags & ~known_flags);
+  const int mode = checked_choice(options.mode, REAXIS_MODE_CACHE_ONLY, "mode");
+  return {.backend = Backend(checked_choice(options.backend, REAXIS_BACKEND_GENERIC, "back end")),
+          .mode = mode == REAXIS_MODE_DEFAULT ? default_mode : Mode(mode),
+          .threads = checked_threads(options.threads),
+          .accumulate = (options.flags & REAXIS_ACCUMULATE) != 0,
+          .scaled = (options.flags & REAXIS_SCALED) != 0,
+          .in_place = (options.flags & REAXIS_IN_PLACE) != 0,
+          .use_tuning = (options.flags & REAXIS_IGNORE_TUNING) == 0};
+}
+
+Scheduling read_scheduling(const reaxis_options *given) {
+  const reaxis_options options = read_sized(given, "reaxis_options");
+  if (!(options.tuning_seconds >= 0 && options.tuning_seconds <= max_tuning_seconds))
+    core::fail(Fault::input, "the time for tuning must be from 0 to ", max_tuning_seconds,
+               " seconds, not ", options.tuning_seconds);
+  Scheduling scheduling{options.schedule ? options.schedule : "", options.tuning_seconds};
+  if (options.on_progress)
+    scheduling.on_progress = [options](const reaxis_progress &progress) {
+      options.on_progress(options.progress_context, &progress);
+    };
+  return scheduling;
+}
+
+reaxis_call read_call(const reaxis_call *given) {
+  const reaxis_call call = read_sized(given, "reaxis_call");
+  checked_threads(call.threads);
+  return call;
+}
+
+Policy read_one_shot_policy(const reaxis_options *given) {
+  const reaxis_options options = read_sized(given, "reaxis_options");
+  if ((options.schedule && *options.schedule) || options.tuning_seconds != 0)
+    core::fail(Fault::input, "a one-shot call takes no schedule and does not tune; make a plan");
+  return read_policy(given, Mode::background);
+}
+
+} // namespace reaxis::runtime

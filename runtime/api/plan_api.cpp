@@ -1,0 +1,228 @@
+#include "runtime/api/boundary.h"
+#include "runtime/api/options.h"
+#include "runtime/plan/execution.h"
+#include "runtime/plan/one_shot.h"
+#include "runtime/plan/tensor.h"
+
+#include <algorithm>
+
+using namespace reaxis;
+using namespace reaxis::runtime;
+
+struct reaxis_plan {
+  template <typename... Arguments>
+  explicit reaxis_plan(const Arguments &...arguments)
+      : plan(arguments...), request(plan.request()) {
+    plan.request_kernels();
+  }
+
+  Plan plan;
+  reaxis_request request;
+};
+
+struct reaxis_job {
+  reaxis_job(const Plan &plan, const void *src, void *dst, const reaxis_call &call)
+      : execution(plan, src, dst, with_own_extents(call)) {
+    for (size_t index = 0; index < execution.pass_count(); ++index)
+      passes.push_back(execution.bind(index));
+  }
+
+  reaxis_call with_own_extents(reaxis_call call) {
+    std::ranges::copy(required_list(call.extents, call.extent_count, "the list of extents"),
+                      extents.begin());
+    call.extents = extents.data();
+    return call;
+  }
+
+  std::array<int64_t, core::max_rank> extents{};
+  Execution execution;
+  std::vector<BoundPass> passes;
+};
+
+namespace {
+
+const Plan &plan_of(const reaxis_plan *plan) { return required(plan, "the plan").plan; }
+
+reaxis_status reverse(const reaxis_plan *plan, Plan::Reversal reversal,
+                      const int64_t *src_strides_bytes, const int64_t *dst_strides_bytes,
+                      const reaxis_options *options, reaxis_plan **result) {
+  return hand_over(result, [&] {
+    const Plan &from = plan_of(plan);
+    const auto strides = [](const int64_t *given, const core::TensorType &type) {
+      return given ? std::optional(core::Strides(given, given + type.shape.size())) : std::nullopt;
+    };
+    const Policy inherited{.backend = from.policy().backend,
+                           .mode = from.policy().mode,
+                           .threads = from.policy().threads,
+                           .in_place = from.policy().in_place,
+                           .use_tuning = from.policy().use_tuning};
+    return new reaxis_plan(from, reversal, strides(src_strides_bytes, from.request().output()),
+                           strides(dst_strides_bytes, from.request().input()),
+                           options ? read_policy(options, Mode::block) : inherited,
+                           read_scheduling(options));
+  });
+}
+
+/// Kept apart so that the quickest calls do not set up its large frame.
+[[gnu::noinline]] reaxis_status run_checked(const reaxis_plan *plan, const void *src, void *dst,
+                                            const reaxis_call *call) {
+  return guarded([&] { run(plan_of(plan), src, dst, read_call(call)); });
+}
+
+void one_shot(const Operation &operation, const reaxis_tensor *src, const reaxis_tensor *dst,
+              const reaxis_options *options, const reaxis_call *call) {
+  run_one_shot(operation, required(src, "the source"), required(dst, "the destination"),
+               read_one_shot_policy(options), read_call(call));
+}
+
+reaxis_origin origin_of(const Pass &pass, const Code &code) {
+  return pass.from_memory ? REAXIS_ORIGIN_MEMORY
+         : code.from_disk ? REAXIS_ORIGIN_DISK
+                          : REAXIS_ORIGIN_COMPILED;
+}
+
+} // namespace
+
+reaxis_status reaxis_plan_create(const reaxis_request *request, const reaxis_options *options,
+                                 reaxis_plan **plan) {
+  return hand_over(plan, [&] {
+    return new reaxis_plan(required(request, "the request").value,
+                           read_policy(options, Mode::block), read_scheduling(options));
+  });
+}
+
+reaxis_status reaxis_plan_inverse(const reaxis_plan *plan, const int64_t *src_strides_bytes,
+                                  const int64_t *dst_strides_bytes, const reaxis_options *options,
+                                  reaxis_plan **inverse) {
+  return reverse(plan, Plan::Reversal::inverse, src_strides_bytes, dst_strides_bytes, options,
+                 inverse);
+}
+
+reaxis_status reaxis_plan_adjoint(const reaxis_plan *plan, const int64_t *src_strides_bytes,
+                                  const int64_t *dst_strides_bytes, const reaxis_options *options,
+                                  reaxis_plan **adjoint) {
+  return reverse(plan, Plan::Reversal::adjoint, src_strides_bytes, dst_strides_bytes, options,
+                 adjoint);
+}
+
+void reaxis_plan_destroy(reaxis_plan *plan) { delete plan; }
+
+reaxis_status reaxis_plan_run(const reaxis_plan *plan, const void *src, void *dst,
+                              const reaxis_call *call) {
+  if (plan && !call && run_directly(plan->plan, src, dst))
+    return REAXIS_OK;
+  return run_checked(plan, src, dst, call);
+}
+
+reaxis_status reaxis_plan_run_tensors(const reaxis_plan *plan, const reaxis_tensor *src,
+                                      const reaxis_tensor *dst, const reaxis_call *given) {
+  return guarded([&] {
+    std::array<int64_t, core::max_rank> storage;
+    const auto extents = match_tensors(plan_of(plan).request(), required(src, "the source"),
+                                       required(dst, "the destination"), storage);
+    reaxis_call call = read_call(given);
+    if (call.extent_count > 0 &&
+        !std::ranges::equal(required_list(call.extents, call.extent_count, "the list of extents"),
+                            extents))
+      core::fail(core::Fault::input, "the extents of the call are not those of its tensors");
+    call.extents = extents.data();
+    call.extent_count = extents.size();
+    run(plan->plan, src->data, dst->data, call);
+  });
+}
+
+const reaxis_request *reaxis_plan_request(const reaxis_plan *plan) {
+  return plan ? &plan->request : nullptr;
+}
+
+reaxis_status reaxis_plan_workspace_bytes(const reaxis_plan *plan, const reaxis_call *call,
+                                          size_t *bytes) {
+  return guarded([&] {
+    required(bytes, "the place for the result") = workspace_bytes(plan_of(plan), read_call(call));
+  });
+}
+
+reaxis_status reaxis_plan_wait(const reaxis_plan *plan) {
+  return guarded([&] { plan_of(plan).wait(); });
+}
+
+reaxis_backend reaxis_plan_tier(const reaxis_plan *plan) {
+  return plan ? reaxis_backend(plan->plan.prepared().tier()) : REAXIS_BACKEND_GENERIC;
+}
+
+reaxis_status reaxis_plan_describe(const reaxis_plan *plan,
+                                   void (*visit)(void *, const reaxis_stage_info *),
+                                   void *context) {
+  return guarded([&] {
+    const Routine &routine = plan_of(plan).prepared();
+    required(visit, "the visitor");
+    for (const Pass &pass : routine.passes()) {
+      const std::string problem = to_string(pass.problem), reason = routine.generic_reason(pass);
+      reaxis_stage_info info{problem.c_str(),        "", reason.c_str(), REAXIS_BACKEND_GENERIC,
+                             REAXIS_ORIGIN_BUILT_IN, 0};
+      if (const Code *code = pass.code())
+        info = {problem.c_str(),        code->schedule.c_str(), "", reaxis_backend(code->backend),
+                origin_of(pass, *code), code->image_bytes};
+      visit(context, &info);
+    }
+  });
+}
+
+reaxis_status reaxis_warm(const reaxis_request *request, const reaxis_options *options) {
+  return guarded([&] {
+    const Plan plan(required(request, "the request").value, read_policy(options, Mode::block),
+                    read_scheduling(options));
+    plan.request_kernels();
+    // This plan will never run, so it cannot offer a declined kernel again later.
+    const auto declined = [](const Pass &pass) {
+      return pass.slot && !pass.slot->queued && !pass.slot->is_settled();
+    };
+    if (std::ranges::any_of(plan.prepared().passes(), declined))
+      plan.wait();
+  });
+}
+
+reaxis_status reaxis_job_create(const reaxis_plan *plan, const void *src, void *dst,
+                                const reaxis_call *call, reaxis_job **job) {
+  return hand_over(job, [&] { return new reaxis_job(plan_of(plan), src, dst, read_call(call)); });
+}
+
+void reaxis_job_destroy(reaxis_job *job) { delete job; }
+
+size_t reaxis_job_stage_count(const reaxis_job *job) { return job ? job->passes.size() : 0; }
+
+int64_t reaxis_job_task_count(const reaxis_job *job, size_t stage) {
+  return stage < reaxis_job_stage_count(job) ? job->passes[stage].task_count() : 0;
+}
+
+void reaxis_job_run(const reaxis_job *job, size_t stage, int64_t first_task, int64_t end_task) {
+  first_task = std::max<int64_t>(first_task, 0);
+  if (stage < reaxis_job_stage_count(job) && first_task < end_task)
+    job->passes[stage].run(first_task, end_task);
+}
+
+reaxis_status reaxis_permute(const reaxis_tensor *src, const reaxis_tensor *dst,
+                             const int64_t *axes, size_t count, const reaxis_options *options,
+                             const reaxis_call *call) {
+  return guarded([&] {
+    one_shot(
+        axes ? Operation{Operation::Kind::permute, required_list(axes, count, "the list of axes")}
+             : Operation{Operation::Kind::reverse_axes},
+        src, dst, options, call);
+  });
+}
+
+reaxis_status reaxis_flip(const reaxis_tensor *src, const reaxis_tensor *dst, const int64_t *axes,
+                          size_t count, const reaxis_options *options, const reaxis_call *call) {
+  return guarded([&] {
+    one_shot({Operation::Kind::flip, required_list(axes, count, "the list of axes")}, src, dst,
+             options, call);
+  });
+}
+
+reaxis_status reaxis_apply(const reaxis_tensor *src, const reaxis_tensor *dst, const char *steps,
+                           const reaxis_options *options, const reaxis_call *call) {
+  return guarded([&] {
+    one_shot({Operation::Kind::text, {}, &required(steps, "the text")}, src, dst, options, call);
+  });
+}

@@ -1,0 +1,159 @@
+#include "runtime/cache/kernel_slot.h"
+
+#include "runtime/cache/disk_cache.h"
+#include "runtime/cache/memory_cache.h"
+#include "runtime/process/report.h"
+#include "runtime/process/settings.h"
+#include "runtime/worker/compiler_client.h"
+
+namespace reaxis::runtime {
+namespace {
+
+using core::Backend;
+using core::KernelSpec;
+
+std::string memory_key(const KernelSpec &wanted, bool use_tuning) {
+  return (use_tuning ? "K" : "k") + to_string(wanted.problem) + '\n' + to_string(wanted.target) +
+         '\n' + to_string(wanted.backend) + '\n' + wanted.schedule;
+}
+
+/// Only a search tells that another back end is faster. Naming the default one here lets `auto` and
+/// `mlir` share their kernels on disk.
+KernelSpec with_default_backend(KernelSpec spec) {
+  if (spec.backend == Backend::automatic)
+    spec.backend = Backend::mlir;
+  return spec;
+}
+
+/// Sets `place` to `value` unless it is set already, and returns whether it did.
+template <typename Value>
+bool set_once(std::atomic<const Value *> &place, std::unique_ptr<Value> value) {
+  const Value *empty = nullptr;
+  return place.compare_exchange_strong(empty, value.get()) && value.release();
+}
+
+} // namespace
+
+KernelSlot::KernelSlot(std::string key, KernelSpec spec, bool follows_record)
+    : key_(std::move(key)), spec_(std::move(spec)), follows_record_(follows_record) {}
+
+KernelSlot::~KernelSlot() {
+  delete code_.load();
+  delete failure_.load();
+}
+
+std::shared_ptr<KernelSlot> KernelSlot::remember(std::shared_ptr<KernelSlot> slot) {
+  const std::string &key = slot->key_;
+  const size_t bytes =
+      sizeof(KernelSlot) + key.size() + slot->spec_.problem.loops.size() * sizeof(core::Loop);
+  return memory_cache::insert(key, slot, int64_t(bytes));
+}
+
+KernelSlot::Found KernelSlot::find(const KernelSpec &wanted, bool use_tuning) {
+  use_tuning &= wanted.schedule.empty();
+  std::string key = memory_key(wanted, use_tuning);
+  auto slot = memory_cache::find<KernelSlot>(key);
+  if (slot && slot->code()) {
+    ++counters.memory_hits;
+    return {std::move(slot), true};
+  }
+  if (!slot) {
+    const auto tuned = use_tuning
+                           ? disk_cache::load_tuning(CacheFolder(settings()->cache_dir), wanted)
+                           : std::nullopt;
+    slot = remember(std::make_shared<KernelSlot>(
+        std::move(key), tuned.value_or(with_default_backend(wanted)), tuned.has_value()));
+  }
+  slot->load_from_disk();
+  if (!slot->code())
+    ++counters.misses;
+  return {std::move(slot)};
+}
+
+std::shared_ptr<KernelSlot>
+KernelSlot::tune(const KernelSpec &wanted, double seconds,
+                 const std::function<void(const Progress &)> &on_progress) {
+  const core::Kernel kernel = runtime::tune(wanted, seconds, on_progress);
+  const KernelSpec winner{wanted.problem, wanted.target, kernel.backend, kernel.schedule};
+  disk_cache::save(winner, kernel);
+  disk_cache::save_tuning(winner, wanted.backend);
+  log_info("tuned ", to_string(winner.problem), ": ", winner.schedule);
+
+  for (const Backend affected : {Backend::automatic, winner.backend})
+    memory_cache::erase(memory_key({wanted.problem, wanted.target, affected}, true));
+  auto slot = std::make_shared<KernelSlot>(memory_key(wanted, true), winner, true);
+  remember(slot);
+  slot->publish(kernel, false);
+  return slot;
+}
+
+void KernelSlot::settle() {
+  if (is_settled())
+    return;
+  CompilerTurn turn;
+  // While this thread waited, another thread or process may have done the work.
+  if (!is_settled())
+    load_from_disk();
+  if (is_settled())
+    return;
+  try {
+    publish(compile(turn), false);
+  } catch (const core::Error &error) {
+    give_up(error);
+  }
+}
+
+void KernelSlot::load_from_disk() {
+  if (const auto kernel = disk_cache::load(CacheFolder(settings()->cache_dir), spec_)) {
+    ++counters.disk_hits;
+    publish(*kernel, true);
+  }
+}
+
+core::Kernel KernelSlot::compile(CompilerTurn &turn) const {
+  const auto compile_and_save = [&](const KernelSpec &spec) {
+    core::Kernel kernel = turn.compile(spec);
+    log_info("compiled ", to_string(spec.problem), ": ", kernel.schedule);
+    disk_cache::save(spec, kernel);
+    return kernel;
+  };
+  try {
+    return compile_and_save(spec_);
+  } catch (const core::Error &error) {
+    if (!follows_record_)
+      throw;
+    log_warning("ignoring the tuning record for ", to_string(spec_.problem), ": ", error.what());
+    const KernelSpec planned{spec_.problem, spec_.target, spec_.backend};
+    auto kernel = disk_cache::load(CacheFolder(settings()->cache_dir), planned);
+    if (!kernel)
+      kernel = compile_and_save(planned);
+    // This build will always refuse the record, so later processes need not ask it again.
+    if (error.fault() == core::Fault::input)
+      disk_cache::save(spec_, *kernel);
+    return *kernel;
+  }
+}
+
+void KernelSlot::publish(const core::Kernel &kernel, bool from_disk) {
+  try {
+    std::unique_ptr<Code> made(new Code{os::ExecutableKernel(kernel), kernel.backend,
+                                        kernel.schedule, kernel.image.size(), from_disk});
+    const os::ExecutableKernel &executable = made->executable;
+    if (!set_once(code_, std::move(made)))
+      return;
+    memory_cache::charge(
+        key_, this, int64_t(executable.mapped_bytes() + sizeof(Code) + kernel.schedule.size()));
+    if (settings()->perf_map)
+      add_to_perf_map(executable.address(), kernel.image.size(),
+                      "reaxis " + to_string(spec_.problem));
+  } catch (const core::Error &error) {
+    give_up(error);
+  }
+}
+
+void KernelSlot::give_up(const core::Error &error) {
+  if (set_once(failure_, std::make_unique<core::Error>(error)))
+    log_warning("no compiled kernel for ", to_string(spec_.problem), ": ", error.what());
+}
+
+} // namespace reaxis::runtime

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "runtime/core/error.h"
+#include "runtime/core/kernel.h"
+#include "runtime/format/protocol.h"
+#include "runtime/os/executable_kernel.h"
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+namespace reaxis::runtime {
+
+/// A compiled kernel, ready to call.
+struct Code {
+  os::ExecutableKernel executable;
+  core::Backend backend;
+  std::string schedule;
+  size_t image_bytes;
+  bool from_disk;
+};
+
+/// The place of one kernel, which all plans that want it share through the memory cache.
+///
+/// A slot starts empty and settles once, on its code or on the reason why there is none. Plans
+/// read it without a lock, so they move to the compiled kernel at their next call.
+class KernelSlot {
+public:
+  struct Found {
+    std::shared_ptr<KernelSlot> slot;
+    bool from_memory = false;
+  };
+
+  /// Looks in memory and on disk, but does not compile. With `use_tuning`, a tuning record supplies
+  /// the schedule that `wanted` leaves open.
+  static Found find(const core::KernelSpec &wanted, bool use_tuning);
+  /// Searches for the best schedule, records it, and returns a slot that holds its kernel.
+  static std::shared_ptr<KernelSlot> tune(const core::KernelSpec &wanted, double seconds,
+                                          const std::function<void(const Progress &)> &on_progress);
+
+  KernelSlot(std::string key, core::KernelSpec spec, bool follows_record);
+  ~KernelSlot();
+
+  /// Returns once the slot is settled. However many threads call it, one compiles.
+  void settle();
+
+  const Code *code() const { return code_.load(std::memory_order_acquire); }
+  const core::Error *failure() const { return code() ? nullptr : failure_.load(); }
+  bool is_settled() const { return code() || failure(); }
+
+  /// Whether the background queue has it. Changed by that queue alone.
+  std::atomic<bool> queued = false;
+
+private:
+  static std::shared_ptr<KernelSlot> remember(std::shared_ptr<KernelSlot> slot);
+
+  void load_from_disk();
+  core::Kernel compile(class CompilerTurn &turn) const;
+  void publish(const core::Kernel &kernel, bool from_disk);
+  void give_up(const core::Error &error);
+
+  std::atomic<const Code *> code_ = nullptr;
+  std::atomic<const core::Error *> failure_ = nullptr;
+  const std::string key_;
+  const core::KernelSpec spec_;
+  const bool follows_record_;
+};
+
+} // namespace reaxis::runtime

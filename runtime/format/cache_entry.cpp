@@ -1,0 +1,78 @@
+#include "runtime/format/cache_entry.h"
+
+#include "runtime/core/error.h"
+#include "runtime/core/schedule.h"
+#include "runtime/format/hash.h"
+#include "runtime/format/record.h"
+
+namespace reaxis::runtime {
+namespace {
+
+using core::Fault;
+
+constexpr std::string_view kernel_title = "reaxis kernel 1";
+constexpr std::string_view tuning_title = "reaxis tuning record 1";
+constexpr size_t digest_size = 32;
+
+Record titled(std::string_view title, const core::KernelSpec &spec) {
+  Record record{std::string(title)};
+  add_spec(record, spec);
+  return record;
+}
+
+Record parse_titled(std::string_view title, std::string_view bytes) {
+  Record record = parse_record(bytes);
+  if (record.title != title)
+    core::fail(Fault::input, "it does not start with '", title, "'");
+  return record;
+}
+
+Record kernel_key(const core::KernelSpec &spec, const std::string &build_id) {
+  Record record = titled(kernel_title, spec);
+  record.fields.emplace_back("abi", std::to_string(core::kernel_abi_version));
+  record.fields.emplace_back("build", build_id);
+  return record;
+}
+
+} // namespace
+
+std::string kernel_file_name(const core::KernelSpec &spec) {
+  return digest(to_string(kernel_key(spec, compiler_build_id()))).append(kernel_extension);
+}
+
+std::string encode_kernel_entry(const KernelEntry &entry) {
+  Record record = kernel_key(entry.spec, entry.build_id);
+  add_kernel(record, entry.kernel);
+  const std::string bytes = to_string(record);
+  return bytes + digest(bytes);
+}
+
+KernelEntry decode_kernel_entry(std::string_view bytes) {
+  const std::string_view body = bytes.substr(0, bytes.size() - std::min(bytes.size(), digest_size));
+  if (bytes.substr(body.size()) != digest(body))
+    core::fail(Fault::input, "its checksum does not match");
+  const Record record = parse_titled(kernel_title, body);
+  if (record.number("abi") != core::kernel_abi_version)
+    core::fail(Fault::input, "it is for another kernel ABI");
+  return {read_spec(record), record.text("build"), read_kernel(record)};
+}
+
+std::string tuning_file_name(const core::Problem &problem, const core::Target &target,
+                             core::Backend searched) {
+  return digest(to_string(problem) + '\n' + to_string(target) + '\n' + to_string(searched))
+      .append(tuning_extension);
+}
+
+std::string encode_tuning_record(const core::KernelSpec &winner) {
+  return to_string(titled(tuning_title, winner));
+}
+
+core::KernelSpec decode_tuning_record(std::string_view bytes) {
+  core::KernelSpec winner = read_spec(parse_titled(tuning_title, bytes));
+  if (winner.backend != core::Backend::mlir && winner.backend != core::Backend::halide)
+    core::fail(Fault::input, "it names no compiling back end");
+  core::parse_schedule(winner.schedule, winner.problem);
+  return winner;
+}
+
+} // namespace reaxis::runtime

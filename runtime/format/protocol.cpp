@@ -1,0 +1,119 @@
+#include "runtime/format/protocol.h"
+
+#include "runtime/core/overloaded.h"
+#include "runtime/format/record.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <poll.h>
+#include <sys/socket.h>
+
+namespace reaxis::runtime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Length = uint32_t;
+
+constexpr Length max_message_bytes = 64 << 20;
+
+/// Times travel as whole picoseconds, which no locale can spell differently.
+constexpr double ticks_per_second = 1e12;
+
+std::string ticks(double seconds) {
+  return std::to_string(seconds > 0 ? std::llround(std::min(seconds * ticks_per_second, 9e18)) : 0);
+}
+
+double seconds(const Record &record, std::string_view name) {
+  return double(record.number(name)) / ticks_per_second;
+}
+
+Record encode(const Message &message) {
+  return core::match(
+      message, [](const Hello &hello) { return Record{"hello", {{"build", hello.build_id}}}; },
+      [](const Order &order) {
+        Record record{"order", {{"tuning", ticks(order.tuning_seconds)}}};
+        add_spec(record, order.spec);
+        return record;
+      },
+      [](const Progress &progress) {
+        return Record{"progress",
+                      {{"tried", std::to_string(progress.candidates_tried)},
+                       {"elapsed", ticks(progress.elapsed_seconds)},
+                       {"default", ticks(progress.default_seconds)},
+                       {"best", ticks(progress.best_seconds)}}};
+      },
+      [](const core::Kernel &kernel) {
+        Record record{"kernel"};
+        add_kernel(record, kernel);
+        return record;
+      },
+      [](const core::Error &error) {
+        return Record{"error", {{"fault", std::to_string(int(error.fault()))}}, error.what()};
+      });
+}
+
+Message decode(const Record &record) {
+  if (record.title == "hello")
+    return Hello{record.text("build")};
+  if (record.title == "order")
+    return Order{read_spec(record), seconds(record, "tuning")};
+  if (record.title == "progress")
+    return Progress{record.number("tried"), seconds(record, "elapsed"), seconds(record, "default"),
+                    seconds(record, "best")};
+  if (record.title == "kernel")
+    return read_kernel(record);
+  if (record.title == "error" && record.number("fault") <= int(core::Fault::internal))
+    return core::Error(core::Fault(record.number("fault")), record.payload);
+  core::fail(core::Fault::internal, "a message is of no known kind");
+}
+
+std::optional<Silence> receive_exactly(const os::Descriptor &socket, std::span<std::byte> rest,
+                                       Clock::time_point deadline) {
+  while (!rest.empty()) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+    pollfd readable{socket.get(), POLLIN, 0};
+    if (poll(&readable, 1, int(std::clamp<int64_t>(left.count(), 0, INT32_MAX))) == 0)
+      return Silence::timed_out;
+    const ssize_t count = recv(socket.get(), rest.data(), rest.size(), MSG_DONTWAIT);
+    if (count > 0)
+      rest = rest.subspan(count);
+    else if (count == 0 || (errno != EINTR && errno != EAGAIN))
+      return Silence::closed;
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+bool send_message(const os::Descriptor &socket, const Message &message) {
+  std::string bytes = to_string(encode(message));
+  const auto length = Length(bytes.size());
+  bytes.insert(0, reinterpret_cast<const char *>(&length), sizeof length);
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const ssize_t count = send(socket.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR)
+      return false;
+    rest.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+  return true;
+}
+
+std::variant<Message, Silence> receive_message(const os::Descriptor &socket,
+                                               double timeout_seconds) {
+  const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(
+                                           std::chrono::duration<double>(timeout_seconds));
+  Length length = 0;
+  if (const auto silence =
+          receive_exactly(socket, std::as_writable_bytes(std::span(&length, 1)), deadline))
+    return *silence;
+  if (length > max_message_bytes)
+    core::fail(core::Fault::internal, "a message claims to be ", length, " bytes long");
+  std::string bytes(length, '\0');
+  if (const auto silence =
+          receive_exactly(socket, std::as_writable_bytes(std::span(bytes)), deadline))
+    return *silence;
+  return decode(parse_record(bytes));
+}
+
+} // namespace reaxis::runtime

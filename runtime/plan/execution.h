@@ -1,0 +1,81 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+
+namespace reaxis::runtime {
+
+/// A pass bound to its buffers and to one of its kernels. The choice is made once, because two
+/// kernels do not cut the work into the same tasks.
+struct BoundPass {
+  core::KernelFunction compiled;
+  const GenericKernel *generic;
+  const void *src;
+  void *dst;
+  const core::KernelParams *params;
+
+  int64_t run(int64_t first_task, int64_t end_task) const {
+    return compiled ? compiled(src, dst, params, first_task, end_task)
+                    : (*generic)(src, dst, params, first_task, end_task);
+  }
+  int64_t task_count() const { return run(0, 0); }
+};
+
+/// One call of a Plan. Making it does every check and writes to no tensor; running it cannot fail.
+/// It borrows the plan and the call's extents.
+class Execution {
+public:
+  Execution(const Plan &plan, const void *src, void *dst, const reaxis_call &call);
+  Execution(const Execution &) = delete;
+  Execution &operator=(const Execution &) = delete;
+
+  size_t pass_count() const { return pass_count_; }
+  BoundPass bind(size_t pass) const;
+  /// Returns whether only compiled kernels ran.
+  bool run(const reaxis_call &call) const;
+
+private:
+  void place_workspace(const reaxis_call &call, const Geometry &geometry);
+  void set_factors(std::complex<double> alpha, std::complex<double> beta);
+
+  const Plan &plan_;
+  const Routine *routine_;
+  size_t pass_count_ = 0;
+  int64_t traffic_bytes_ = 0;
+  std::array<std::byte *, 4> buffers_{}; ///< The lowest address of each core::Stage::Buffer.
+  core::KernelParams params_;
+  std::unique_ptr<std::byte[]> own_workspace_;
+  std::array<double, 2 * (core::max_steps + 2)> factors_;
+};
+
+/// Checks and runs a call, and returns whether only compiled kernels ran.
+bool run(const Plan &plan, const void *src, void *dst, const reaxis_call &call);
+
+size_t workspace_bytes(const Plan &plan, const reaxis_call &call);
+
+/// Below this, waking a second thread costs more than it saves.
+inline constexpr int64_t min_parallel_traffic_bytes = 512 << 10;
+
+inline bool ranges_meet(uintptr_t first, int64_t first_bytes, uintptr_t second,
+                        int64_t second_bytes) {
+  return second - first < uintptr_t(first_bytes) || first - second < uintptr_t(second_bytes);
+}
+
+/// Runs a call with no options, if that is one small compiled kernel on tensors that lie
+/// apart. Otherwise it does nothing and returns false.
+inline bool run_directly(const Plan &plan, const void *src, void *dst) {
+  const KernelSlot *slot = plan.plain_slot();
+  const Geometry &geometry = plan.fixed_geometry();
+  const Code *code = slot ? slot->code() : nullptr;
+  if (!code || !src || !dst || geometry.traffic_bytes >= min_parallel_traffic_bytes)
+    return false;
+  const uintptr_t from = uintptr_t(src) + geometry.src.lowest_offset_bytes;
+  const uintptr_t to = uintptr_t(dst) + geometry.dst.lowest_offset_bytes;
+  if (ranges_meet(from, geometry.src.span_bytes, to, geometry.dst.span_bytes))
+    return false;
+  static constexpr core::KernelParams no_params{};
+  code->executable.function()(reinterpret_cast<const void *>(from), reinterpret_cast<void *>(to),
+                              &no_params, 0, core::all_tasks);
+  return true;
+}
+
+} // namespace reaxis::runtime

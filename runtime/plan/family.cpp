@@ -1,0 +1,190 @@
+// A family is the requests that are equal but for their extents: those of the input, followed by
+// those of each reshape. A set of positions in that list is a bit mask.
+
+#include "runtime/plan/family.h"
+
+#include "runtime/cache/memory_cache.h"
+#include "runtime/core/scanner.h"
+#include "runtime/plan/replay.h"
+#include "runtime/process/sync.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace reaxis::runtime {
+namespace {
+
+using Extents = std::vector<int64_t>;
+
+constexpr size_t max_positions = 64;
+constexpr size_t max_recent = 8;
+/// A third shape that differs in the same places is a pattern.
+constexpr int alike_needed = 2;
+/// Beyond this many, a new member takes in all that the others leave out, and so ends the growth.
+constexpr size_t max_narrow_members = 4;
+constexpr size_t max_members = 8;
+
+struct Member {
+  Extents sample;
+  uint64_t varying;
+  std::shared_ptr<Candidate> candidate;
+};
+
+struct Family {
+  std::vector<Extents> recent;
+  std::vector<Member> members;
+};
+
+/// Guards the contents of every Family.
+StateMutex &families_mutex = *new StateMutex;
+
+/// The shapes in `request`, in the order of their positions.
+std::vector<const core::Shape *> shapes_in(const core::Request &request) {
+  std::vector<const core::Shape *> shapes{&request.input().shape};
+  for (const core::Step &step : request.steps())
+    if (const auto *reshape = std::get_if<core::Reshape>(&step))
+      shapes.push_back(&reshape->shape);
+  return shapes;
+}
+
+Extents extents_in(const core::Request &request, std::span<const int64_t> symbols = {}) {
+  Extents extents;
+  for (const core::Shape *shape : shapes_in(request))
+    for (const core::Size extent : *shape)
+      extents.push_back(core::evaluate(extent, symbols));
+  return extents;
+}
+
+std::string family_key(const core::Request &request, std::string_view policy_key) {
+  std::string key = core::concat('F', policy_key, to_string(request.input().element), ' ',
+                                 request.input().shape.size());
+  for (const core::TensorType *type : {&request.input(), &request.output()})
+    key += type->strides_bytes ? '{' + core::join(*type->strides_bytes) + '}' : "-";
+  for (const core::Step &step : request.steps()) {
+    const auto *reshape = std::get_if<core::Reshape>(&step);
+    key += reshape ? '[' + std::to_string(reshape->shape.size()) + ']' : to_string(step);
+  }
+  return key;
+}
+
+uint64_t differences(const Extents &left, const Extents &right) {
+  uint64_t positions = 0;
+  for (size_t index = 0; index < left.size(); ++index)
+    positions |= uint64_t{left[index] != right[index]} << index;
+  return positions;
+}
+
+/// The narrowest member that leaves open every position in which `extents` differs from it.
+const Member *covering(const Family &family, const Extents &extents) {
+  const Member *best = nullptr;
+  for (const Member &member : family.members)
+    if ((differences(member.sample, extents) & ~member.varying) == 0 &&
+        (!best || std::popcount(member.varying) < std::popcount(best->varying)))
+      best = &member;
+  return best;
+}
+
+/// The positions that a new member should leave open, or none if no new member is called for.
+uint64_t propose(const Family &family, const Extents &extents, const Member *existing) {
+  std::vector<uint64_t> patterns;
+  for (const Extents &other : family.recent)
+    patterns.push_back(differences(other, extents));
+  uint64_t best = 0;
+  for (const uint64_t pattern : patterns)
+    if (pattern != 0 && std::ranges::count(patterns, pattern) >= alike_needed &&
+        (best == 0 || std::popcount(pattern) < std::popcount(best)))
+      best = pattern;
+
+  const bool crowded = family.members.size() >= max_narrow_members;
+  if (existing)
+    return !crowded && std::popcount(best) < std::popcount(existing->varying) ? best : 0;
+  if (best != 0 && crowded)
+    for (const Member &member : family.members)
+      best |= member.varying | differences(member.sample, extents);
+  return best;
+}
+
+/// `request` with a symbol at each `varying` position of its input, and the others inferred.
+std::optional<core::Request> with_symbols(const core::Request &request, uint64_t varying) {
+  core::TensorType input = request.input();
+  std::vector<core::Step> steps = request.steps();
+  int symbol_count = 0;
+  for (core::Size &extent : input.shape) {
+    if (varying & 1)
+      extent = core::Size::symbol(symbol_count++);
+    varying >>= 1;
+  }
+  for (core::Step &step : steps)
+    if (auto *reshape = std::get_if<core::Reshape>(&step))
+      for (core::Size &extent : reshape->shape) {
+        if (varying & 1)
+          extent = -1;
+        varying >>= 1;
+      }
+  try {
+    core::Request general = replay(std::move(input), steps);
+    if (const auto &strides = request.output().strides_bytes)
+      general.into(*strides);
+    return symbol_count > 0 ? std::optional(std::move(general)) : std::nullopt;
+  } catch (const core::Error &) {
+    return std::nullopt; // A reshape splits a varying axis, which no product of symbols describes.
+  }
+}
+
+/// The values of the symbols for which `general` has `extents`, if there are any.
+std::optional<Extents> solve(const core::Request &general, const Extents &extents) {
+  Extents symbols;
+  for (size_t axis = 0; axis < general.input().shape.size(); ++axis)
+    if (!general.input().shape[axis].is_constant())
+      symbols.push_back(extents[axis]);
+  return extents_in(general, symbols) == extents ? std::optional(symbols) : std::nullopt;
+}
+
+} // namespace
+
+int64_t estimated_bytes(const Plan &plan) {
+  const size_t rank = plan.request().input().shape.size();
+  const size_t parts = plan.request().steps().size() + 4 * plan.prepared().passes().size() + 2;
+  return int64_t(sizeof(Plan) + sizeof(Routine) + parts * (64 + rank * sizeof(core::Loop)));
+}
+
+Generalised generalise(const core::Request &request, const Policy &policy,
+                       std::string_view policy_key) {
+  const Extents extents = extents_in(request);
+  if (extents.size() > max_positions || core::element_count(request.input().shape) == 0)
+    return {};
+  const std::string key = family_key(request, policy_key);
+  auto family = memory_cache::find<Family>(key);
+  if (!family)
+    family = memory_cache::insert(key, std::make_shared<Family>(),
+                                  int64_t(max_recent * (32 + sizeof(int64_t) * extents.size())));
+
+  std::shared_ptr<Candidate> candidate;
+  uint64_t varying = 0;
+  {
+    const std::lock_guard lock(families_mutex);
+    const Member *existing = covering(*family, extents);
+    candidate = existing ? existing->candidate : nullptr;
+    varying = propose(*family, extents, existing);
+    if (family->recent.size() == max_recent)
+      family->recent.erase(family->recent.begin());
+    family->recent.push_back(extents);
+  }
+
+  auto general = varying != 0 ? with_symbols(request, varying) : std::nullopt;
+  if (general && solve(*general, extents)) {
+    candidate = std::make_shared<Candidate>(std::move(*general), policy);
+    std::unique_lock lock(families_mutex);
+    const bool full = family->members.size() == max_members;
+    if (full)
+      family->members.erase(family->members.begin());
+    family->members.push_back({extents, varying, candidate});
+    lock.unlock();
+    memory_cache::charge(key, family.get(), full ? 0 : estimated_bytes(candidate->plan));
+  }
+  if (auto symbols = candidate ? solve(candidate->plan.request(), extents) : std::nullopt)
+    return {std::move(candidate), std::move(*symbols)};
+  return {};
+}
+
+} // namespace reaxis::runtime

@@ -1,0 +1,92 @@
+#include "runtime/plan/plan.h"
+
+#include "runtime/plan/replay.h"
+#include "runtime/process/settings.h"
+
+namespace reaxis::runtime {
+namespace {
+
+/// What undoes `request`. If that itself undoes `forward`, it is the steps of `forward` again.
+core::Request reversed(const core::Request &request, const std::optional<core::Request> &forward,
+                       Plan::Reversal reversal, const std::optional<core::Strides> &src_strides,
+                       const std::optional<core::Strides> &dst_strides) {
+  core::Request result = reversal == Plan::Reversal::inverse ? core::inverse(request, src_strides)
+                                                             : core::adjoint(request, src_strides);
+  if (forward)
+    result = replay(result.input(), forward->steps());
+  if (dst_strides)
+    result.into(*dst_strides);
+  return result;
+}
+
+} // namespace
+
+Geometry::Geometry(const core::Request &request, std::span<const int64_t> extents) {
+  const core::Layout source(request.input(), extents);
+  const core::Layout destination(request.output(), extents);
+  if (request.output().strides_bytes)
+    core::check_no_self_overlap(destination);
+  src = core::byte_range(source);
+  dst = core::byte_range(destination);
+  element_count = source.element_count();
+  if (__builtin_add_overflow(element_count * source.element_bytes(),
+                             element_count * destination.element_bytes(), &traffic_bytes))
+    traffic_bytes = INT64_MAX;
+}
+
+Plan::Plan(core::Request request, const Policy &policy, const Scheduling &scheduling)
+    : policy_(policy), request_(std::move(request)) {
+  prepare(scheduling);
+}
+
+Plan::Plan(const Plan &from, Reversal reversal,
+           const std::optional<core::Strides> &src_strides_bytes,
+           const std::optional<core::Strides> &dst_strides_bytes, const Policy &policy,
+           const Scheduling &scheduling)
+    : policy_(policy), is_adjoint_(from.is_adjoint_ != (reversal == Reversal::adjoint)),
+      request_(
+          reversed(from.request_, from.forward_, reversal, src_strides_bytes, dst_strides_bytes)) {
+  if (reversal == Reversal::inverse && (from.policy_.accumulate || from.policy_.scaled))
+    core::fail(core::Fault::input, "inverse: a plan that scales or accumulates does arithmetic, "
+                                   "and only a pure movement has an inverse");
+  if (!from.forward_)
+    forward_ = from.request_;
+  prepare(scheduling);
+}
+
+Plan::~Plan() {
+  for (const auto &row : routines_)
+    for (const auto &routine : row)
+      delete routine.load();
+}
+
+void Plan::prepare(const Scheduling &scheduling) {
+  symbol_count_ = request_.symbol_count();
+  if (symbol_count_ == 0)
+    geometry_ = Geometry(request_, {});
+  default_thread_count(); // Worked out here, so that no call has to.
+  prepared_ = new Routine(request_, form(policy_.scaled, policy_.accumulate), policy_, scheduling);
+  routines_[policy_.scaled][policy_.accumulate] = prepared_;
+  const std::vector<Pass> &passes = prepared_->passes();
+  if (symbol_count_ == 0 && passes.size() == 1 && !policy_.accumulate &&
+      prepared_->needs().factors.empty())
+    plain_slot_ = passes.front().slot.get();
+}
+
+const Routine &Plan::add_routine(bool scaled, bool accumulate) const {
+  auto made = std::make_unique<Routine>(request_, form(scaled, accumulate), policy_);
+  made->request_kernels();
+  const Routine *first = nullptr;
+  if (routines_[scaled][accumulate].compare_exchange_strong(first, made.get()))
+    return *made.release();
+  return *first;
+}
+
+void Plan::wait() const {
+  for (const auto &row : routines_)
+    for (const auto &routine : row)
+      if (const Routine *made = routine.load())
+        made->wait();
+}
+
+} // namespace reaxis::runtime

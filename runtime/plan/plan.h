@@ -1,0 +1,77 @@
+#pragma once
+
+#include "runtime/core/layout.h"
+#include "runtime/plan/routine.h"
+
+#include <array>
+
+namespace reaxis::runtime {
+
+/// Where the two tensors of a call lie, given its extents.
+struct Geometry {
+  Geometry() = default;
+  /// Throws if a size overflows or the destination overlaps itself.
+  Geometry(const core::Request &request, std::span<const int64_t> extents);
+
+  core::ByteRange src, dst;
+  int64_t element_count = 0;
+  int64_t traffic_bytes = 0; ///< Read and written, saturating.
+};
+
+/// A validated request, with a Routine for each form in which it has been called. It may be used
+/// from any number of threads.
+class Plan {
+public:
+  /// Takes what the caches hold. `request_kernels` asks for the rest.
+  Plan(core::Request request, const Policy &policy, const Scheduling &scheduling = {});
+  ~Plan();
+  Plan(const Plan &) = delete;
+  Plan &operator=(const Plan &) = delete;
+
+  enum class Reversal { inverse, adjoint };
+  /// The inverse or the adjoint of `from`, reading and writing by the strides that are given.
+  Plan(const Plan &from, Reversal reversal, const std::optional<core::Strides> &src_strides_bytes,
+       const std::optional<core::Strides> &dst_strides_bytes, const Policy &policy,
+       const Scheduling &scheduling);
+
+  void request_kernels() const { prepared_->request_kernels(); }
+  /// Waits for the kernels of every form so far.
+  void wait() const;
+
+  /// The form that the policy names.
+  const Routine &prepared() const { return *prepared_; }
+  /// Made on first use, which in block mode waits for the compiler.
+  const Routine &routine(bool scaled, bool accumulate) const {
+    const Routine *known = routines_[scaled][accumulate].load(std::memory_order_acquire);
+    return known ? *known : add_routine(scaled, accumulate);
+  }
+
+  const core::Request &request() const { return request_; }
+  const Policy &policy() const { return policy_; }
+  /// Whether a call's alpha is conjugated and applied first.
+  bool is_adjoint() const { return is_adjoint_; }
+  size_t symbol_count() const { return symbol_count_; }
+  /// Worked out once, and so of use only if there are no symbols.
+  const Geometry &fixed_geometry() const { return geometry_; }
+  /// The slot of its one kernel, if a call with no options needs nothing but two pointers.
+  const KernelSlot *plain_slot() const { return plain_slot_; }
+
+private:
+  void prepare(const Scheduling &scheduling);
+  core::CallForm form(bool scaled, bool accumulate) const {
+    return {scaled, accumulate, is_adjoint_, policy_.in_place};
+  }
+  const Routine &add_routine(bool scaled, bool accumulate) const;
+
+  const KernelSlot *plain_slot_ = nullptr;
+  Geometry geometry_;
+  size_t symbol_count_ = 0;
+  const Routine *prepared_ = nullptr;
+  mutable std::array<std::array<std::atomic<const Routine *>, 2>, 2> routines_{};
+  Policy policy_;
+  bool is_adjoint_ = false;
+  core::Request request_;
+  std::optional<core::Request> forward_; ///< What `request_` runs backwards, if it does.
+};
+
+} // namespace reaxis::runtime

@@ -1,0 +1,146 @@
+#include "runtime/plan/routine.h"
+
+#include "runtime/cache/compile_queue.h"
+#include "runtime/core/schedule.h"
+#include "runtime/process/settings.h"
+
+#include <algorithm>
+
+namespace reaxis::runtime {
+namespace {
+
+using core::Backend;
+using core::Fault;
+
+/// The user's schedule for each pass, checked. A single pass may spread its own over lines.
+std::vector<std::string> split_schedules(const std::string &text, const std::vector<Pass> &passes) {
+  std::vector<std::string> schedules;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    line.erase(std::min(line.find('#'), line.size()));
+    if (line.find_first_not_of(" \t\r") == line.npos)
+      continue;
+    if (passes.size() == 1 && !schedules.empty())
+      schedules.back() += ' ' + line;
+    else
+      schedules.push_back(line);
+  }
+  if (schedules.size() != passes.size())
+    core::fail(Fault::input, "schedule: the request has ", passes.size(),
+               " stages, each of which needs a line, but the text has ", schedules.size());
+  for (size_t index = 0; index < passes.size(); ++index)
+    schedules[index] = to_string(core::parse_schedule(schedules[index], passes[index].problem));
+  return schedules;
+}
+
+void check_scheduling(const Policy &policy, const Scheduling &scheduling) {
+  const bool tunes = scheduling.tuning_seconds > 0;
+  if (tunes && !scheduling.text.empty())
+    core::fail(Fault::input, "give either a schedule or time to search for one, not both");
+  if ((tunes || !scheduling.text.empty()) && policy.backend == Backend::generic)
+    core::fail(Fault::input, "the generic back end has no schedule to set or to tune");
+  if (tunes && policy.mode == Mode::cache_only)
+    core::fail(Fault::input, "tuning needs the compiler, which cache-only mode never starts");
+}
+
+} // namespace
+
+Routine::Routine(const core::Request &request, core::CallForm form, const Policy &policy,
+                 const Scheduling &scheduling)
+    : needs_(core::normalise(request, form)), backend_(policy.backend), mode_(policy.mode) {
+  check_scheduling(policy, scheduling);
+  for (core::Stage &stage : std::exchange(needs_.stages, {})) {
+    GenericKernel generic(stage.problem);
+    passes_.push_back({std::move(stage), std::move(generic)});
+  }
+  if (backend_ != Backend::generic && !passes_.empty())
+    find_kernels(policy, scheduling);
+}
+
+void Routine::find_kernels(const Policy &policy, const Scheduling &scheduling) {
+  const core::Target target = settings()->target;
+  const size_t count = passes_.size();
+  const auto schedules = scheduling.text.empty() ? std::vector<std::string>(count)
+                                                 : split_schedules(scheduling.text, passes_);
+  for (size_t index = 0; index < count; ++index) {
+    Pass &pass = passes_[index];
+    const core::KernelSpec spec{pass.problem, target, backend_, schedules[index]};
+    if (scheduling.tuning_seconds > 0) {
+      pass.slot =
+          KernelSlot::tune(spec, scheduling.tuning_seconds / double(count), [&](const Progress &p) {
+            if (scheduling.on_progress)
+              scheduling.on_progress({index, count, p.candidates_tried, p.elapsed_seconds,
+                                      p.default_seconds, p.best_seconds});
+          });
+      continue;
+    }
+    auto [slot, from_memory] = KernelSlot::find(spec, policy.use_tuning);
+    pass.slot = std::move(slot);
+    pass.from_memory = from_memory;
+    // Only the back end knows all that it declines, and the user is owed that answer now.
+    if (!spec.schedule.empty() && mode_ != Mode::cache_only) {
+      pass.slot->settle();
+      if (const auto *failure = pass.slot->failure(); failure && failure->fault() == Fault::input)
+        throw *failure;
+    }
+  }
+}
+
+void Routine::request_kernels() const {
+  requested_ = true;
+  if (mode_ == Mode::background)
+    renew_requests();
+  else
+    wait();
+}
+
+void Routine::wait() const {
+  for (const Pass &pass : passes_)
+    if (pass.slot && mode_ != Mode::cache_only)
+      pass.slot->settle();
+  check_outcome();
+}
+
+void Routine::renew_requests() const {
+  if (mode_ != Mode::background || !requested_.load(std::memory_order_relaxed))
+    return;
+  for (const Pass &pass : passes_)
+    if (pass.slot && !pass.slot->queued && !pass.slot->is_settled() && compile_queue::has_room())
+      compile_queue::offer(pass.slot);
+}
+
+void Routine::check_outcome() const {
+  if (backend_ == Backend::automatic || backend_ == Backend::generic)
+    return;
+  for (const Pass &pass : passes_) {
+    if (pass.code())
+      continue;
+    const core::Error *failure = pass.slot->failure();
+    core::fail(failure ? failure->fault() : Fault::unavailable, "no ", to_string(backend_),
+               " kernel for ", to_string(pass.problem), ": ", generic_reason(pass));
+  }
+}
+
+bool Routine::is_compiled() const {
+  return std::ranges::all_of(passes_, [](const Pass &pass) { return pass.code() != nullptr; });
+}
+
+Backend Routine::tier() const {
+  if (passes_.empty())
+    return backend_ == Backend::automatic ? Backend::generic : backend_;
+  return is_compiled() ? passes_.back().code()->backend : Backend::generic;
+}
+
+std::string Routine::generic_reason(const Pass &pass) const {
+  if (!pass.slot)
+    return "the generic back end was asked for";
+  if (const core::Error *failure = pass.slot->failure())
+    return failure->what();
+  if (pass.code())
+    return "";
+  if (mode_ == Mode::cache_only)
+    return "no cache holds it, and the mode is cache-only";
+  return pass.slot->queued ? "it is being compiled" : "it waits for room in the compile queue";
+}
+
+} // namespace reaxis::runtime
