@@ -195,6 +195,12 @@ Request &Request::into(Strides strides_bytes) {
   TensorType output{output_.element, output_.shape, std::move(strides_bytes)};
   check_type(output);
   check_no_self_overlap(smallest_layout(output));
+  for (size_t axis = 0; axis < output.shape.size(); ++axis)
+    if (!output.shape[axis].is_constant() && (*output.strides_bytes)[axis] == 0 &&
+        element_count(output.shape) != 0)
+      fail(Fault::input, "into: axis ", axis,
+           " has a zero stride, so the destination would overlap "
+           "itself for any extent above 1");
   output_ = std::move(output);
   return *this;
 }

@@ -1,0 +1,13 @@
+add_library(reaxis_tier_test OBJECT tier_test.cpp)
+target_link_libraries(reaxis_tier_test PUBLIC reaxis reaxis_test_support GTest::gmock)
+target_compile_options(reaxis_tier_test PRIVATE -O0)
+target_compile_definitions(reaxis_tier_test PRIVATE
+  $<$<BOOL:${REAXIS_BUILD_COMPILER}>:REAXIS_TEST_MLIR>)
+
+reaxis_add_test(differential_test
+  SOURCES arithmetic_test.cpp movement_test.cpp refusal_test.cpp
+  LIBRARIES reaxis_tier_test)
+
+reaxis_add_test(huge_test SOURCES huge_test.cpp LIBRARIES reaxis_tier_test)
+target_compile_options(huge_test PRIVATE -O2)
+set_tests_properties(huge_test PROPERTIES LABELS release)
