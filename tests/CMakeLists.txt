@@ -16,6 +16,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(core)
+add_subdirectory(differential)
 
 if(REAXIS_BUILD_COMPILER)
   add_subdirectory(compiler)

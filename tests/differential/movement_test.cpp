@@ -49,8 +49,9 @@ TEST_P(TierTest, TallTransposeOnSeveralThreads) {
 
 TEST_P(TierTest, Flips) {
   for (const char *type : {"i32", "f32"})
-    check_values(Case(type, {2, 3, 4}).flip({0, 2}), {15, 14, 13, 12, 19, 18, 17, 16, 23, 22, 21, 20,
-                                                      3,  2,  1,  0,  7,  6,  5,  4,  11, 10, 9,  8});
+    check_values(
+        Case(type, {2, 3, 4}).flip({0, 2}),
+        {15, 14, 13, 12, 19, 18, 17, 16, 23, 22, 21, 20, 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8});
   for (const char *type : {"i32", "f32", "bool"})
     for (const Numbers &axes : {Numbers{0, 2}, {}})
       check_with_inverse(Case(type, {2, 3, 4}).flip(axes));
@@ -70,7 +71,8 @@ TEST_P(TierTest, APermutationIsNotItsInverse) {
 TEST_P(TierTest, FlipInAnInverse) {
   const Case c = Case("i32", {2, 3, 4}).flip({0}).permute({1, 2, 0});
   EXPECT_EQ(Request(c.text()).output_shape(), (Numbers{3, 4, 2}));
-  check_values(c, {12, 0, 13, 1, 14, 2, 15, 3, 16, 4, 17, 5, 18, 6, 19, 7, 20, 8, 21, 9, 22, 10, 23, 11});
+  check_values(
+      c, {12, 0, 13, 1, 14, 2, 15, 3, 16, 4, 17, 5, 18, 6, 19, 7, 20, 8, 21, 9, 22, 10, 23, 11});
   check_with_inverse(c);
 }
 

@@ -23,7 +23,7 @@ TEST_P(TierTest, RefusesBadRequests) {
       {"u4[2,3]", "4-bit", REAXIS_ERROR_TYPE},
   };
   for (const auto &[request, words, status] : rows)
-    EXPECT_THAT([&, text = request] { plan(text); }, refuses(words, status)) << request;
+    EXPECT_THAT([&] { plan(request); }, refuses(words, status)) << request;
 }
 
 TEST_P(TierTest, RefusesBadCalls) {
@@ -41,8 +41,8 @@ TEST_P(TierTest, RefusesBadCalls) {
   EXPECT_THAT([&] { transpose(src, src + 23); }, refuses("overlap"));
   EXPECT_THAT([&] { plan("f32[3,3]{20,4} transpose() into{20,4}")(src, src); }, refuses("overlap"));
 
-  const Plan dynamic = plan("f32[?,3] into{0,4}");
-  EXPECT_THAT([&] { dynamic(src, dst, {.extents = {2}}); }, refuses("zero stride"));
+  const Plan dynamic = plan("f32[?,3] into{8,4}");
+  EXPECT_THAT([&] { dynamic(src, dst, {.extents = {2}}); }, refuses("overlaps itself"));
   EXPECT_THAT([&] { dynamic(src, dst, {.extents = {-2}}); }, refuses("negative"));
   EXPECT_THAT([&] { dynamic(src, dst, {.extents = {INT64_MAX}}); }, refuses("overflows"));
   EXPECT_EQ(memory, before);
