@@ -44,19 +44,25 @@ Case parse_case(std::string_view line) {
 
 } // namespace
 
-std::vector<Case> parse_cases(std::string_view text, std::string_view file_name) {
+std::vector<Line> content_lines(std::string_view text, std::string_view file_name) {
   if (text.find('\0') != std::string_view::npos)
-    fail(Fault::input, file_name, ": a case file must be UTF-8 text");
+    fail(Fault::input, file_name, ": the file must be UTF-8 text");
   if (text.starts_with(byte_order_mark))
     text.remove_prefix(byte_order_mark.size());
 
+  std::vector<Line> lines;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    if (const std::string_view content = trim(line.substr(0, line.find('#'))); !content.empty())
+      lines.push_back({number, content});
+  }
+  return lines;
+}
+
+std::vector<Case> parse_cases(std::string_view text, std::string_view file_name) {
   std::vector<Case> cases;
   std::map<std::string, int> line_of_name;
-  for (int number = 1; !text.empty(); ++number) {
-    std::string_view line = take_line(text);
-    line = trim(line.substr(0, line.find('#')));
-    if (line.empty())
-      continue;
+  for (const auto &[number, line] : content_lines(text, file_name)) {
     try {
       cases.push_back(parse_case(line));
       const auto [entry, is_new] = line_of_name.emplace(cases.back().name, number);

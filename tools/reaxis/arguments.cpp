@@ -1,0 +1,105 @@
+#include "tools/reaxis/arguments.h"
+
+#include "benchmarks/measure/random_cases.h"
+#include "runtime/core/error.h"
+#include "runtime/core/scanner.h"
+
+#include <fnmatch.h>
+
+namespace reaxis::cli {
+namespace {
+
+using core::fail;
+using core::Fault;
+
+bool names_a_file(const std::string &argument) {
+  std::error_code ignored;
+  return std::filesystem::exists(argument, ignored);
+}
+
+} // namespace
+
+void Direction::add_to(Command &command) {
+  const Argument undo = command.flag("--inverse", inverse, "Undo the request");
+  command.flag("--adjoint", adjoint, "Take the gradient of the request").excludes(undo);
+}
+
+core::Request Direction::apply(const core::Request &forward) const {
+  return inverse ? core::inverse(forward) : adjoint ? core::adjoint(forward) : forward;
+}
+
+void KernelChoice::add_backend_to(Command &command) {
+  command.option("--backend", "B", &backend, "What makes the kernel")
+      .one_of({"auto", "mlir", "halide", "generic"});
+}
+
+void KernelChoice::add_to(Command &command) {
+  add_backend_to(command);
+  command.option("--schedule", "TEXT|FILE", &schedule,
+                 "Follow this schedule, as 'explain --stage schedule' prints it");
+  command.flag("--ignore-tuning", ignore_tuning,
+               "Use the planner's schedule even where there is a tuning record");
+}
+
+Options KernelChoice::options() const {
+  const std::string text = names_a_file(schedule) ? measure::read_input_file(schedule) : schedule;
+  return {.backend = Backend(core::parse_backend(backend)),
+          .ignore_tuning = ignore_tuning,
+          .schedule = core::join(measure::content_lines(text, schedule), "\n",
+                                 [](const measure::Line &line) { return line.text; })};
+}
+
+void CaseSelection::add_to(Command &command) {
+  const Argument named = command.option("cases", "REQUEST|FILE", &source,
+                                        "A request, or a file with a name and a request a line");
+  command.option("--random", "N", &random_count, "Use N random permutes of 64 KiB to 64 MiB")
+      .within(1, 100'000)
+      .excludes(named);
+  command.option("--seed", "S", &seed, "The seed for --random");
+  command.option("--filter", "PATTERN", &filter,
+                 "Keep the cases whose name holds this, which may have * and ? in it");
+  direction.add_to(command);
+}
+
+std::vector<measure::Case> CaseSelection::load() const {
+  if (source.empty() && random_count == 0)
+    fail(Fault::input, "give a request, a case file or --random");
+  std::vector<measure::Case> cases =
+      random_count > 0 ? measure::random_cases(random_count, seed) : load_cases(source);
+
+  const std::string pattern = "*" + filter + "*";
+  std::erase_if(cases, [&](const measure::Case &item) {
+    return fnmatch(pattern.c_str(), item.name.c_str(), 0) != 0;
+  });
+  if (cases.empty())
+    fail(Fault::input, "--filter: no case's name holds ", core::quote(filter));
+
+  for (measure::Case &item : cases) {
+    try {
+      item.request = direction.apply(item.request);
+    } catch (const core::Error &error) {
+      fail(error.fault(), item.name, ": ", error.what());
+    }
+  }
+  return cases;
+}
+
+std::vector<measure::Case> load_cases(const std::string &source) {
+  if (names_a_file(source) || source.find_first_of("[(") == std::string::npos)
+    return measure::read_case_file(source);
+  const core::Request request = core::parse_request(source);
+  return {{to_string(request), request}};
+}
+
+void add_threads(Command &command, int64_t &threads) {
+  command.option("--threads", "N", &threads, "The most threads to use; 0 for every usable CPU")
+      .within(0, 1024);
+}
+
+void add_format(Command &command, std::string &format) {
+  command.option("--format", "F", &format, "How to print").one_of({"table", "json", "csv"});
+}
+
+std::string to_string(Backend backend) { return core::to_string(core::Backend(backend)); }
+
+} // namespace reaxis::cli

@@ -1,0 +1,58 @@
+// Arguments that several subcommands share.
+
+#pragma once
+
+#include "benchmarks/measure/case_file.h"
+#include "runtime/core/kernel.h"
+#include "tools/reaxis/command.h"
+
+#include <reaxis/reaxis.hpp>
+
+namespace reaxis::cli {
+
+/// --inverse and --adjoint.
+struct Direction {
+  bool inverse = false;
+  bool adjoint = false;
+
+  void add_to(Command &command);
+  bool is_forward() const { return !inverse && !adjoint; }
+  core::Request apply(const core::Request &forward) const;
+};
+
+/// --backend, and where they apply --schedule and --ignore-tuning.
+struct KernelChoice {
+  std::string backend = "auto";
+  std::string schedule; ///< Its text, or the name of a file.
+  bool ignore_tuning = false;
+
+  void add_backend_to(Command &command);
+  void add_to(Command &command);
+  /// Options whose schedule has a line for each stage, and no comments.
+  Options options() const;
+};
+
+/// A request, a case file or random cases, in one direction and perhaps filtered.
+struct CaseSelection {
+  std::string source;
+  int64_t random_count = 0;
+  int64_t seed = 1;
+  std::string filter;
+  Direction direction;
+
+  void add_to(Command &command);
+  /// At least one case.
+  std::vector<measure::Case> load() const;
+};
+
+/// The cases in the file that `source` names, or else the one request that it spells.
+std::vector<measure::Case> load_cases(const std::string &source);
+
+/// --threads, where 0 stands for every usable CPU.
+void add_threads(Command &command, int64_t &threads);
+/// --format, for a Report.
+void add_format(Command &command, std::string &format);
+
+std::string to_string(Backend backend);
+
+} // namespace reaxis::cli

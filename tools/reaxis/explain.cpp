@@ -1,0 +1,178 @@
+// reaxis explain: what the compiler makes of a request, at any stage.
+
+#include "compiler/explain.h"
+#include "runtime/core/error.h"
+#include "runtime/core/normalise.h"
+#include "runtime/core/scanner.h"
+#include "runtime/os/host.h"
+#include "tools/reaxis/arguments.h"
+#include "tools/reaxis/report.h"
+#include "tools/reaxis/subcommands.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <iostream>
+
+namespace reaxis::cli {
+namespace {
+
+using compiler::KernelStage;
+using core::fail;
+using core::Fault;
+
+constexpr const char *details = R"(A chain that does not fuse has several kernels, shown in order.
+
+Examples:
+  reaxis explain 'f32[8,384,12,64] permute(0,2,3,1)'
+  reaxis explain 'f32[1024,1024] transpose()' --stage asm --target aarch64)";
+
+struct ExplainArguments {
+  std::string request;
+  std::string stage = "summary";
+  std::string target = "host";
+  Direction direction;
+  KernelChoice kernel;
+};
+
+struct Subject {
+  core::Request request;
+  core::Target target;
+  std::vector<core::KernelSpec> kernels;
+};
+
+/// Gives `spec` the schedule that a plan on this machine would take from a tuning record.
+void apply_tuning(core::KernelSpec &spec) {
+  for (const CacheEntry &entry : list_cache()) {
+    const auto backend = core::Backend(entry.backend);
+    if (entry.is_tuning_record && entry.is_usable && entry.problem == to_string(spec.problem) &&
+        (spec.backend == core::Backend::automatic || spec.backend == backend)) {
+      spec.backend = backend;
+      spec.schedule = entry.schedule;
+      return;
+    }
+  }
+}
+
+Subject subject_of(const ExplainArguments &arguments) {
+  const bool is_host = arguments.target == "host";
+  Subject subject{arguments.direction.apply(core::parse_request(arguments.request)),
+                  is_host ? os::host_target() : core::parse_target(arguments.target)};
+  const Options options = arguments.kernel.options();
+  auto backend = core::Backend(options.backend);
+  if (arguments.stage == "halide" && backend == core::Backend::automatic)
+    backend = core::Backend::halide;
+  if (arguments.stage.starts_with("mlir") && backend == core::Backend::automatic)
+    backend = core::Backend::mlir;
+
+  const std::vector<core::Stage> stages = core::normalise(subject.request).stages;
+  const std::vector<measure::Line> schedules = measure::content_lines(options.schedule, "schedule");
+  if (!schedules.empty() && schedules.size() != stages.size())
+    fail(Fault::input, "the schedule has ", schedules.size(), " lines for ", stages.size(),
+         " kernels");
+  for (size_t index = 0; index < stages.size(); ++index) {
+    core::KernelSpec &spec =
+        subject.kernels.emplace_back(stages[index].problem, subject.target, backend);
+    if (!schedules.empty())
+      spec.schedule = schedules[index].text;
+    else if (is_host && !options.ignore_tuning)
+      apply_tuning(spec);
+  }
+  return subject;
+}
+
+void print_summary(const Subject &subject) {
+  auto line = [](std::string_view label, const std::string &text) {
+    std::cout << std::left << std::setw(10) << label << text << '\n';
+  };
+  line("request", to_string(subject.request));
+  line("output", to_string(subject.request.output()));
+  line("target", to_string(subject.target));
+  if (subject.kernels.empty())
+    line("problem", "none, as the tensor is empty");
+  for (const core::KernelSpec &spec : subject.kernels) {
+    line("problem", to_string(spec.problem));
+    if (spec.backend == core::Backend::generic)
+      continue;
+    const compiler::PlannedSchedule planned = compiler::explain_schedule(spec);
+    line("schedule", planned.schedule);
+    for (const std::string &reason : planned.reasons)
+      line("", "- " + reason);
+    if (!spec.schedule.empty())
+      line("", "- It comes from --schedule or a tuning record, not from the planner.");
+  }
+}
+
+std::string problem_text(const core::KernelSpec &spec) { return to_string(spec.problem) + '\n'; }
+
+std::string schedule_text(const core::KernelSpec &spec) {
+  return compiler::explain_schedule(spec).schedule + '\n';
+}
+
+template <KernelStage stage>
+std::string code_text(const core::KernelSpec &spec) {
+  return compiler::explain_stage(spec, stage);
+}
+
+std::string cost_text(const core::KernelSpec &spec) {
+  compiler::time_compile(spec); // The first compile in a process also sets the compiler up.
+  std::vector<compiler::StepTime> steps = compiler::time_compile(spec);
+  double total_seconds = 0;
+  for (const compiler::StepTime &step : steps)
+    total_seconds += step.seconds;
+  steps.push_back({"total", total_seconds});
+  return core::join(steps, "", [](const compiler::StepTime &step) {
+    return core::concat(std::setw(8), duration_text(step.seconds), "  ", step.step, '\n');
+  });
+}
+
+/// A stage that has one text for each kernel.
+struct KernelView {
+  std::string name;
+  std::string (*text)(const core::KernelSpec &);
+  std::string_view separator = "\n";
+};
+
+constexpr std::string_view mlir_separator = "\n// -----\n\n";
+
+const KernelView kernel_views[] = {
+    {"problem", problem_text, ""},
+    {"schedule", schedule_text, ""},
+    {"mlir-buffer", code_text<KernelStage::mlir_buffer>, mlir_separator},
+    {"mlir-tiled", code_text<KernelStage::mlir_tiled>, mlir_separator},
+    {"mlir-vector", code_text<KernelStage::mlir_vector>, mlir_separator},
+    {"halide", code_text<KernelStage::halide>},
+    {"llvm", code_text<KernelStage::llvm>},
+    {"asm", code_text<KernelStage::assembly>},
+    {"cost", cost_text},
+};
+
+void explain(const ExplainArguments &arguments) {
+  const Subject subject = subject_of(arguments);
+  if (arguments.stage == "summary")
+    return print_summary(subject);
+
+  const KernelView &view = *std::ranges::find(kernel_views, arguments.stage, &KernelView::name);
+  if (arguments.kernel.backend == "generic" && view.text != problem_text)
+    fail(Fault::input, "the generic kernel is precompiled, so it has no stage '", view.name, "'");
+  if (subject.kernels.empty())
+    std::cerr << "reaxis: the tensor is empty, so there is no kernel\n";
+  std::cout << core::join(subject.kernels, view.separator, view.text);
+}
+
+} // namespace
+
+void add_explain(Command &program) {
+  Command command = program.subcommand("explain", "Show how a request is compiled", details);
+  ExplainArguments &arguments = command.runs(explain);
+  command.option("request", "REQUEST", &arguments.request, "What to compile").required();
+  std::vector<std::string> stages = {"summary"};
+  for (const KernelView &view : kernel_views)
+    stages.push_back(view.name);
+  command.option("--stage", "S", &arguments.stage, "What to show").one_of(stages);
+  command.option("--target", "T", &arguments.target,
+                 "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+  arguments.direction.add_to(command);
+  arguments.kernel.add_to(command);
+}
+
+} // namespace reaxis::cli

@@ -1,0 +1,58 @@
+#include "runtime/core/error.h"
+#include "tools/reaxis/subcommands.h"
+
+#include <reaxis/reaxis.hpp>
+
+#include <iostream>
+
+namespace reaxis::cli {
+namespace {
+
+constexpr const char *summary = R"(Reaxis, a JIT compiler for tensor layout changes.
+
+A request is a type and then steps, such as 'f32[8,384,12,64] permute(0,2,3,1)'.
+Steps: permute transpose flip reshape rearrange cast scale conj into.
+Exit status: 0 for success, 1 for a failure, 2 for bad usage or input.
+)";
+
+void print_warning(void *, reaxis_log_level level, const char *message) {
+  if (level == REAXIS_LOG_WARNING)
+    std::cerr << "reaxis: warning: " << message << '\n';
+}
+
+int dispatch(int argc, char **argv) {
+  reaxis_log_set(print_warning, nullptr);
+  Command program("reaxis", summary, reaxis_version());
+  add_run(program);
+  add_explain(program);
+  add_bench(program);
+  add_tune(program);
+  add_cache(program);
+  const int status = program.parse_and_run(argc, argv);
+  if (!std::cout.flush())
+    core::fail(core::Fault::unavailable, "cannot write to standard output");
+  return status;
+}
+
+int report(const char *message, bool is_bad_input) {
+  std::cerr << "reaxis: " << message << '\n';
+  return is_bad_input ? exit_bad_input : exit_failure;
+}
+
+} // namespace
+} // namespace reaxis::cli
+
+int main(int argc, char **argv) {
+  using namespace reaxis;
+  try {
+    return cli::dispatch(argc, argv);
+  } catch (const core::Error &error) {
+    return cli::report(error.what(), error.fault() < core::Fault::unavailable);
+  } catch (const Error &error) {
+    return cli::report(error.what(), error.status() < REAXIS_ERROR_UNAVAILABLE);
+  } catch (const std::bad_alloc &) {
+    return cli::report("out of memory", false);
+  } catch (const std::exception &error) {
+    return cli::report(error.what(), false);
+  }
+}
