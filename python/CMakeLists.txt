@@ -1,0 +1,42 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy GLOBAL)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# With <build>/python on PYTHONPATH, the package works from the build tree.
+set(package_dir "${PROJECT_BINARY_DIR}/python/reaxis")
+file(MAKE_DIRECTORY "${package_dir}")
+file(GLOB package_files CONFIGURE_DEPENDS reaxis/*.py reaxis/*.pyi reaxis/py.typed)
+foreach(source IN LISTS package_files)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK "${source}" "${package_dir}/${name}" SYMBOLIC)
+endforeach()
+
+nanobind_add_module(reaxis_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN reaxis
+  src/array.cpp
+  src/module.cpp
+  src/plan.cpp
+)
+target_include_directories(reaxis_python PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(reaxis_python PRIVATE reaxis Python::NumPy)
+set_target_properties(reaxis_python PROPERTIES
+  OUTPUT_NAME _core
+  LIBRARY_OUTPUT_DIRECTORY "${package_dir}"
+  INSTALL_RPATH "$ORIGIN/lib")
+
+# In a wheel the package is the prefix, so the runtime finds its worker as in any installation.
+if(SKBUILD)
+  set(carried reaxis)
+  foreach(target reaxis_compiler reaxis_halide reaxis-worker reaxis_cli)
+    if(TARGET ${target})
+      list(APPEND carried ${target})
+    endif()
+  endforeach()
+  set_property(TARGET ${carried} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib")
+  add_custom_target(reaxis_wheel)
+  add_dependencies(reaxis_wheel reaxis_python ${carried})
+  install(TARGETS reaxis_python LIBRARY DESTINATION reaxis COMPONENT wheel)
+  install(TARGETS ${carried}
+    RUNTIME DESTINATION reaxis/bin COMPONENT wheel
+    LIBRARY DESTINATION reaxis/lib COMPONENT wheel NAMELINK_SKIP)
+endif()

@@ -1,0 +1,36 @@
+"""Permutes, transposes and flips at the speed of a copy, by kernels compiled for the shape.
+
+Every function takes a NumPy array of any layout and fixed-size dtype, or a DLPack tensor in CPU
+memory. It returns a new row-major array, or fills and returns `out`, which may overlap the input.
+`reaxis.torch` has differentiable versions for PyTorch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from reaxis._core import Plan
+from reaxis._core import version as __version__
+from reaxis._functions import flip, permute, rearrange, swapaxes, transpose
+from reaxis._process import Stats, configure, stats, wait
+
+__all__ = [
+    "Plan",
+    "Stats",
+    "__version__",
+    "configure",
+    "flip",
+    "permute",
+    "rearrange",
+    "stats",
+    "swapaxes",
+    "transpose",
+    "wait",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imports PyTorch only when `reaxis.torch` is first used."""
+        if name == "torch":
+            return importlib.import_module("reaxis.torch")
+        raise AttributeError(f"module 'reaxis' has no attribute {name!r}")

@@ -1,0 +1,174 @@
+#include "python/src/array.h"
+
+#include <nanobind/ndarray.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <cstring>
+
+namespace reaxis::python {
+namespace {
+
+static_assert(std::is_same_v<npy_intp, int64_t>);
+
+constexpr int64_t alignment_bytes = 64;
+
+PyArrayObject *numpy(nb::handle array) { return reinterpret_cast<PyArrayObject *>(array.ptr()); }
+PyArray_Descr *descr(nb::handle dtype) { return reinterpret_cast<PyArray_Descr *>(dtype.ptr()); }
+
+nb::object checked(PyObject *result) {
+  if (!result)
+    throw nb::python_error();
+  return nb::steal(result);
+}
+
+/// Whatever is off the quick path is written in Python.
+nb::object helper(const char *name) { return nb::module_::import_("reaxis._arrays").attr(name); }
+
+/// Null `strides_bytes` are row-major.
+nb::object view(nb::handle owner, void *data, nb::handle dtype, std::span<const int64_t> shape,
+                const int64_t *strides_bytes, bool writable = true) {
+  nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, descr(dtype.inc_ref()),
+                                                  int(shape.size()), shape.data(), strides_bytes,
+                                                  data, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  if (PyArray_SetBaseObject(numpy(array), owner.inc_ref().ptr()) != 0)
+    throw nb::python_error();
+  return array;
+}
+
+/// Memory from NumPy, which asks for huge pages, keeps small blocks and reports to tracemalloc.
+struct Memory {
+  explicit Memory(int64_t bytes) {
+    if (__builtin_add_overflow(bytes, alignment_bytes - 1, &bytes))
+      throw std::bad_alloc();
+    owner = checked(PyArray_SimpleNew(1, &bytes, NPY_UINT8));
+    data = PyArray_BYTES(numpy(owner));
+    data += -reinterpret_cast<uintptr_t>(data) % alignment_bytes;
+  }
+
+  nb::object owner;
+  char *data;
+};
+
+struct ByteRange {
+  explicit ByteRange(const Array &array)
+      : begin(static_cast<char *>(array.data())), end(begin + array.element_bytes()) {
+    for (size_t axis = 0; axis < array.shape().size(); ++axis) {
+      const int64_t reach = (array.shape()[axis] - 1) * array.strides_bytes()[axis];
+      (reach < 0 ? begin : end) += reach;
+    }
+  }
+
+  char *begin, *end;
+};
+
+} // namespace
+
+void import_numpy() {
+  if (PyArray_ImportNumPyAPI() < 0)
+    throw nb::python_error();
+}
+
+Array Array::input(nb::handle object) {
+  Array array(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_array")(object));
+  if (!PyArray_Check(array.object_.ptr()))
+    throw nb::type_error("expected an array");
+  if (PyDataType_REFCHK(descr(array.dtype())))
+    nb::raise_type_error("arrays of dtype %s hold references to objects, which Reaxis cannot move",
+                         nb::str(array.dtype()).c_str());
+  return array;
+}
+
+Array Array::output(nb::handle object, nb::handle dtype) {
+  Array array = input(PyArray_CheckExact(object.ptr()) ? nb::borrow(object)
+                                                       : helper("as_output")(object));
+  if (!same_dtype(array.dtype(), dtype))
+    nb::raise_type_error("out has dtype %s, but the result has dtype %s",
+                         nb::str(array.dtype()).c_str(), nb::str(dtype).c_str());
+  if (PyArray_FailUnlessWriteable(numpy(array.object_), "out") != 0)
+    throw nb::python_error();
+  return array;
+}
+
+Array Array::allocate(nb::handle dtype, std::span<const int64_t> shape) {
+  int64_t bytes = PyDataType_ELSIZE(descr(dtype));
+  for (const int64_t extent : shape)
+    if (__builtin_mul_overflow(bytes, extent, &bytes))
+      throw std::bad_alloc();
+  const Memory memory(bytes);
+  return Array(view(memory.owner, memory.data, dtype, shape, nullptr));
+}
+
+nb::handle Array::dtype() const {
+  return reinterpret_cast<PyObject *>(PyArray_DESCR(numpy(object_)));
+}
+
+void *Array::data() const { return PyArray_DATA(numpy(object_)); }
+
+int64_t Array::element_bytes() const { return PyArray_ITEMSIZE(numpy(object_)); }
+
+std::span<const int64_t> Array::shape() const {
+  return {PyArray_SHAPE(numpy(object_)), size_t(PyArray_NDIM(numpy(object_)))};
+}
+
+std::span<const int64_t> Array::strides_bytes() const {
+  return {PyArray_STRIDES(numpy(object_)), shape().size()};
+}
+
+bool Array::is_row_major() const { return PyArray_IS_C_CONTIGUOUS(numpy(object_)); }
+
+bool Array::may_overlap(const Array &other) const {
+  if (PyArray_SIZE(numpy(object_)) == 0 || PyArray_SIZE(numpy(other.object_)) == 0)
+    return false;
+  const ByteRange mine(*this), theirs(other);
+  return std::less()(mine.begin, theirs.end) && std::less()(theirs.begin, mine.end);
+}
+
+Array Array::snapshot() const {
+  const ByteRange range(*this);
+  const Memory memory(range.end - range.begin);
+  {
+    const nb::gil_scoped_release released;
+    std::memcpy(memory.data, range.begin, range.end - range.begin);
+  }
+  char *origin = memory.data + (static_cast<char *>(data()) - range.begin);
+  return Array(view(memory.owner, origin, dtype(), shape(), strides_bytes().data()));
+}
+
+bool same_dtype(nb::handle left, nb::handle right) {
+  return left.is(right) || PyArray_EquivTypes(descr(left), descr(right));
+}
+
+nb::object numpy_dtype(DType type) {
+  constexpr const char *kinds[] = {"void", "bool", "int", "uint", "float", "bfloat", "complex"};
+  return helper("dtype_of")(kinds[REAXIS_DTYPE_KIND(type)], REAXIS_DTYPE_BYTES(type));
+}
+
+nb::tuple view_capsule(nb::handle capsule) {
+  using Imported = nb::ndarray<nb::ro>;
+  nb::ndarray<> if_writable;
+  const bool writable = nb::try_cast(capsule, if_writable, false);
+  auto tensor =
+      std::make_unique<Imported>(writable ? Imported(if_writable) : nb::cast<Imported>(capsule));
+
+  const nb::dlpack::dtype type = tensor->dtype();
+  if (type.bits == 0 || type.bits % 8 != 0)
+    nb::raise_type_error("the tensor has %d-bit elements, not a whole number of bytes", type.bits);
+  const int64_t element_bytes = type.bits / 8 * type.lanes;
+  const std::span shape(tensor->shape_ptr(), tensor->ndim());
+  std::vector<int64_t> strides_bytes;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    strides_bytes.push_back(tensor->stride(axis) * element_bytes);
+
+  // Given the null pointer of an empty tensor, NumPy would allocate and ignore `writable`.
+  static char nothing;
+  void *data = tensor->data() ? const_cast<void *>(tensor->data()) : &nothing;
+  const nb::capsule owner(tensor.release(),
+                          [](void *held) noexcept { delete static_cast<Imported *>(held); });
+  return nb::make_tuple(view(owner, data, numpy_dtype(REAXIS_BYTES(element_bytes)), shape,
+                             strides_bytes.data(), writable),
+                        type.lanes == 1 ? nb::cast(int(type.code)) : nb::none());
+}
+
+} // namespace reaxis::python

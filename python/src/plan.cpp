@@ -1,0 +1,250 @@
+#include "python/src/plan.h"
+
+#include "python/src/array.h"
+
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <array>
+
+namespace reaxis::python {
+namespace {
+
+using namespace nb::literals;
+using Complex = std::complex<double>;
+
+/// Below this, handing the GIL over and getting it back would take longer than the kernel.
+constexpr int64_t min_bytes_to_release_gil = 4096;
+
+constexpr std::array<std::string_view, 4> backend_names = {"auto", "mlir", "halide", "generic"};
+constexpr std::array<std::string_view, 3> mode_names = {"block", "background", "cache-only"};
+
+int index_of(std::span<const std::string_view> names, const std::string &name, const char *what) {
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end())
+    return int(found - names.begin());
+  std::string message = "unknown " + std::string(what) + " '" + name + "' (valid:";
+  for (const std::string_view valid : names)
+    message.append(" ").append(valid);
+  throw nb::value_error((message + ")").c_str());
+}
+
+/// The C API would take the text to end at a NUL.
+const std::string &whole(const std::string &text) {
+  if (text.find('\0') != std::string::npos)
+    throw nb::value_error("embedded null character");
+  return text;
+}
+
+template <typename Make>
+auto without_gil(Make make) {
+  const nb::gil_scoped_release released;
+  return make();
+}
+
+std::span<const int64_t> shape_of(const Tensor &type) { return {type.shape, type.rank}; }
+
+class ArrayPlan {
+public:
+  /// Makes the same inverse or adjoint for a source with other strides.
+  using Restride = std::function<Plan(const Layouts &)>;
+
+  ArrayPlan(Plan plan, Options options, Restride restride = {})
+      : plan_(std::move(plan)), options_(std::move(options)), restride_(std::move(restride)),
+        request_(plan_.request()), input_(request_.input()), output_(request_.output()),
+        is_static_(request_.dynamic_count() == 0),
+        computes_(has_arithmetic(request_.text())), input_dtype_(numpy_dtype(input_.dtype)),
+        output_dtype_(numpy_dtype(output_.dtype)) {
+    options_.schedule.clear();
+    options_.tuning_seconds = 0;
+  }
+
+  nb::object call(nb::handle x, nb::handle out, Complex alpha, std::optional<Complex> given_beta) {
+    const Complex beta = given_beta.value_or(options_.accumulate ? 1 : 0);
+    const Array src = Array::input(x);
+    const nb::handle dtype = result_dtype(src, alpha != 1.0 || beta != 0.0);
+    const Array dst = out.is_none() ? allocate(src, dtype, beta) : Array::output(out, dtype);
+
+    const bool is_prepared_form = alpha == 1.0 && !given_beta;
+    if (is_prepared_form && is_small_and_dense(src, dst)) {
+      run_on_separate_memory(src, dst, [&](const Array &from) {
+        return reaxis_plan_run(plan_.get(), from.data(), dst.data(), nullptr);
+      });
+    } else {
+      const Plan plan = plan_for(src);
+      const reaxis_complex factors[] = {{alpha.real(), alpha.imag()}, {beta.real(), beta.imag()}};
+      const reaxis_call call{.size = sizeof call, .alpha = &factors[0], .beta = &factors[1]};
+      run_on_separate_memory(src, dst, [&](const Array &from) {
+        const Tensor source = from.tensor(input_.dtype), destination = dst.tensor(output_.dtype);
+        return without_gil(
+            [&] { return reaxis_plan_run_tensors(plan.get(), &source, &destination, &call); });
+      });
+    }
+    return out.is_none() ? dst.object() : nb::borrow(out);
+  }
+
+  ArrayPlan inverse() const { return reversed(&Plan::inverse, false); }
+  ArrayPlan adjoint(bool accumulate) const { return reversed(&Plan::adjoint, accumulate); }
+
+  void wait() const {
+    without_gil([&] { plan_.wait(); });
+  }
+  std::string tier() const { return std::string(backend_names[size_t(plan_.tier())]); }
+  std::string request() const { return request_.text(); }
+
+  /// The stages' texts that are not empty, a line each.
+  std::string lines(std::string StageInfo::*text) const {
+    std::string joined;
+    for (const StageInfo &stage : plan_.stages())
+      if (!(stage.*text).empty())
+        joined += (joined.empty() ? "" : "\n") + stage.*text;
+    return joined;
+  }
+
+private:
+  /// Printed text has no names of the user's in it.
+  static bool has_arithmetic(const std::string &text) {
+    return std::ranges::any_of(std::array{"cast(", "scale(", "conj("},
+                               [&](const char *step) { return text.find(step) != text.npos; });
+  }
+
+  /// A movement takes any dtype of its width, and keeps it. Arithmetic has to know the numbers.
+  nb::handle result_dtype(const Array &src, bool has_factors) const {
+    if (computes_ || has_factors) {
+      if (!same_dtype(src.dtype(), input_dtype_))
+        nb::raise_type_error("the plan computes with dtype %s, but the array has dtype %s",
+                             nb::str(input_dtype_).c_str(), nb::str(src.dtype()).c_str());
+      return output_dtype_;
+    }
+    if (src.element_bytes() != REAXIS_DTYPE_BYTES(input_.dtype))
+      nb::raise_type_error("the plan moves elements of %ld bytes, but those of dtype %s have %ld",
+                           REAXIS_DTYPE_BYTES(input_.dtype), nb::str(src.dtype()).c_str(),
+                           src.element_bytes());
+    return src.dtype();
+  }
+
+  Array allocate(const Array &src, nb::handle dtype, Complex beta) const {
+    if (beta != 0.0)
+      throw nb::value_error("a call whose beta is not 0 adds to out=, so it needs one");
+    if (output_.strides_bytes)
+      throw nb::value_error("a request that ends in 'into' needs an out= with those strides");
+    if (is_static_ && std::ranges::equal(src.shape(), shape_of(input_)))
+      return Array::allocate(dtype, shape_of(output_));
+    return Array::allocate(dtype, request_.output_shape(src.shape()));
+  }
+
+  bool is_small_and_dense(const Array &src, const Array &dst) const {
+    if (!is_static_ || input_.strides_bytes || output_.strides_bytes || !src.is_row_major() ||
+        !dst.is_row_major() || !std::ranges::equal(src.shape(), shape_of(input_)) ||
+        !std::ranges::equal(dst.shape(), shape_of(output_)))
+      return false;
+    int64_t bytes = src.element_bytes();
+    for (const int64_t extent : src.shape())
+      bytes *= extent;
+    return bytes < min_bytes_to_release_gil;
+  }
+
+  /// A gradient arrives with whatever strides its producer chose, and mostly the same ones again.
+  Plan plan_for(const Array &src) {
+    if (!restride_ || src.shape().size() != input_.rank ||
+        (src.is_row_major() && !input_.strides_bytes))
+      return plan_;
+    if (restrided_ && std::ranges::equal(src.strides_bytes(), restrided_->strides_bytes))
+      return restrided_->plan;
+    const std::vector strides_bytes(src.strides_bytes().begin(), src.strides_bytes().end());
+    const Plan plan = without_gil([&] { return restride_({.src_strides_bytes = strides_bytes}); });
+    restrided_ = {strides_bytes, plan};
+    return plan;
+  }
+
+  ArrayPlan reversed(decltype(&Plan::inverse) reverse, bool accumulate) const {
+    Options options = options_;
+    options.accumulate = accumulate;
+    const Restride make = [forward = plan_, reverse, options](const Layouts &layouts) {
+      return (forward.*reverse)(options, layouts);
+    };
+    return {without_gil([&] { return make({}); }), options, make};
+  }
+
+  struct Restrided {
+    std::vector<int64_t> strides_bytes;
+    Plan plan;
+  };
+
+  Plan plan_;
+  Options options_;
+  Restride restride_;
+  std::optional<Restrided> restrided_; ///< Guarded by the GIL.
+  Request request_;
+  Tensor input_, output_; ///< Their arrays are in `request_`'s handle, which a move keeps.
+  bool is_static_;
+  bool computes_;
+  nb::object input_dtype_, output_dtype_;
+};
+
+void construct(ArrayPlan *self, const std::string &request, const std::string &backend,
+               const std::string &mode, std::optional<int> threads, bool accumulate,
+               const std::optional<std::string> &schedule, double tuning_seconds) {
+  if (threads && *threads < 1)
+    throw nb::value_error("threads must be at least 1, or None for the default");
+  const Options options{
+      .backend = Backend(index_of(backend_names, backend, "backend")),
+      .mode = Mode(int(Mode::block) + index_of(mode_names, mode, "mode")),
+      .threads = threads.value_or(0),
+      .accumulate = accumulate,
+      .schedule = whole(schedule.value_or("")),
+      .tuning_seconds = tuning_seconds};
+  const Request parsed(whole(request));
+  new (self) ArrayPlan(without_gil([&] { return Plan(parsed, options); }), options);
+}
+
+constexpr const char *plan_doc = R"(A request that is checked and compiled once, to run many times.
+
+    plan = Plan("u8[640,640,3] flip(2) permute(2,0,1) cast(f32) scale(0.00392157)")
+    plan(image, out=batch[0])
+
+backend: "auto", "mlir", "halide" or "generic".
+mode: with no cached kernel, "block" compiles now, "background" runs the generic kernel until the
+    compiled one is ready, and "cache-only" never compiles.
+threads: the most that one call uses; by default every CPU.
+accumulate: whether beta is 1 unless a call gives another.
+schedule: text to follow in place of the planner's choice.
+tuning_seconds: time schedules for this long, and record the best for later plans.)";
+
+constexpr const char *call_doc = R"(Returns `out = alpha * request(x) + beta * out`.
+
+`x` must have the request's shape, element width and strides, and for arithmetic its dtype too.
+Without `out` the result is a new row-major array. With a beta of 0, `out` is never read.)";
+
+} // namespace
+
+void bind_plan(nb::module_ &module) {
+  nb::class_<ArrayPlan>(module, "Plan", plan_doc)
+      .def("__init__", construct, "request"_a, nb::kw_only(), "backend"_a = "auto",
+           "mode"_a = "block", "threads"_a = nb::none(), "accumulate"_a = false,
+           "schedule"_a = nb::none(), "tuning_seconds"_a = 0.0)
+      .def("__call__", &ArrayPlan::call, "x"_a, nb::kw_only(), "out"_a = nb::none(),
+           "alpha"_a = Complex(1), "beta"_a = nb::none(), call_doc)
+      .def("inverse", &ArrayPlan::inverse,
+           "The plan that undoes a pure movement, bit for bit. It reads an array of any strides.")
+      .def("adjoint", &ArrayPlan::adjoint, "accumulate"_a = false,
+           "The plan for the gradient, which reads an array of any strides. Its calls take the\n"
+           "alpha of the forward call. With `accumulate` they add to `out` in the same pass.")
+      .def("wait", &ArrayPlan::wait,
+           "Waits for a background compile, and raises if a back end asked for by name failed.")
+      .def_prop_ro("tier", &ArrayPlan::tier, R"(What runs now: "generic", "mlir" or "halide".)")
+      .def_prop_ro("request", &ArrayPlan::request, "What the plan carries out, as request text.")
+      .def_prop_ro(
+          "schedule", [](const ArrayPlan &plan) { return plan.lines(&StageInfo::schedule); },
+          "The schedule of each compiled kernel, a line each.")
+      .def_prop_ro(
+          "reason", [](const ArrayPlan &plan) { return plan.lines(&StageInfo::reason); },
+          "Why the plan is on the generic tier, or empty.")
+      .def("__repr__", [](const ArrayPlan &plan) {
+        return "<reaxis.Plan '" + plan.request() + "' on " + plan.tier() + ">";
+      });
+}
+
+} // namespace reaxis::python
