@@ -3,6 +3,7 @@ project(Reaxis VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A JIT compiler for tensor layout changes")
 
 option(REAXIS_BUILD_COMPILER "Build the compiler and the tools (needs MLIR 22)" ON)
+option(REAXIS_BUILD_PYTHON "Build the Python package (needs nanobind and NumPy)" OFF)
 option(REAXIS_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
@@ -15,6 +16,9 @@ if(REAXIS_BUILD_COMPILER)
   add_subdirectory(dialects)
   add_subdirectory(compiler)
   add_subdirectory(tools)
+endif()
+if(REAXIS_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(REAXIS_BUILD_TESTS)
   enable_testing()

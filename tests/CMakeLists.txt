@@ -22,3 +22,7 @@ if(REAXIS_BUILD_COMPILER)
   add_subdirectory(compiler)
   add_subdirectory(lit)
 endif()
+
+if(REAXIS_BUILD_COMPILER AND REAXIS_BUILD_PYTHON)
+  include(Pytest.cmake)
+endif()

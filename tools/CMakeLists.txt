@@ -1,1 +1,2 @@
+add_subdirectory(reaxis)
 add_subdirectory(reaxis-opt)

@@ -29,9 +29,9 @@ nb::object helper(const char *name) { return nb::module_::import_("reaxis._array
 /// Null `strides_bytes` are row-major.
 nb::object view(nb::handle owner, void *data, nb::handle dtype, std::span<const int64_t> shape,
                 const int64_t *strides_bytes, bool writable = true) {
-  nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, descr(dtype.inc_ref()),
-                                                  int(shape.size()), shape.data(), strides_bytes,
-                                                  data, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  nb::object array = checked(
+      PyArray_NewFromDescr(&PyArray_Type, descr(dtype.inc_ref()), int(shape.size()), shape.data(),
+                           strides_bytes, data, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
   if (PyArray_SetBaseObject(numpy(array), owner.inc_ref().ptr()) != 0)
     throw nb::python_error();
   return array;
@@ -81,8 +81,8 @@ Array Array::input(nb::handle object) {
 }
 
 Array Array::output(nb::handle object, nb::handle dtype) {
-  Array array = input(PyArray_CheckExact(object.ptr()) ? nb::borrow(object)
-                                                       : helper("as_output")(object));
+  Array array =
+      input(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_output")(object));
   if (!same_dtype(array.dtype(), dtype))
     nb::raise_type_error("out has dtype %s, but the result has dtype %s",
                          nb::str(array.dtype()).c_str(), nb::str(dtype).c_str());

@@ -54,9 +54,8 @@ public:
   ArrayPlan(Plan plan, Options options, Restride restride = {})
       : plan_(std::move(plan)), options_(std::move(options)), restride_(std::move(restride)),
         request_(plan_.request()), input_(request_.input()), output_(request_.output()),
-        is_static_(request_.dynamic_count() == 0),
-        computes_(has_arithmetic(request_.text())), input_dtype_(numpy_dtype(input_.dtype)),
-        output_dtype_(numpy_dtype(output_.dtype)) {
+        is_static_(request_.dynamic_count() == 0), computes_(has_arithmetic(request_.text())),
+        input_dtype_(numpy_dtype(input_.dtype)), output_dtype_(numpy_dtype(output_.dtype)) {
     options_.schedule.clear();
     options_.tuning_seconds = 0;
   }
@@ -189,13 +188,12 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                const std::optional<std::string> &schedule, double tuning_seconds) {
   if (threads && *threads < 1)
     throw nb::value_error("threads must be at least 1, or None for the default");
-  const Options options{
-      .backend = Backend(index_of(backend_names, backend, "backend")),
-      .mode = Mode(int(Mode::block) + index_of(mode_names, mode, "mode")),
-      .threads = threads.value_or(0),
-      .accumulate = accumulate,
-      .schedule = whole(schedule.value_or("")),
-      .tuning_seconds = tuning_seconds};
+  const Options options{.backend = Backend(index_of(backend_names, backend, "backend")),
+                        .mode = Mode(int(Mode::block) + index_of(mode_names, mode, "mode")),
+                        .threads = threads.value_or(0),
+                        .accumulate = accumulate,
+                        .schedule = whole(schedule.value_or("")),
+                        .tuning_seconds = tuning_seconds};
   const Request parsed(whole(request));
   new (self) ArrayPlan(without_gil([&] { return Plan(parsed, options); }), options);
 }

@@ -100,6 +100,8 @@ void add_format(Command &command, std::string &format) {
   command.option("--format", "F", &format, "How to print").one_of({"table", "json", "csv"});
 }
 
+core::Target configured_target() { return core::parse_target(setting("target")); }
+
 std::string to_string(Backend backend) { return core::to_string(core::Backend(backend)); }
 
 } // namespace reaxis::cli

@@ -53,6 +53,9 @@ void add_threads(Command &command, int64_t &threads);
 /// --format, for a Report.
 void add_format(Command &command, std::string &format);
 
+/// What plans compile for: this machine, unless REAXIS_TARGET says otherwise.
+core::Target configured_target();
+
 std::string to_string(Backend backend);
 
 } // namespace reaxis::cli

@@ -179,7 +179,7 @@ void bench(const BenchArguments &arguments) {
     report.add(row_for(item, arguments.output_bytes(item), buffers.traffic_bytes(), trial));
     summary.add(item.name, trial);
   });
-  summary.finish(report, {{"target", to_string(os::host_target())},
+  summary.finish(report, {{"target", to_string(configured_target())},
                           {"threads", int64_t{settings.options.threads}},
                           {"dst_offset_bytes", arguments.dst_offset_bytes},
                           {"cache", arguments.cache}});

@@ -4,7 +4,6 @@
 #include "runtime/core/error.h"
 #include "runtime/core/normalise.h"
 #include "runtime/core/scanner.h"
-#include "runtime/os/host.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
@@ -56,7 +55,7 @@ void apply_tuning(core::KernelSpec &spec) {
 Subject subject_of(const ExplainArguments &arguments) {
   const bool is_host = arguments.target == "host";
   Subject subject{arguments.direction.apply(core::parse_request(arguments.request)),
-                  is_host ? os::host_target() : core::parse_target(arguments.target)};
+                  is_host ? configured_target() : core::parse_target(arguments.target)};
   const Options options = arguments.kernel.options();
   auto backend = core::Backend(options.backend);
   if (arguments.stage == "halide" && backend == core::Backend::automatic)

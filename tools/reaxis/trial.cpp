@@ -5,7 +5,7 @@
 #include "compiler/compiler.h"
 #include "compiler/explain.h"
 #include "runtime/core/error.h"
-#include "runtime/os/host.h"
+#include "tools/reaxis/arguments.h"
 
 #include <algorithm>
 #include <set>
@@ -52,7 +52,7 @@ void check_outputs(const core::Request &request, std::span<const int64_t> extent
 
 /// Compiles in this process, so that the figure is the same whether or not the kernel was cached.
 double warm_compile_seconds(const StageInfo &stage) {
-  core::KernelSpec spec{core::parse_problem(stage.problem), os::host_target(),
+  core::KernelSpec spec{core::parse_problem(stage.problem), configured_target(),
                         core::Backend(stage.tier)};
   if (compiler::explain_schedule(spec).schedule != stage.schedule)
     spec.schedule = stage.schedule;
