@@ -1,9 +1,11 @@
 // A square of n by n elements, where n fill a lane, is transposed by log2(n) rounds that each
 // interleave vector i with vector i + n/2. Wider vectors hold one square in each lane.
 
+#include "runtime/core/target.h"
 #include "runtime/generic/movers.h"
 #include "runtime/generic/simd.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace reaxis::runtime::generic {
@@ -55,14 +57,24 @@ struct Transpose {
       store(block.dst + block.row_dst_offsets[row + i] + column * sizeof(T), vectors[i]);
   }
 
+  /// A strip is one destination cache line wide. It keeps few source lines in use at a time, which
+  /// matters when their pitch is a power of two and they compete for one cache set.
+  template <int Lanes>
+  REAXIS_INLINE static void in_strips(const Block &block) {
+    const int64_t width = std::min<int64_t>(core::cache_line_bytes / sizeof(T), block.columns);
+    cover(block.columns, width, [&](int64_t strip) REAXIS_INLINE {
+      cover(block.rows, side, [&](int64_t row) REAXIS_INLINE {
+        cover(width, Lanes * side,
+              [&](int64_t column) REAXIS_INLINE { tile<Lanes>(block, row, strip + column); });
+      });
+    });
+  }
+
   template <int Lanes>
   REAXIS_INLINE static void move(const Block &shared) {
     const Block block = shared;
     if (block.rows >= side && block.columns >= Lanes * side)
-      cover(block.rows, side, [&](int64_t row) REAXIS_INLINE {
-        cover(block.columns, Lanes * side,
-              [&](int64_t column) REAXIS_INLINE { tile<Lanes>(block, row, column); });
-      });
+      in_strips<Lanes>(block);
     else if constexpr (Lanes > 1)
       move<1>(block);
     else
