@@ -11,7 +11,7 @@ namespace {
 const int64_t page_bytes = sysconf(_SC_PAGESIZE);
 
 void protect(std::span<std::byte> pages, int access) {
-  if (mprotect(pages.data(), pages.size(), access) != 0)
+  if (!pages.empty() && mprotect(pages.data(), pages.size(), access) != 0)
     throw std::system_error(errno, std::generic_category(), "mprotect");
 }
 
