@@ -7,17 +7,33 @@
 
 namespace reaxis::compiler {
 
-/// The planner's choice, with what it was chosen from and why.
+/// The planner's choice, and why.
 struct Planning {
   core::Schedule schedule;
-  Recipe recipe;
-  std::vector<PricedTile> tiles; ///< Cheapest first.
   std::vector<std::string> reasons;
 };
 
 Planning plan(const core::Problem &problem, const core::Target &target);
 
-/// The planner's choice among schedules that do, or do not, bypass the cache.
-Planning plan(const core::Problem &problem, const core::Target &target, bool streams);
+/// The parts of that choice, for the tuner to vary.
+class Planner {
+public:
+  using Stores = core::Schedule::Stores;
+
+  Planner(core::Problem problem, core::Target target);
+
+  Stores choose_stores() const;
+  /// The tiles that suit `stores`, cheapest first. There is always one, unless none can be
+  /// streamed.
+  std::vector<PricedTile> rank_tiles(Stores stores) const;
+  /// Staged, if it is asked for a streamed one that cannot be.
+  Recipe choose_recipe(Stores stores) const;
+  core::Schedule make_schedule(const Recipe &recipe) const;
+
+private:
+  core::Problem problem_;
+  core::Target target_;
+  std::vector<PricedTile> tiles_;
+};
 
 } // namespace reaxis::compiler

@@ -70,9 +70,7 @@ core::LoopOrder walk(const Problem &problem, Side side) {
   return order;
 }
 
-} // namespace
-
-core::Schedule make_schedule(Recipe recipe, const Problem &problem, const core::Target &target) {
+core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::Target &target) {
   core::Schedule schedule = core::scalar_schedule(problem);
   schedule.vector_bytes = target.vector_bytes();
   schedule.tile = recipe.tile;
@@ -86,16 +84,35 @@ core::Schedule make_schedule(Recipe recipe, const Problem &problem, const core::
   schedule.stores = problem.accumulates() ? Stores::cached : recipe.stores;
   schedule.prefetch_src = recipe.prefetch_src;
   schedule.prefetch_dst = recipe.prefetch_dst && schedule.stores == Stores::cached;
-  if (schedule.stores == Stores::cached || !core::find_flaw(schedule, problem))
-    return schedule;
+  return schedule;
+}
 
-  if (core::volume(schedule.block) > 4 * core::volume(schedule.panel))
-    recipe.block_bytes /= 2;
-  else if (recipe.dst_run_bytes > core::cache_line_bytes)
-    recipe.dst_run_bytes /= 2;
-  else
-    recipe.stores = Stores::cached;
-  return make_schedule(std::move(recipe), problem, target);
+core::Schedule follow_within_limits(Recipe recipe, const Problem &problem,
+                                    const core::Target &target) {
+  for (;;) {
+    core::Schedule schedule = follow(recipe, problem, target);
+    if (schedule.stores == Stores::cached || !core::find_flaw(schedule, problem))
+      return schedule;
+    if (recipe.stores == Stores::streamed)
+      recipe.stores = Stores::staged;
+    else if (core::volume(schedule.block) > 4 * core::volume(schedule.panel))
+      recipe.block_bytes /= 2;
+    else if (recipe.dst_run_bytes > core::cache_line_bytes)
+      recipe.dst_run_bytes /= 2;
+    else
+      recipe.stores = Stores::cached;
+  }
+}
+
+} // namespace
+
+core::Schedule make_schedule(const Recipe &recipe, const Recipe &staged, const Problem &problem,
+                             const core::Target &target) {
+  core::Schedule schedule = follow(recipe, problem, target);
+  if (schedule.stores != Stores::streamed || !core::line_distances(problem, schedule))
+    return follow_within_limits(recipe, problem, target);
+  schedule.otherwise = {follow_within_limits(staged, problem, target)};
+  return schedule;
 }
 
 } // namespace reaxis::compiler

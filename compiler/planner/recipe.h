@@ -23,8 +23,9 @@ struct Recipe {
   friend auto operator<=>(const Recipe &, const Recipe &) = default;
 };
 
-/// Always legal: it shrinks what is too large to stage, and drops what cannot apply.
-core::Schedule make_schedule(Recipe recipe, const core::Problem &problem,
-                             const core::Target &target);
+/// Always legal: it stages what cannot be streamed, and shrinks what is too large to stage. A
+/// streamed schedule falls back on `staged`.
+core::Schedule make_schedule(const Recipe &recipe, const Recipe &staged,
+                             const core::Problem &problem, const core::Target &target);
 
 } // namespace reaxis::compiler

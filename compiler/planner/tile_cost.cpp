@@ -21,7 +21,7 @@ constexpr double spill_cycles = 1.3;    ///< For a register too many.
 constexpr double src_line_cycles = 0.1; ///< To touch a line of the source.
 constexpr double dst_line_cycles = 0.6; ///< Stores that change line do not combine.
 constexpr double conflict_cycles = 2;   ///< To fetch a line again from L2.
-constexpr double staging_cycles = 4;    ///< To pass a line through scratch memory.
+
 constexpr double scalar_element_cycles = 2;
 constexpr double instruction_cycles =
     0.01; ///< For each line: of two equal tiles, the shorter wins.
@@ -87,9 +87,8 @@ PricedTile price(const core::Problem &problem, const core::Target &target, TileP
 
   core::Schedule schedule = core::scalar_schedule(problem);
   schedule.tile = tile;
-  const bool needs_staging = !core::line_distances(problem, schedule);
-  return {std::move(proposal), (cycles + dst_conflicts) * per_line + size_penalty,
-          cycles * per_line + size_penalty + (needs_staging ? staging_cycles : 0)};
+  return {std::move(proposal), cycles * per_line + size_penalty, dst_conflicts * per_line,
+          core::line_distances(problem, schedule).has_value()};
 }
 
 } // namespace

@@ -8,8 +8,10 @@ namespace reaxis::compiler {
 
 struct PricedTile {
   TileProposal proposal;
-  double cached_cycles = 0;   ///< For each line of the destination, with ordinary stores.
-  double streamed_cycles = 0; ///< The same with streaming stores, staged if they have to be.
+  double cycles = 0; ///< For each line of the destination.
+  /// What ordinary stores add to that, where the tile's rows compete for one set of L1.
+  double dst_conflict_cycles = 0;
+  bool can_stream = false; ///< Whether it can fall on the destination's lines.
 };
 
 std::vector<PricedTile> price_tiles(const core::Problem &problem, const core::Target &target);

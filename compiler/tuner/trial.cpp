@@ -30,24 +30,19 @@ std::vector<int64_t> choose_extents(const core::Problem &problem) {
   return std::vector(problem.symbol_count(), static_cast<int64_t>(std::min(each, typical)) | 1);
 }
 
-int64_t span_bytes(const core::Problem &problem, core::Side side,
-                   std::span<const int64_t> extents) {
-  double bytes = core::element_bytes(problem, side);
-  for (const core::Loop &loop : problem.loops)
-    bytes +=
-        std::abs(static_cast<double>(core::evaluate(core::stride_bytes(loop, side), extents))) *
-        (core::evaluate(loop.extent, extents) - 1);
-  if (bytes > static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 3)
+/// Sizes a buffer for `bytes`, with a line to spare in which an overrun would show.
+size_t count_words(int64_t bytes) {
+  if (bytes / sysconf(_SC_PAGESIZE) > sysconf(_SC_PHYS_PAGES) / 3)
     core::fail(core::Fault::unavailable, "tune: a tensor that spans ", bytes,
                " bytes is too large to time in this machine's memory");
-  return static_cast<int64_t>(bytes);
+  return (bytes + core::cache_line_bytes) / 8;
 }
 
 } // namespace
 
 void Trial::Free::operator()(uint64_t *words) const { std::free(words); }
 
-Trial::Buffer::Buffer(int64_t bytes) : word_count((bytes + core::cache_line_bytes) / 8) {
+Trial::Buffer::Buffer(int64_t bytes) : word_count(count_words(bytes)) {
   const size_t size = (8 * word_count / huge_page_bytes + 1) * huge_page_bytes;
   words.reset(static_cast<uint64_t *>(std::aligned_alloc(huge_page_bytes, size)));
   if (!words)
@@ -63,8 +58,8 @@ void Trial::Buffer::fill(uint64_t seed, uint64_t mask) {
 }
 
 Trial::Trial(const core::Problem &problem, core::KernelFunction reference)
-    : extents_(choose_extents(problem)), src_(span_bytes(problem, core::Side::src, extents_)),
-      dst_(span_bytes(problem, core::Side::dst, extents_)),
+    : extents_(choose_extents(problem)), src_(core::span_bytes(problem, core::Side::src, extents_)),
+      dst_(core::span_bytes(problem, core::Side::dst, extents_)),
       // Arithmetic gets bytes that make normal floats of any width, since subnormals are slow.
       data_mask_(problem.epilogue ? 0x9f9f9f9f9f9f9f9f : ~uint64_t{0}) {
   for (int factor = 0; problem.epilogue && factor < problem.epilogue->factor_count(); ++factor)

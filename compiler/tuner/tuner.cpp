@@ -28,11 +28,10 @@ constexpr size_t max_tiles = 6;
 using Change = std::function<void(Recipe &)>;
 
 /// What to try, with the likeliest gains first.
-std::vector<Change> list_changes(const core::Problem &problem, const core::Target &target,
-                                 const Planning &planning) {
+std::vector<Change> list_changes(const Planner &planner) {
   const auto other = [](Side side) { return side == Side::src ? Side::dst : Side::src; };
-  const Recipe cached = plan(problem, target, false).recipe;
-  const Recipe streamed = plan(problem, target, true).recipe;
+  const Recipe cached = planner.choose_recipe(Stores::cached);
+  const Recipe streamed = planner.choose_recipe(Stores::streamed);
   std::vector<Change> changes = {
       [=](Recipe &recipe) { recipe = recipe.stores == Stores::cached ? streamed : cached; },
       [](Recipe &recipe) { recipe.dst_run_bytes *= 2; },
@@ -47,9 +46,11 @@ std::vector<Change> list_changes(const core::Problem &problem, const core::Targe
       [](Recipe &recipe) { recipe.panel_src_run_bytes = recipe.panel_src_run_bytes > 0 ? 0 : 64; },
       [=](Recipe &recipe) { recipe.tile_walk = other(recipe.tile_walk); },
   };
-  for (size_t rank = 0; rank < std::min(max_tiles, planning.tiles.size()); ++rank)
-    changes.emplace_back(
-        [tile = planning.tiles[rank].proposal.tile](Recipe &recipe) { recipe.tile = tile; });
+  for (size_t rank = 0; rank < max_tiles; ++rank)
+    changes.emplace_back([&planner, rank](Recipe &recipe) {
+      if (const auto tiles = planner.rank_tiles(recipe.stores); rank < tiles.size())
+        recipe.tile = tiles[rank].proposal.tile;
+    });
   changes.emplace_back([](Recipe &recipe) { recipe.dst_run_bytes *= 8; });
   changes.emplace_back([](Recipe &recipe) { recipe.panel_src_run_bytes = 256; });
   changes.emplace_back([](Recipe &recipe) {
@@ -80,9 +81,8 @@ public:
   }
 
   core::Kernel run() {
-    const Planning planning = plan(spec_.problem, spec_.target);
-    const std::vector<Change> changes = list_changes(spec_.problem, spec_.target, planning);
-    Recipe best = planning.recipe;
+    const std::vector<Change> changes = list_changes(planner_);
+    Recipe best = planner_.choose_recipe(planner_.choose_stores());
     for (bool improved = true; improved;) {
       improved = false;
       for (const Change &change : changes) {
@@ -102,7 +102,7 @@ private:
 
   /// Makes `recipe` the best if it is new and faster.
   bool wins(const Recipe &recipe) {
-    spec_.schedule = core::to_string(make_schedule(recipe, spec_.problem, spec_.target));
+    spec_.schedule = core::to_string(planner_.make_schedule(recipe));
     if (!tried_.insert(spec_.schedule).second)
       return false;
     auto candidate = std::make_unique<Candidate>(spec_);
@@ -150,6 +150,7 @@ private:
 
   Clock::time_point start_ = Clock::now();
   core::KernelSpec spec_;
+  Planner planner_{spec_.problem, spec_.target};
   double budget_seconds_;
   std::function<void(const TuningProgress &)> on_progress_;
   std::unique_ptr<Candidate> best_;

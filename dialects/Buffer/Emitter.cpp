@@ -91,6 +91,10 @@ Index Emitter::evaluate(core::Size size) {
   return product;
 }
 
+Index Emitter::addressOf(Value buffer) {
+  return index(memref::ExtractAlignedPointerAsIndexOp::create(*this, buffer));
+}
+
 Value Emitter::materialise(Index index) {
   if (index.base && index.offset == 0)
     return index.base;

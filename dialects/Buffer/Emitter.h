@@ -48,6 +48,7 @@ public:
   Index index(Value value) { return {*this, value}; }
   /// `size` for the extents that the copy is given.
   Index evaluate(core::Size size);
+  Index addressOf(Value buffer);
   Value materialise(Index index);
 
   Value equal(Index left, Index right);

@@ -9,8 +9,16 @@ namespace {
 constexpr int64_t lineBytes = core::cache_line_bytes;
 /// Bounds the code of one tile, whatever the schedule.
 constexpr int64_t maxLinesPerTile = 64;
+/// Hardware follows a limited number of streams, and only one in a page.
+constexpr int64_t maxStreams = 8;
+constexpr int64_t minStreamBytes = 4096;
+/// A span of at most this many lines is asked for at once.
+constexpr int64_t shortSpanLines = 4;
 
 int64_t ceilDiv(int64_t dividend, int64_t divisor) { return (dividend + divisor - 1) / divisor; }
+
+/// Whether equal steps of `step` go much further than `count`.
+bool overshoots(int64_t count, int64_t step) { return ceilDiv(count, step) * step * 8 > count * 9; }
 
 } // namespace
 
@@ -35,7 +43,29 @@ Prefetcher::Prefetcher(const Nest &nest, core::Side side, Value buffer)
       axes.push_back({block[loop], emitter.evaluate(stride)});
   }
   axes.front() = {ceilDiv(spanBytes, lineBytes), lineBytes};
+  spanIsShort = axes.front().count <= shortSpanLines;
+  if (!spanIsShort && spanBytes % lineBytes != 0)
+    axes.front().count = ceilDiv(spanBytes + lineBytes / 2, lineBytes);
+  splitIntoStreams();
   divideAmong(tileCount);
+}
+
+/// Splits the streams off the outermost axes, and makes them advance first.
+void Prefetcher::splitIntoStreams() {
+  int64_t wanted = std::min(maxStreams, shareCount() * lineBytes / minStreamBytes);
+
+  SmallVector<Axis> streams;
+  for (Axis &axis : llvm::reverse(axes)) {
+    int64_t count = std::min(wanted, axis.count);
+    while (count > 1 && overshoots(axis.count, count))
+      --count;
+    if (count <= 1)
+      continue;
+    axis.count = ceilDiv(axis.count, count);
+    streams.push_back({count, axis.strideBytes * axis.count});
+    wanted /= count;
+  }
+  axes.insert(axes.begin() + (spanIsShort ? 1 : 0), streams.begin(), streams.end());
 }
 
 int64_t Prefetcher::shareCount() const {
@@ -50,9 +80,9 @@ int64_t Prefetcher::shareCount() const {
 void Prefetcher::divideAmong(int64_t tileCount) {
   int64_t lines = 1;
   for (Axis &axis : axes) {
-    const auto overshoots = [&] { return axis.shareCount() * axis.share * 8 > axis.count * 9; };
+
     while (axis.share < axis.count && lines * (axis.share + 1) <= maxLinesPerTile &&
-           (shareCount() > tileCount || overshoots()))
+           (shareCount() > tileCount || overshoots(axis.count, axis.share)))
       ++axis.share;
     lines *= axis.share;
   }
@@ -73,17 +103,15 @@ void Prefetcher::emitShare(Index nextOffset, Index tileNumber) const {
       share = share / axis.shareCount();
   }
 
-  SmallVector<Index> offsets;
-  for (int64_t line = 0; line < axes.front().share; ++line)
-    offsets.push_back(first + line * lineBytes);
-  // A span that starts within a line may end in one more.
-  if (axes.front().shareCount() == 1)
-    offsets.push_back(first + (spanBytes - 1));
-  for (const Axis &axis : llvm::drop_begin(axes)) {
+  SmallVector<Index> offsets = {first};
+  for (auto [position, axis] : llvm::enumerate(axes)) {
     const size_t known = offsets.size();
     for (int64_t row = 1; row < axis.share; ++row)
       for (size_t offset = 0; offset < known; ++offset)
         offsets.push_back(offsets[offset] + axis.strideBytes * row);
+    // A span that starts within a line may end in one more.
+    if (position == 0 && spanIsShort && axis.shareCount() == 1)
+      offsets.push_back(first + (spanBytes - 1));
   }
   for (const Index offset : offsets)
     memref::PrefetchOp::create(emitter, buffer, emitter.materialise(offset), /*isWrite=*/false,

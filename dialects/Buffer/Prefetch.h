@@ -1,7 +1,8 @@
 // Fetches the next block while this one is moved.
 //
 // Tiles visit memory in an order that hardware prefetchers cannot follow. So each tile also asks
-// for a share of the next block's lines, and those go by rising address, which suits the memory.
+// for a share of the next block's lines. Those go by rising address in a few streams at once, which
+// keeps more reads in flight than one stream does.
 
 #pragma once
 
@@ -27,12 +28,14 @@ private:
     int64_t shareCount() const { return (count + share - 1) / share; }
   };
 
+  void splitIntoStreams();
   void divideAmong(int64_t tileCount);
   int64_t shareCount() const;
 
   Emitter &emitter;
   Value buffer;
-  SmallVector<Axis> axes; ///< Innermost first: the lines of one span, then the rows.
+  SmallVector<Axis> axes;   ///< In the order in which they advance.
+  bool spanIsShort = false; ///< Then its lines advance before the streams do.
   int64_t spanBytes = 0;
   int64_t tilesPerShare = 1;
 };

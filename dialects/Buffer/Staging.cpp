@@ -189,8 +189,8 @@ Stager::Stager(const Nest &nest, Value dst) : nest(nest), emitter(nest.emitter),
   slotEnds = reserveArray(emitter, slotCount + rowsAhead, emitter.getIndexType());
 
   // An empty slot ends on a line boundary, so nothing waits in it, and before any row starts.
-  const Index address = emitter.index(memref::ExtractAlignedPointerAsIndexOp::create(emitter, dst));
-  const Value empty = emitter.materialise(Index(-lineBytes) - address % lineBytes);
+
+  const Value empty = emitter.materialise(Index(-lineBytes) - emitter.addressOf(dst) % lineBytes);
   emitter.forEach(0, slotCount + rowsAhead, [&](Index slot) {
     memref::StoreOp::create(emitter, empty, slotEnds, emitter.materialise(slot));
   });

@@ -36,54 +36,26 @@ struct Output {
   bool nontemporal = false;
 };
 
+/// Emits the loops of one schedule, leaving aside what it does otherwise.
 class Tiler {
 public:
-  Tiler(CopyOp copy, core::Problem problem, core::Schedule schedule)
-      : copy(copy), emitter(copy), nest(emitter, copy, std::move(problem), std::move(schedule)) {
-    destination.buffer = copy.getDst();
-    for (const core::Loop &loop : nest.problem.loops)
-      destination.stridesBytes.push_back(loop.dst_stride_bytes);
-  }
+  Tiler(Emitter &emitter, CopyOp copy, const core::Problem &problem, const core::Schedule &schedule)
+      : copy(copy), emitter(emitter), nest(emitter, copy, problem, schedule) {}
 
-  void replaceCopy() {
-    setUpStreaming();
+  Index taskCount() const { return nest.blockCount(); }
+
+  void emitTasks(Index firstTask, Index endTask) {
+    if (nest.schedule.stores == Stores::staged)
+      stager.emplace(nest, copy.getDst());
     setUpPrefetching();
-
-    Index firstTask = 0;
-    Index endTask = nest.blockCount();
-    if (const ValueRange tasks = copy.getTasks(); !tasks.empty()) {
-      firstTask = max(emitter.index(tasks[0]), 0);
-      endTask = min(emitter.index(tasks[1]), endTask);
-    }
     emitter.forEach(firstTask, endTask, [&](Index task) { emitBlock(task); });
-
-    if (stager) {
+    if (stager)
       stager->finish();
+    if (nest.schedule.stores != Stores::cached)
       FenceOp::create(emitter);
-    }
-    if (copy.getTaskCount())
-      copy.getTaskCount().replaceAllUsesWith(emitter.materialise(nest.blockCount()));
-    copy.erase();
   }
 
 private:
-  void setUpStreaming() {
-    if (nest.schedule.stores == Stores::cached)
-      return;
-    stager.emplace(nest, copy.getDst());
-    if (nest.schedule.stores != Stores::streamed)
-      return;
-    const auto distances = core::line_distances(nest.problem, nest.schedule);
-    if (!distances)
-      return;
-    Index lowBits =
-        emitter.index(memref::ExtractAlignedPointerAsIndexOp::create(emitter, copy.getDst())) +
-        emitter.index(copy.getDstOffset());
-    for (const core::Size distance : *distances)
-      lowBits = lowBits | emitter.evaluate(distance);
-    tilesFallOnLines = emitter.equal(lowBits % core::cache_line_bytes, 0);
-  }
-
   void setUpPrefetching() {
     if (nest.blockCount().constant() == 1)
       return;
@@ -103,16 +75,13 @@ private:
       memref::StoreOp::create(emitter, emitter.materialise(0), tileCounter);
     }
     nest.forEachPanel(nest.block(task), [&](const Part &panel) {
-      if (!stager)
-        return emitTiles(panel, destination);
-      if (!tilesFallOnLines)
-        return emitStagedPanel(panel);
-      emitter.branch(
-          tilesFallOnLines,
-          [&] {
-            emitTiles(panel, {destination.buffer, destination.stridesBytes, /*nontemporal=*/true});
-          },
-          [&] { emitStagedPanel(panel); });
+      if (stager)
+        emitStagedPanel(panel);
+      else
+        emitTiles(panel, {copy.getDst(),
+                          llvm::map_to_vector(nest.problem.loops,
+                                              std::mem_fn(&core::Loop::dst_stride_bytes)),
+                          /*nontemporal=*/nest.schedule.stores == Stores::streamed});
     });
   }
 
@@ -182,14 +151,49 @@ private:
   };
 
   CopyOp copy;
-  Emitter emitter;
+  Emitter &emitter;
   Nest nest;
-  Output destination;
   std::optional<Stager> stager;
-  Value tilesFallOnLines; ///< Null where they cannot, or staging is asked for.
   std::vector<Prefetch> prefetches;
   Value tileCounter; ///< Null without prefetches.
 };
+
+Value emitTilesFallOnLines(Emitter &emitter, CopyOp copy, ArrayRef<core::Size> distances) {
+  Index lowBits = emitter.addressOf(copy.getDst()) + emitter.index(copy.getDstOffset());
+  for (const core::Size distance : distances)
+    lowBits = lowBits | emitter.evaluate(distance);
+  return emitter.equal(lowBits % core::cache_line_bytes, 0);
+}
+
+void replaceCopy(CopyOp copy, const core::Problem &problem, const core::Schedule &schedule) {
+  Emitter emitter(copy);
+  Tiler tiler(emitter, copy, problem, schedule);
+  const Index count = tiler.taskCount();
+  Index first = 0;
+  Index end = count;
+  if (const ValueRange tasks = copy.getTasks(); !tasks.empty()) {
+    end = max(min(emitter.index(tasks[1]), count), 0);
+    first = min(max(emitter.index(tasks[0]), 0), end);
+  }
+
+  if (schedule.otherwise.empty()) {
+    tiler.emitTasks(first, end);
+  } else {
+    emitter.branch(
+        emitTilesFallOnLines(emitter, copy, *core::line_distances(problem, schedule)),
+        [&] { tiler.emitTasks(first, end); },
+        [&] {
+          // The number of tasks must not depend on the pointers, so each takes its share of these.
+          Tiler other(emitter, copy, problem, schedule.otherwise.front());
+          const auto share = [&](Index task) { return task * other.taskCount() / max(count, 1); };
+          const Index otherFirst = share(first);
+          other.emitTasks(otherFirst, share(end));
+        });
+  }
+  if (copy.getTaskCount())
+    copy.getTaskCount().replaceAllUsesWith(emitter.materialise(count));
+  copy.erase();
+}
 
 struct TilePass : impl::TilePassBase<TilePass> {
   void runOnOperation() override {
@@ -199,13 +203,13 @@ struct TilePass : impl::TilePassBase<TilePass> {
         copies.push_back(copy);
     });
     for (CopyOp copy : copies) {
-      core::Problem problem = copy.parseProblem();
-      core::Schedule schedule =
+      const core::Problem problem = copy.parseProblem();
+      const core::Schedule schedule =
           copy.getSchedule() ? copy.parseSchedule() : core::scalar_schedule(problem);
       if (schedule.stores != Stores::cached &&
           failed(defineStagingFunctions(copy->getParentOfType<ModuleOp>())))
         return signalPassFailure();
-      Tiler(copy, std::move(problem), std::move(schedule)).replaceCopy();
+      replaceCopy(copy, problem, schedule);
     }
   }
 };

@@ -43,6 +43,18 @@ std::vector<size_t> loops_by_stride(const Problem &problem, Side side) {
   return order;
 }
 
+int64_t span_bytes(const Problem &problem, Side side, std::span<const int64_t> extents) {
+  int64_t bytes = element_bytes(problem, side);
+  for (const Loop &loop : problem.loops) {
+    const int64_t extent = evaluate(loop.extent, extents);
+    if (extent == 0)
+      return 0;
+    const int64_t stride = std::abs(evaluate(stride_bytes(loop, side), extents));
+    bytes += std::min(saturating_product(extent - 1, stride), INT64_MAX - bytes);
+  }
+  return bytes;
+}
+
 int64_t volume(const Box &box) {
   return std::accumulate(box.begin(), box.end(), int64_t{1}, saturating_product);
 }

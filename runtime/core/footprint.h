@@ -33,6 +33,9 @@ Footprint footprint(const Problem &problem, const Box &box, Side side);
 /// Every loop's index, by rising magnitude of its stride on `side`.
 std::vector<size_t> loops_by_stride(const Problem &problem, Side side);
 
+/// From the lowest byte that the whole nest touches on `side` to just past the highest.
+int64_t span_bytes(const Problem &problem, Side side, std::span<const int64_t> extents);
+
 /// The number of elements in `box`, which saturates instead of overflowing.
 int64_t volume(const Box &box);
 

@@ -41,11 +41,16 @@ Flaw find_order_flaw(std::string_view name, const LoopOrder &order, const Proble
                 " loops once, counting from 0");
 }
 
-Flaw find_streaming_flaw(const Schedule &schedule, const Problem &problem) {
-  if (problem.accumulates())
-    return "an accumulating kernel reads its destination, so it needs stores(cached)";
-  if (schedule.prefetch_dst)
-    return "stores that bypass the cache cannot have prefetch(dst)";
+/// How many separate runs of the destination the panels of one block write.
+int64_t staged_row_count(const Problem &problem, const Schedule &schedule) {
+  Box rows = largest_box(problem, schedule, schedule.block);
+  const Box panel = largest_box(problem, schedule, schedule.panel);
+  for (size_t index : footprint(problem, panel, Side::dst).run_loops)
+    rows[index] = 1;
+  return volume(rows);
+}
+
+Flaw find_staging_flaw(const Schedule &schedule, const Problem &problem) {
   const int64_t panel_elements = volume(largest_box(problem, schedule, schedule.panel));
   if (panel_elements > max_staged_panel_bytes / problem.dst_element_bytes())
     return concat("a panel of ", panel_elements, " elements is too large to stage (at most ",
@@ -54,6 +59,17 @@ Flaw find_streaming_flaw(const Schedule &schedule, const Problem &problem) {
     return concat("a block of ", rows, " destination rows is too large to stage (at most ",
                   max_staged_rows, "); shrink it, or use stores(cached)");
   return {};
+}
+
+Flaw find_streaming_flaw(const Schedule &schedule, const Problem &problem) {
+  if (!line_distances(problem, schedule))
+    return "stores(streamed) needs tiles that write whole, aligned cache lines, which these never "
+           "do; use stores(staged)";
+  if (schedule.otherwise.size() != 1 ||
+      schedule.otherwise.front().stores == Schedule::Stores::streamed)
+    return "stores(streamed) needs otherwise(...) with a schedule that is cached or staged";
+  const Flaw flaw = find_flaw(schedule.otherwise.front(), problem);
+  return flaw ? Flaw("otherwise: " + *flaw) : flaw;
 }
 
 } // namespace
@@ -82,14 +98,6 @@ Box largest_box(const Problem &problem, const Schedule &schedule, const Box &siz
       largest[index] += tile - 1;
   }
   return largest;
-}
-
-int64_t staged_row_count(const Problem &problem, const Schedule &schedule) {
-  Box rows = largest_box(problem, schedule, schedule.block);
-  const Box panel = largest_box(problem, schedule, schedule.panel);
-  for (size_t index : footprint(problem, panel, Side::dst).run_loops)
-    rows[index] = 1;
-  return volume(rows);
 }
 
 std::optional<std::vector<Size>> line_distances(const Problem &problem, const Schedule &schedule) {
@@ -132,9 +140,16 @@ Flaw find_flaw(const Schedule &schedule, const Problem &problem) {
                   max_tile_bytes, " bytes)");
   if (problem.accumulates() && schedule.tails == Schedule::Tails::overlap)
     return "overlapping tiles would accumulate twice, so this problem needs tails(scalar)";
-  if (schedule.stores != Schedule::Stores::cached)
-    return find_streaming_flaw(schedule, problem);
-  return {};
+  if (schedule.stores != Schedule::Stores::streamed && !schedule.otherwise.empty())
+    return "otherwise(...) goes only with stores(streamed)";
+  if (schedule.stores == Schedule::Stores::cached)
+    return {};
+  if (problem.accumulates())
+    return "an accumulating kernel reads its destination, so it needs stores(cached)";
+  if (schedule.prefetch_dst)
+    return "stores that bypass the cache cannot have prefetch(dst)";
+  return schedule.stores == Schedule::Stores::staged ? find_staging_flaw(schedule, problem)
+                                                     : find_streaming_flaw(schedule, problem);
 }
 
 } // namespace reaxis::core

@@ -28,8 +28,8 @@ struct Schedule {
 
   enum class Stores {
     cached,
-    /// Past the cache, in whole lines: straight from registers if the tiles fall on line
-    /// boundaries, which is checked at the call, and otherwise as for `staged`.
+    /// Past the cache, straight from registers. Tiles must fall on line boundaries, which is
+    /// checked at the call.
     streamed,
     /// Past the cache, through a panel of scratch memory from which lines are cut at any alignment.
     staged,
@@ -47,6 +47,10 @@ struct Schedule {
   /// Whether a block fetches the next one's bytes as it goes.
   bool prefetch_src = false;
   bool prefetch_dst = false;
+  /// Exactly one if stores are streamed: the schedule for calls whose tiles would not fall on
+  /// lines. Its text is nested in `otherwise(...)`, and by default is this schedule with staged
+  /// stores.
+  std::vector<Schedule> otherwise;
 
   bool operator==(const Schedule &) const = default;
 };
@@ -62,9 +66,6 @@ Schedule scalar_schedule(const Problem &problem);
 
 /// The most that a box of nominal `size` takes of each loop, counting a tail that it absorbs.
 Box largest_box(const Problem &problem, const Schedule &schedule, const Box &size);
-
-/// How many separate runs of the destination the panels of one block write.
-int64_t staged_row_count(const Problem &problem, const Schedule &schedule);
 
 /// Tiles write whole cache lines if the destination starts on one and each of these distances,
 /// which depend on the extents given at the call, is a multiple of a line. Absent if they never do.

@@ -68,7 +68,34 @@ void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) 
     fail(
         Fault::input, "schedule: unknown field ", quote(field),
         " (valid: vector, tile, panel, block, tile_order, panel_order, block_order, tails, stores, "
-        "prefetch)");
+        "prefetch, otherwise)");
+}
+
+/// Reads fields up to the end of the text or, if `is_nested`, a closing parenthesis.
+Schedule read_schedule(Scanner &scanner, const Problem &problem, bool is_nested) {
+  Schedule schedule = scalar_schedule(problem);
+  std::set<std::string> given;
+  while (is_nested ? scanner.peek() != ')' : !scanner.at_end()) {
+    const std::string field = scanner.word("a field, such as tile(...)");
+    if (!given.insert(field).second)
+      fail(Fault::input, "schedule: ", field, " is given twice");
+    if (field != "otherwise")
+      read_field(scanner, field, schedule);
+    else if (is_nested)
+      fail(Fault::input, "schedule: otherwise(...) cannot hold another");
+    else
+      schedule.otherwise = {
+          read_argument(scanner, [&] { return read_schedule(scanner, problem, true); })};
+  }
+  if (!given.contains("panel"))
+    schedule.panel = schedule.tile;
+  if (!given.contains("block"))
+    schedule.block = schedule.panel;
+  if (schedule.stores == Schedule::Stores::streamed && schedule.otherwise.empty()) {
+    schedule.otherwise = {schedule};
+    schedule.otherwise.front().stores = Schedule::Stores::staged;
+  }
+  return schedule;
 }
 
 /// Blanks out comments and a byte order mark, so that positions in messages still hold.
@@ -96,34 +123,25 @@ std::string print_integers(std::string_view field, const std::vector<Integer> &v
 Schedule parse_schedule(std::string_view text, const Problem &problem) {
   const std::string fields = without_comments(text);
   Scanner scanner(fields, "schedule");
-  Schedule schedule = scalar_schedule(problem);
-  std::set<std::string> given;
-  while (!scanner.at_end()) {
-    const std::string field = scanner.word("a field, such as tile(...)");
-    if (!given.insert(field).second)
-      fail(Fault::input, "schedule: ", field, " is given twice");
-    read_field(scanner, field, schedule);
-  }
-  if (!given.contains("panel"))
-    schedule.panel = schedule.tile;
-  if (!given.contains("block"))
-    schedule.block = schedule.panel;
+  Schedule schedule = read_schedule(scanner, problem, /*is_nested=*/false);
   if (const auto flaw = find_flaw(schedule, problem))
     fail(Fault::input, "schedule: ", *flaw);
   return schedule;
 }
 
 std::string to_string(const Schedule &schedule) {
-  return concat("vector(", schedule.vector_bytes, ")", print_integers("tile", schedule.tile),
-                print_integers("panel", schedule.panel), print_integers("block", schedule.block),
-                print_integers("tile_order", schedule.tile_order),
-                print_integers("panel_order", schedule.panel_order),
-                print_integers("block_order", schedule.block_order), " tails(",
-                tails_names[static_cast<size_t>(schedule.tails)], ") stores(",
-                stores_names[static_cast<size_t>(schedule.stores)], ") prefetch(",
-                schedule.prefetch_src ? "src" : "",
-                schedule.prefetch_src && schedule.prefetch_dst ? "," : "",
-                schedule.prefetch_dst ? "dst" : "", ")");
+  return concat(
+      "vector(", schedule.vector_bytes, ")", print_integers("tile", schedule.tile),
+      print_integers("panel", schedule.panel), print_integers("block", schedule.block),
+      print_integers("tile_order", schedule.tile_order),
+      print_integers("panel_order", schedule.panel_order),
+      print_integers("block_order", schedule.block_order), " tails(",
+      tails_names[static_cast<size_t>(schedule.tails)], ") stores(",
+      stores_names[static_cast<size_t>(schedule.stores)], ") prefetch(",
+      schedule.prefetch_src ? "src" : "", schedule.prefetch_src && schedule.prefetch_dst ? "," : "",
+      schedule.prefetch_dst ? "dst" : "", ")",
+      schedule.otherwise.empty() ? ""
+                                 : " otherwise(" + to_string(schedule.otherwise.front()) + ")");
 }
 
 } // namespace reaxis::core

@@ -1,1 +1,19 @@
 reaxis_add_test(llvm_test SOURCES llvm_test.cpp LIBRARIES reaxis_compiler)
+
+add_library(reaxis_test_schedules STATIC random_schedule.cpp)
+target_link_libraries(reaxis_test_schedules PUBLIC reaxis_test_stages)
+
+reaxis_add_test(schedule_test SOURCES schedule_test.cpp
+  LIBRARIES reaxis_compiler reaxis_planner reaxis_os reaxis_test_schedules)
+add_test(NAME schedule_test_long COMMAND schedule_test --gtest_filter=Random*:*EveryIsa)
+set_tests_properties(schedule_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=10)
+
+find_program(REAXIS_LLD NAMES ld.lld-22 ld.lld REQUIRED)
+set(runner "${CMAKE_CURRENT_BINARY_DIR}/aarch64_runner")
+add_custom_command(OUTPUT "${runner}"
+  COMMAND "${CMAKE_C_COMPILER}" --target=aarch64-linux-gnu -O1 -ffreestanding -nostdlib -static
+          "--ld-path=${REAXIS_LLD}" "${CMAKE_CURRENT_SOURCE_DIR}/aarch64_runner.c" -o "${runner}"
+  DEPENDS aarch64_runner.c VERBATIM)
+reaxis_add_test(aarch64_test SOURCES aarch64_test.cpp "${runner}"
+  LIBRARIES reaxis_compiler reaxis_test_schedules)
+target_compile_definitions(aarch64_test PRIVATE "AARCH64_RUNNER=\"${runner}\"")

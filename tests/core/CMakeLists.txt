@@ -1,5 +1,5 @@
 reaxis_add_test(core_test
-  SOURCES layout_test.cpp normalise_test.cpp request_test.cpp
+  SOURCES layout_test.cpp normalise_test.cpp request_test.cpp schedule_text_test.cpp
   LIBRARIES reaxis_core reaxis_test_support)
 
 reaxis_add_test(generic_kernel_test

@@ -1,0 +1,191 @@
+// Any legal schedule gives the reference's bytes, with its tasks split anywhere.
+
+#include "compiler/compiler.h"
+#include "compiler/planner/planner.h"
+#include "runtime/core/error.h"
+#include "runtime/os/executable_kernel.h"
+#include "runtime/os/host.h"
+#include "tests/compiler/random_schedule.h"
+#include "tests/support/run_stages.h"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+namespace reaxis::test {
+namespace {
+
+using core::Isa;
+using core::Problem;
+using core::Schedule;
+using Stores = Schedule::Stores;
+using ScheduleMaker = std::function<Schedule(const Problem &)>;
+
+/// REAXIS_TEST_SCALE multiplies the number of random cases, for the release check.
+int scaled(int count) {
+  const char *scale = std::getenv("REAXIS_TEST_SCALE");
+  return scale ? count * std::stoi(scale) : count;
+}
+
+Kernel load(const Problem &problem, const std::string &schedule, Isa isa = os::host_target().isa) {
+  const auto code = std::make_shared<os::ExecutableKernel>(
+      compiler::compile({problem, {isa}, core::Backend::mlir, schedule}));
+  return [code](auto... arguments) { return code->function()(arguments...); };
+}
+
+/// `isa`, or the host's if that cannot run it. Wide vectors are then split, and check the same
+/// network.
+Isa runnable(Isa isa) {
+  return core::can_run(os::host_target().isa, isa) ? isa : os::host_target().isa;
+}
+
+void check(const Case &c, Random &random, const ScheduleMaker &make_schedule,
+           Isa isa = os::host_target().isa, const TrialOptions &options = {}) {
+  SCOPED_TRACE(c);
+  const Trial trial(c, random, options);
+  std::string schedules;
+  run_stages(trial, random, [&](const Problem &problem) {
+    const Schedule schedule = make_schedule(problem);
+    const std::string text = core::to_string(schedule);
+    EXPECT_EQ(core::parse_schedule(text, problem), schedule);
+    schedules += core::to_string(problem) + "\n" + text + "\n";
+    return load(problem, text, runnable(isa));
+  });
+  ASSERT_EQ(trial.mismatch(), "") << schedules << core::to_string(isa);
+}
+
+Isa random_x86(Random &random) { return static_cast<Isa>(random.between(0, 3)); }
+
+void check_random_schedules(uint64_t seed, int count, const CaseOptions &options) {
+  Random random(seed);
+  for (int index = 0; index < scaled(count) && !testing::Test::HasFailure(); ++index)
+    check(
+        random_case(random, options), random,
+        [&](const Problem &problem) { return random_schedule(problem, random); },
+        random_x86(random));
+}
+
+TEST(RandomSchedule, Movements) {
+  check_random_schedules(1, 250, {.min_elements = 200, .max_elements = 30'000});
+}
+
+TEST(RandomSchedule, Arithmetic) {
+  check_random_schedules(2, 120, {.min_elements = 100, .max_elements = 5000, .arithmetic = true});
+}
+
+// Random extents seldom make whole lines, which streaming needs.
+TEST(RandomSchedule, StreamsAtEveryAlignment) {
+  Random random(3);
+  int streamed = 0;
+  for (int index = 0; index < scaled(60); ++index) {
+    const char *types[] = {"u8", "f16", "f32", "f64", "c128"};
+    Case c(types[index % 5],
+           {random.between(1, 3), 64 * random.between(1, 3), random.between(1, 70)});
+    c.flip(index % 3 == 0 ? Numbers{2} : Numbers{}).permute({0, 2, 1});
+    // A span of whole lines that ends at a guard page starts on a line.
+    const TrialOptions options =
+        index % 2 == 0 ? TrialOptions{.dst_placement = Placement{}} : TrialOptions{};
+    check(
+        c, random,
+        [&](const Problem &problem) {
+          Schedule schedule = random_schedule(problem, random);
+          for (int attempt = 0; attempt < 20 && schedule.stores != Stores::streamed; ++attempt)
+            schedule = random_schedule(problem, random);
+          streamed += schedule.stores == Stores::streamed;
+          return schedule;
+        },
+        random_x86(random), options);
+  }
+  EXPECT_GT(streamed, 40);
+}
+
+TEST(Planner, EveryKindOfStoreIsRightForEveryIsa) {
+  Random random(4);
+  for (int index = 0; index < scaled(180) && !HasFailure(); ++index) {
+    const Isa isa = random_x86(random);
+    check(
+        random_case(random,
+                    {.min_elements = 2000, .max_elements = 60'000, .arithmetic = index % 4 == 0}),
+        random,
+        [&](const Problem &problem) {
+          const compiler::Planner planner(problem, {isa});
+          return planner.make_schedule(planner.choose_recipe(static_cast<Stores>(index % 3)));
+        },
+        isa);
+  }
+}
+
+TEST(Planner, EveryProposedTileIsRight) {
+  Random random(5);
+  std::set<std::string_view> strategies;
+  for (const Case &c :
+       {Case("f64", {3, 3}).permute({1, 0}), Case("u8", {5, 300}).flip({1}),
+        Case("i16", {37, 45}).flip({0}).permute({1, 0}), Case("bytes3", {19, 21}).permute({1, 0}),
+        Case("u8", {150, 5}).permute({1, 0}), Case("u8", {7, 150}).permute({1, 0}),
+        Case("f32", {2, 2, 2, 2, 2, 2, 2, 2, 2}).permute({8, 7, 6, 5, 4, 3, 2, 1, 0})}) {
+    for (size_t rank = 0, count = 1; rank < count; ++rank) {
+      check(c, random, [&](const Problem &problem) {
+        const compiler::Planner planner(problem, os::host_target());
+        const auto tiles = planner.rank_tiles(Stores::cached);
+        count = tiles.size();
+        strategies.insert(tiles[rank].proposal.strategy);
+        compiler::Recipe recipe = planner.choose_recipe(Stores::cached);
+        recipe.tile = tiles[rank].proposal.tile;
+        return planner.make_schedule(recipe);
+      });
+    }
+  }
+  EXPECT_THAT(strategies,
+              testing::UnorderedElementsAre("whole tensor", "runs", "crossed runs", "elements"));
+}
+
+TEST(Tasks, WriteDisjointBytes) {
+  constexpr size_t bytes = 75 * 131;
+  const Problem problem = core::parse_problem("bytes1 [131:1:75, 75:131:1]");
+  const std::vector<uint8_t> ones(bytes, 1);
+  const core::KernelParams params{};
+  Random random(6);
+  for (int index = 0; index < 20; ++index) {
+    const std::string schedule = core::to_string(random_schedule(problem, random));
+    const Kernel kernel = load(problem, schedule);
+    std::vector<int> writers(bytes);
+    const int64_t task_count = kernel(nullptr, nullptr, &params, 0, 0);
+    const int64_t step = task_count / 7 + 1;
+    for (int64_t task = 0; task < task_count; task += step) {
+      std::vector<uint8_t> own(bytes);
+      kernel(ones.data(), own.data(), &params, task, task + step);
+      std::ranges::transform(writers, own, writers.begin(), std::plus());
+    }
+    EXPECT_EQ(writers, std::vector(bytes, 1)) << schedule;
+  }
+}
+
+TEST(Tasks, AnExtentOfZeroLeavesNone) {
+  const int64_t extent = 0;
+  const core::KernelParams params{&extent};
+  for (const char *stores : {"cached", "staged", "streamed"}) {
+    const Kernel kernel = load(core::parse_problem("bytes4 [8:4:4*?0, ?0:32:4]"),
+                               core::concat("tile(4,16) prefetch(src) stores(", stores, ")"));
+    EXPECT_EQ(kernel(nullptr, nullptr, &params, 0, core::all_tasks), 0);
+  }
+}
+
+TEST(Tuner, ReturnsARightKernelAndReportsProgress) {
+  Random random(7);
+  const Trial trial(Case("f32", {5, 130, 67}).permute({2, 0, 1}), random);
+  std::vector<compiler::TuningProgress> reports;
+  run_stages(trial, random, [&](const Problem &problem) {
+    // A budget that cannot run out, so that the search ends by itself.
+    const core::Kernel kernel =
+        compiler::tune({problem, os::host_target(), core::Backend::mlir}, 600,
+                       [&](const auto &report) { reports.push_back(report); });
+    return load(problem, kernel.schedule);
+  });
+  EXPECT_EQ(trial.mismatch(), "");
+  ASSERT_GT(reports.size(), 5U);
+  EXPECT_EQ(reports.back().candidates_tried, std::ssize(reports));
+  EXPECT_LE(reports.back().best_seconds, reports.back().default_seconds);
+}
+
+} // namespace
+} // namespace reaxis::test
