@@ -1,0 +1,155 @@
+// A host for the tests that need a process of their own. It carries out its arguments in order: a
+// number transposes a matrix with that many columns and prints how, and a word is a command.
+
+#include "benchmarks/measure/process_usage.h"
+
+#include <csignal>
+#include <dlfcn.h>
+#include <iostream>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <map>
+#include <numeric>
+#include <reaxis/reaxis.hpp>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <thread>
+
+// The child of a fork is meant to start threads.
+extern "C" const char *__tsan_default_options() { // NOLINT(bugprone-reserved-identifier)
+  return "die_after_fork=0";
+}
+
+namespace {
+
+using namespace reaxis;
+
+Options options;
+
+void require(bool condition, const std::string &what) {
+  if (!condition)
+    throw std::runtime_error("failed: " + what);
+}
+
+Plan plan_for(int64_t size) {
+  return Plan(Request(REAXIS_U32, {size + 1, size}).transpose(), options);
+}
+
+void check_transposes(const Plan &plan, int64_t columns) {
+  const int64_t rows = columns + 1;
+  std::vector<uint32_t> src(rows * columns), dst(src.size());
+  std::iota(src.begin(), src.end(), 0);
+  plan(src.data(), dst.data());
+  for (int64_t index = 0; index < rows * columns; ++index)
+    if (dst[index] != index % rows * columns + index / rows)
+      require(false, "the output is right");
+}
+
+void transpose(int64_t columns) {
+  const Plan plan = plan_for(columns);
+  check_transposes(plan, columns);
+  const StageInfo stage = plan.stages().front();
+  std::cout << std::array{"generic", "compiled", "disk", "memory"}[int(stage.origin)]
+            << (stage.reason.empty() ? "" : ": ") << stage.reason << std::endl;
+}
+
+/// Has the kernel answer `call` with `verdict` whenever its third argument has all of `bits`.
+void restrict_call(uint32_t call, uint32_t bits, uint32_t verdict) {
+  std::array<sock_filter, 7> program{{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 4),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_STMT(BPF_ALU | BPF_AND | BPF_K, bits),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, bits, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, verdict),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  }};
+  const sock_fprog filter{program.size(), program.data()};
+  require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+              prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
+          "seccomp");
+}
+
+void die_before_renaming() {
+#ifdef SYS_rename
+  restrict_call(SYS_rename, 0, SECCOMP_RET_KILL_PROCESS);
+#endif
+  restrict_call(SYS_renameat, 0, SECCOMP_RET_KILL_PROCESS);
+}
+
+/// Forks while the pool runs, the worker compiles and the queue holds more.
+void fork_under_load() {
+  options = {.mode = Mode::background, .threads = 3};
+  const Plan large = plan_for(600);
+  check_transposes(large, 600);
+  for (int64_t round = 0; round < 4; ++round) {
+    const Plan first = plan_for(20 + round), second = plan_for(30 + round);
+    const pid_t child = fork();
+    check_transposes(large, 600);
+    check_transposes(second, 30 + round);
+    first.wait();
+    wait();
+    require(first.tier() == Backend::mlir && second.tier() == Backend::mlir, "both compile");
+    if (child == 0)
+      std::exit(0);
+    int status = -1;
+    require(waitpid(child, &status, 0) == child && status == 0, "the child finishes");
+  }
+}
+
+void await_file(const char *path) {
+  while (!std::filesystem::exists(path))
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+}
+
+void pin_to_one_cpu() {
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  require(sched_setaffinity(0, sizeof one, &one) == 0, "pinning");
+}
+
+void load_llvm() {
+  void *llvm = dlopen(std::getenv("OTHER_LLVM"), RTLD_NOW | RTLD_GLOBAL);
+  require(llvm && dlsym(RTLD_DEFAULT, "LLVMContextCreate"), "LLVM is loaded globally");
+}
+
+void print_new_threads() {
+  static const int64_t at_first = measure::thread_count();
+  std::cout << "new threads " << measure::thread_count() - at_first << std::endl;
+}
+
+const std::map<std::string, void (*)()> commands{
+    {"background", [] { options.mode = Mode::background; }},
+    {"cache-only", [] { options.mode = Mode::cache_only; }},
+    {"three-threads", [] { options.threads = 3; }},
+    {"threads", print_new_threads},
+    {"workers", [] { std::cout << "workers " << stats().workers_started << std::endl; }},
+    {"worker-pid", [] { std::cout << measure::child_processes().at(0) << std::endl; }},
+    {"await-compile", [] { await_file(std::getenv("COMPILING")); }},
+    {"no-exec", [] { restrict_call(SYS_mprotect, PROT_EXEC, SECCOMP_RET_ERRNO | EACCES); }},
+    {"die-before-renaming", die_before_renaming},
+    {"die", [] { raise(SIGKILL); }},
+    {"fork", fork_under_load},
+    {"pin", pin_to_one_cpu},
+    {"llvm", load_llvm},
+    {"ignore-children", [] { signal(SIGCHLD, SIG_IGN); }},
+    {"close-stdin", [] { close(STDIN_FILENO); }},
+};
+
+} // namespace
+
+int main(int count, char **arguments) try {
+  reaxis_log_set(
+      [](void *, reaxis_log_level level, const char *message) {
+        if (level == REAXIS_LOG_WARNING)
+          std::cout << "warning: " << message << std::endl;
+      },
+      nullptr);
+  for (const char *argument : std::span(arguments + 1, count - 1))
+    std::isdigit(*argument) ? transpose(std::stoi(argument)) : commands.at(argument)();
+} catch (const std::exception &error) {
+  std::cout << error.what() << std::endl;
+  return 1;
+}
