@@ -6,6 +6,7 @@
 #include "benchmarks/runtime_support.h"
 
 #include <algorithm>
+#include <sys/resource.h>
 
 using namespace reaxis;
 using namespace reaxis::measure;
@@ -32,8 +33,16 @@ void check_output(Buffers &buffers, int64_t length, const std::function<void()> 
   require(!find_error(request, {}, buffers), "the output is right");
 }
 
+/// A call can also be slow because the system ran something else, which this does not count.
+long times_blocked() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
 void run_loop(Buffers &buffers) {
   double slowest_early_seconds = 0;
+  const long waits_before = times_blocked();
   const Stopwatch loop;
   for (int64_t length = 1; length <= longest; ++length) {
     const bool before_kernel = stats().compiles == 0;
@@ -43,12 +52,14 @@ void run_loop(Buffers &buffers) {
       slowest_early_seconds = std::max(slowest_early_seconds, call.seconds());
   }
   const double seconds = loop.seconds();
+  const long waits = times_blocked() - waits_before;
   wait();
   const Stats totals = stats();
   std::printf("loop: %.2f s, %d compiles taking %.1f ms\n", seconds, int(totals.compiles),
               totals.compile_seconds * 1e3);
   std::printf("slowest call while the first kernel compiled: %.2f ms\n",
               slowest_early_seconds * 1e3);
+  std::printf("times that the calling thread blocked: %ld\n", waits);
   std::printf("calls on compiled code: %.1f%%\n",
               100 - 100.0 * double(totals.one_shot_generic_calls) / double(totals.one_shot_calls));
 }

@@ -17,6 +17,8 @@ endfunction()
 add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(differential)
+add_subdirectory(fuzz)
+add_subdirectory(runtime)
 
 if(REAXIS_BUILD_COMPILER)
   add_subdirectory(compiler)

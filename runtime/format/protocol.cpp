@@ -13,6 +13,7 @@ namespace reaxis::runtime {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
 using Length = uint32_t;
 
 constexpr Length max_message_bytes = 64 << 20;
@@ -69,12 +70,17 @@ Message decode(const Record &record) {
 }
 
 std::optional<Silence> receive_exactly(const os::Descriptor &socket, std::span<std::byte> rest,
-                                       Clock::time_point deadline) {
+                                       Seconds &patience) {
+  // Counted in slices, so that time for which both ends were frozen does not pass for a hang.
+  constexpr Seconds slice{0.25};
   while (!rest.empty()) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-    pollfd readable{socket.get(), POLLIN, 0};
-    if (poll(&readable, 1, int(std::clamp<int64_t>(left.count(), 0, INT32_MAX))) == 0)
+    if (patience <= Seconds::zero())
       return Silence::timed_out;
+    pollfd readable{socket.get(), POLLIN, 0};
+    const auto start = Clock::now();
+    poll(&readable, 1,
+         int(std::chrono::ceil<std::chrono::milliseconds>(std::min(patience, slice)).count()));
+    patience -= std::min<Seconds>(Clock::now() - start, slice);
     const ssize_t count = recv(socket.get(), rest.data(), rest.size(), MSG_DONTWAIT);
     if (count > 0)
       rest = rest.subspan(count);
@@ -101,17 +107,16 @@ bool send_message(const os::Descriptor &socket, const Message &message) {
 
 std::variant<Message, Silence> receive_message(const os::Descriptor &socket,
                                                double timeout_seconds) {
-  const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(
-                                           std::chrono::duration<double>(timeout_seconds));
+  Seconds patience(timeout_seconds);
   Length length = 0;
   if (const auto silence =
-          receive_exactly(socket, std::as_writable_bytes(std::span(&length, 1)), deadline))
+          receive_exactly(socket, std::as_writable_bytes(std::span(&length, 1)), patience))
     return *silence;
   if (length > max_message_bytes)
     core::fail(core::Fault::internal, "a message claims to be ", length, " bytes long");
   std::string bytes(length, '\0');
   if (const auto silence =
-          receive_exactly(socket, std::as_writable_bytes(std::span(bytes)), deadline))
+          receive_exactly(socket, std::as_writable_bytes(std::span(bytes)), patience))
     return *silence;
   return decode(parse_record(bytes));
 }

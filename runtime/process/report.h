@@ -22,7 +22,7 @@ using LogFunction = void (*)(void *context, reaxis_log_level level, const char *
 void set_log(LogFunction function, void *context);
 /// Drops all later messages without waiting for a current one, as the process exits.
 void silence_log();
-/// Runs the host's code, so the caller holds no lock.
+/// Runs the host's code, so the caller must hold no StateMutex.
 void log(reaxis_log_level level, const std::string &message);
 
 template <typename... Parts>

@@ -102,7 +102,7 @@ constexpr std::array<Setting, 8> table{{
     {"worker", default_worker,
      [](Settings &s, std::string_view text) { s.worker = parse_path(text); },
      [](const Settings &s) { return s.worker.string(); }},
-    {"worker_timeout", [] { return std::string("60"); },
+    {"worker_timeout", [] { return std::string("20"); },
      [](Settings &s, std::string_view text) {
        s.worker_timeout_seconds = parse_number(text, 0.001, 86400.0);
      },

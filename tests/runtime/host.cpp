@@ -17,11 +17,6 @@
 #include <sys/wait.h>
 #include <thread>
 
-// The child of a fork is meant to start threads.
-extern "C" const char *__tsan_default_options() { // NOLINT(bugprone-reserved-identifier)
-  return "die_after_fork=0";
-}
-
 namespace {
 
 using namespace reaxis;

@@ -32,9 +32,10 @@ protected:
   /// in /proc.
   fs::path end_during_compile(const std::string &ending, const std::string &status) {
     use_worker_script("exec " + shell_word(FAKE_WORKER) + " hang compiling");
-    const std::string output = shell("COMPILING=compiling \"$HOST\" background 7 await-compile "
-                                     "worker-pid " +
-                                     ending);
+    const std::string output =
+        shell("exec 2> errors; COMPILING=compiling \"$HOST\" background 7 await-compile "
+              "worker-pid " +
+              ending);
     EXPECT_THAT(output, EndsWith("\n" + status));
     return "/proc/" + std::to_string(std::stoi(output.substr(output.find('\n'))));
   }
@@ -68,7 +69,7 @@ TEST_F(Processes, EightCompileTheSameEightKeysIntoOneFolder) {
 }
 
 TEST_F(Processes, AWriterKilledMidwayLeavesNothingThatCounts) {
-  EXPECT_THAT(host("die-before-renaming 7"), StartsWith("status"));
+  EXPECT_THAT(shell("exec 2> errors; \"$HOST\" die-before-renaming 7"), StartsWith("status"));
   ASSERT_EQ(cache_files("").size(), 1);
   EXPECT_THAT(list_cache(), testing::IsEmpty());
   const fs::path leftover = cache_files("").at(0);

@@ -1,0 +1,30 @@
+# Each fuzzer takes the sanitizers of the build. CTest runs it briefly from a fixed seed; for a long
+# run, start it by hand on a folder of its own followed by its seeds.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  message(STATUS "The fuzzers are left out: they need Clang, and do not go with TSan")
+  return()
+endif()
+
+# The parsers once more, with the coverage that guides libFuzzer.
+get_target_property(parser_sources reaxis_core SOURCES)
+list(TRANSFORM parser_sources PREPEND "runtime/core/")
+list(APPEND parser_sources runtime/format/cache_entry.cpp runtime/format/record.cpp
+  tools/reaxis/npy.cpp tools/reaxis/python_literal.cpp)
+list(TRANSFORM parser_sources PREPEND "${PROJECT_SOURCE_DIR}/")
+add_library(reaxis_fuzzed_parsers OBJECT ${parser_sources})
+target_include_directories(reaxis_fuzzed_parsers PUBLIC "${PROJECT_SOURCE_DIR}")
+target_compile_options(reaxis_fuzzed_parsers PUBLIC -fsanitize=fuzzer-no-link)
+
+set(REAXIS_FUZZ_RUNS 20000 CACHE STRING "How many inputs each fuzzer tries as a test")
+foreach(name cache_entry npy request schedule)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE reaxis_fuzzed_parsers reaxis_format)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz_${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  # Seeds that are given as files are only read, where a folder would be added to.
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+  list(JOIN seeds "," seeds)
+  add_test(NAME fuzz_${name}
+    COMMAND fuzz_${name} -seed=1 -runs=${REAXIS_FUZZ_RUNS} -verbosity=0 "-seed_inputs=${seeds}")
+endforeach()
