@@ -1,13 +1,21 @@
 # The tests written in Python, which need the packages of requirements/test.txt.
 
-# reaxis_add_pytest(<name> <pytest arguments>...), with the build's programs and package at hand.
-function(reaxis_add_pytest name)
-  add_test(NAME ${name} COMMAND Python::Interpreter -m pytest --quiet ${ARGN}
+# reaxis_add_python_test(<name> <arguments>...), with the build's programs and package at hand.
+function(reaxis_add_python_test name)
+  add_test(NAME ${name} COMMAND Python::Interpreter ${ARGN}
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set(environment
     "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin"
-    "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python")
+    "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python"
+    "REAXIS_CACHE_DIR=set:${PROJECT_BINARY_DIR}/tests/cache/${name}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}")
 endfunction()
 
+function(reaxis_add_pytest name)
+  reaxis_add_python_test(${name} -m pytest --quiet ${ARGN})
+endfunction()
+
 reaxis_add_pytest(cli tests/cli)
+reaxis_add_pytest(python tests/python --ignore tests/python/test_torch.py)
+reaxis_add_pytest(python_torch tests/python/test_torch.py)
+reaxis_add_python_test(example_attention examples/python/attention.py)

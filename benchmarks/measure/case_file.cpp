@@ -81,6 +81,14 @@ std::vector<Case> read_case_file(const std::filesystem::path &path) {
   return parse_cases(read_input_file(path), path.string());
 }
 
+std::vector<Case> cases_from(const std::string &source) {
+  std::error_code ignored;
+  if (std::filesystem::exists(source, ignored) || source.find_first_of("[(") == std::string::npos)
+    return read_case_file(source);
+  const core::Request request = core::parse_request(source);
+  return {{to_string(request), request}};
+}
+
 std::string read_input_file(const std::filesystem::path &path) {
   std::optional<std::string> bytes = os::read_file(path, SIZE_MAX);
   if (!bytes)

@@ -25,6 +25,8 @@ std::vector<Line> content_lines(std::string_view text, std::string_view file_nam
 /// Throws core::Error for the first bad line, which it names as `file_name:line`.
 std::vector<Case> parse_cases(std::string_view text, std::string_view file_name);
 std::vector<Case> read_case_file(const std::filesystem::path &path);
+/// The cases in the file that `source` names, or else the one request that it spells.
+std::vector<Case> cases_from(const std::string &source);
 
 /// The bytes of a file or a pipe that the user named. Failure is the user's fault, with its reason.
 std::string read_input_file(const std::filesystem::path &path);

@@ -198,7 +198,7 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
   new (self) ArrayPlan(without_gil([&] { return Plan(parsed, options); }), options);
 }
 
-constexpr const char *plan_doc = R"(A request that is checked and compiled once, to run many times.
+constexpr const char *plan_doc = R"doc(A request that is compiled once, to run many times.
 
     plan = Plan("u8[640,640,3] flip(2) permute(2,0,1) cast(f32) scale(0.00392157)")
     plan(image, out=batch[0])
@@ -209,7 +209,7 @@ mode: with no cached kernel, "block" compiles now, "background" runs the generic
 threads: the most that one call uses; by default every CPU.
 accumulate: whether beta is 1 unless a call gives another.
 schedule: text to follow in place of the planner's choice.
-tuning_seconds: time schedules for this long, and record the best for later plans.)";
+tuning_seconds: time schedules for this long, and record the best for later plans.)doc";
 
 constexpr const char *call_doc = R"(Returns `out = alpha * request(x) + beta * out`.
 

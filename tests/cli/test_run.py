@@ -1,29 +1,17 @@
 """`reaxis run`, against NumPy."""
 
 import io
-import math
 from collections.abc import Callable
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 import pytest
+from arrays import Array, assert_same, random_bits
 from command import Command
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-Array = NDArray[Any]
 FILES = ("-i", "in.npy", "-o", "out.npy")
-
-
-def random_bits(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    data = np.random.default_rng(1).bytes(math.prod(shape) * np.dtype(dtype).itemsize)
-    return np.frombuffer(data, dtype).reshape(shape)
-
-
-def assert_same(found: Array, expected: Array) -> None:
-    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
-    raw = f"V{found.itemsize}"
-    assert found.view(raw).tobytes() == expected.view(raw).tobytes()
 
 
 def saved(array: Array, version: tuple[int, int] | None = None) -> bytes:
