@@ -5,6 +5,7 @@
 #include "benchmarks/measure/check.h"
 #include "benchmarks/measure/copy_ceiling.h"
 #include "runtime/core/error.h"
+#include "runtime/core/kernel.h"
 #include "runtime/core/normalise.h"
 
 #include <reaxis/reaxis.hpp>

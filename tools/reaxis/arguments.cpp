@@ -12,11 +12,6 @@ namespace {
 using core::fail;
 using core::Fault;
 
-bool names_a_file(const std::string &argument) {
-  std::error_code ignored;
-  return std::filesystem::exists(argument, ignored);
-}
-
 } // namespace
 
 void Direction::add_to(Command &command) {
@@ -42,7 +37,9 @@ void KernelChoice::add_to(Command &command) {
 }
 
 Options KernelChoice::options() const {
-  const std::string text = names_a_file(schedule) ? measure::read_input_file(schedule) : schedule;
+  std::error_code ignored;
+  const bool is_file = std::filesystem::exists(schedule, ignored);
+  const std::string text = is_file ? measure::read_input_file(schedule) : schedule;
   return {.backend = Backend(core::parse_backend(backend)),
           .ignore_tuning = ignore_tuning,
           .schedule = core::join(measure::content_lines(text, schedule), "\n",
@@ -65,7 +62,7 @@ std::vector<measure::Case> CaseSelection::load() const {
   if (source.empty() && random_count == 0)
     fail(Fault::input, "give a request, a case file or --random");
   std::vector<measure::Case> cases =
-      random_count > 0 ? measure::random_cases(random_count, seed) : load_cases(source);
+      random_count > 0 ? measure::random_cases(random_count, seed) : measure::cases_from(source);
 
   const std::string pattern = "*" + filter + "*";
   std::erase_if(cases, [&](const measure::Case &item) {
@@ -82,13 +79,6 @@ std::vector<measure::Case> CaseSelection::load() const {
     }
   }
   return cases;
-}
-
-std::vector<measure::Case> load_cases(const std::string &source) {
-  if (names_a_file(source) || source.find_first_of("[(") == std::string::npos)
-    return measure::read_case_file(source);
-  const core::Request request = core::parse_request(source);
-  return {{to_string(request), request}};
 }
 
 void add_threads(Command &command, int64_t &threads) {

@@ -45,9 +45,6 @@ struct CaseSelection {
   std::vector<measure::Case> load() const;
 };
 
-/// The cases in the file that `source` names, or else the one request that it spells.
-std::vector<measure::Case> load_cases(const std::string &source);
-
 /// --threads, where 0 stands for every usable CPU.
 void add_threads(Command &command, int64_t &threads);
 /// --format, for a Report.
