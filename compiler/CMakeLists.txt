@@ -11,5 +11,6 @@ set_property(TARGET reaxis_compiler APPEND PROPERTY
 add_subdirectory(llvm)
 add_subdirectory(mlir)
 add_subdirectory(planner)
+add_subdirectory(plugin)
 add_subdirectory(tuner)
 add_subdirectory(worker)

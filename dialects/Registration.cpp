@@ -1,12 +1,28 @@
 #include "dialects/Registration.h"
 
-#include "dialects/Buffer/Passes.h"
 #include "dialects/IR/Dialect.h"
+#include "dialects/Tensor/Passes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/InliningUtils.h"
 
 namespace mlir::reaxis {
+namespace {
 
-void registerDialect(DialectRegistry &registry) { registry.insert<ReaxisDialect>(); }
+struct AlwaysInline : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const override { return true; }
+};
 
-void registerPasses() { registerBufferPasses(); }
+} // namespace
+
+void registerDialect(DialectRegistry &registry) {
+  registry.insert<ReaxisDialect>();
+  registry.addExtension(+[](MLIRContext *context, ReaxisDialect *dialect) {
+    context->loadDialect<tensor::TensorDialect>();
+    dialect->addInterfaces<AlwaysInline>();
+  });
+  registerBufferisationModels(registry);
+}
 
 } // namespace mlir::reaxis

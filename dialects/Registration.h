@@ -1,4 +1,4 @@
-// What a tool needs in order to parse the dialect and to run its passes by name.
+// What a tool needs in order to work on the dialect.
 
 #pragma once
 
@@ -8,10 +8,8 @@ class DialectRegistry;
 
 namespace mlir::reaxis {
 
-/// Adds the dialect, with its models of upstream's interfaces.
+/// Adds the dialect, with its models of upstream's interfaces and the dialects that its folders and
+/// models build ops of. The JIT needs neither, and inserts the bare dialect to start faster.
 void registerDialect(DialectRegistry &registry);
-
-/// Adds every `reaxis-*` pass and pipeline to MLIR's global registry.
-void registerPasses();
 
 } // namespace mlir::reaxis

@@ -2,6 +2,7 @@
 
 #include "dialects/Buffer/Passes.h"
 #include "dialects/IR/BufferOps.h"
+#include "dialects/IR/TensorOps.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -39,11 +40,48 @@ struct LowerFence : ConvertOpToLLVMPattern<FenceOp> {
   }
 };
 
+struct LowerBytes : ConvertOpToLLVMPattern<BytesOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult matchAndRewrite(BytesOp op, OpAdaptor adaptor,
+                                ConversionPatternRewriter &rewriter) const override {
+    const Location loc = op.getLoc();
+    const MemRefType type = op.getSource().getType();
+    const auto constant = [&](int64_t value) {
+      return createIndexAttrConstant(rewriter, loc, getIndexType(), value);
+    };
+    MemRefDescriptor source(adaptor.getSource());
+
+    // One more than the offset of the last element, or nothing if there is none.
+    Value span = constant(1);
+    Value count = constant(1);
+    for (int64_t axis = 0; axis < type.getRank(); ++axis) {
+      const Value extent = source.size(rewriter, loc, axis);
+      const Value last = LLVM::SubOp::create(rewriter, loc, extent, constant(1));
+      span = LLVM::AddOp::create(
+          rewriter, loc, span,
+          LLVM::MulOp::create(rewriter, loc, last, source.stride(rewriter, loc, axis)));
+      count = LLVM::MulOp::create(rewriter, loc, count, extent);
+    }
+    const Value empty =
+        LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::eq, count, constant(0));
+    const Value size =
+        LLVM::MulOp::create(rewriter, loc, LLVM::SelectOp::create(rewriter, loc, empty, count, span),
+                            constant(toElementType(type.getElementType())->bytes));
+
+    rewriter.replaceOp(op, {createMemRefDescriptor(
+                               loc, op.getType(), source.allocatedPtr(rewriter, loc),
+                               source.bufferPtr(rewriter, loc, *getTypeConverter(), type), size,
+                               constant(1), rewriter)});
+    return success();
+  }
+};
+
 struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
   void runOnOperation() override {
     LLVMTypeConverter converter(&getContext());
     RewritePatternSet patterns(&getContext());
-    patterns.add<LowerFence>(converter);
+    patterns.add<LowerBytes, LowerFence>(converter);
     populateSCFToControlFlowConversionPatterns(patterns);
     arith::populateArithToLLVMConversionPatterns(converter, patterns);
     cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
@@ -53,7 +91,7 @@ struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
     populateVectorToLLVMConversionPatterns(converter, patterns);
 
     LLVMConversionTarget target(getContext());
-    target.addIllegalOp<CopyOp, FenceOp>();
+    target.addIllegalOp<BytesOp, CopyOp, FenceOp>();
     // Folding would merge shuffles that were chosen one by one, and both it and rollback cost time.
     ConversionConfig config;
     config.foldingMode = DialectConversionFoldingMode::Never;

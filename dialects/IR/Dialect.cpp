@@ -4,6 +4,7 @@
 
 namespace mlir::reaxis {
 
-void ReaxisDialect::initialize() { registerBufferOps(); }
+void ReaxisDialect::initialize() {
+ registerTensorOps(); registerBufferOps(); }
 
 } // namespace mlir::reaxis

@@ -13,9 +13,13 @@ def Reaxis_Dialect : Dialect {
     shuffles of the `vector` dialect.
   }];
 
+  let hasCanonicalizer = 1;
+  let hasConstantMaterializer = 1;
+
   // Each level registers itself from the file that defines it.
   let extraClassDeclaration = [{
   private:
+    void registerTensorOps();
     void registerBufferOps();
   }];
 }

@@ -1,5 +1,6 @@
 // mlir-opt with the reaxis dialect and its passes built in.
 
+#include "compiler/plugin/Passes.h"
 #include "dialects/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
@@ -10,7 +11,7 @@
 
 int main(int argc, char **argv) {
   mlir::registerAllPasses();
-  mlir::reaxis::registerPasses();
+  mlir::reaxis::registerAllPasses();
 
   mlir::DialectRegistry registry;
   mlir::registerAllDialects(registry);

@@ -1,5 +1,6 @@
 // The entry points of `mlir-opt --load-dialect-plugin` and `--load-pass-plugin`.
 
+#include "compiler/plugin/Passes.h"
 #include "dialects/Registration.h"
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"
@@ -10,10 +11,10 @@ extern "C" mlir::DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "reaxis", LLVM_VERSION_STRING,
           [](mlir::DialectRegistry *registry) {
             mlir::reaxis::registerDialect(*registry);
-            mlir::reaxis::registerPasses();
+            mlir::reaxis::registerAllPasses();
           }};
 }
 
 extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "reaxis", LLVM_VERSION_STRING, mlir::reaxis::registerPasses};
+  return {MLIR_PLUGIN_API_VERSION, "reaxis", LLVM_VERSION_STRING, mlir::reaxis::registerAllPasses};
 }

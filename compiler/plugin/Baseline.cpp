@@ -1,0 +1,123 @@
+#include "compiler/plugin/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/X86Vector/Transforms.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace mlir::reaxis {
+
+#define GEN_PASS_DEF_BASELINEPASS
+#include "compiler/plugin/Passes.h.inc"
+
+namespace {
+
+using vector::VectorTransposeLowering;
+
+constexpr int64_t maxTile = 64;
+
+template <typename Op>
+SmallVector<Op> collect(ModuleOp module) {
+  SmallVector<Op> ops;
+  module.walk([&](Op op) { ops.push_back(op); });
+  return ops;
+}
+
+struct BaselinePass : impl::BaselinePassBase<BaselinePass> {
+  using BaselinePassBase::BaselinePassBase;
+
+  void runOnOperation() override {
+    if (failed(checkOptions()))
+      return signalPassFailure();
+    IRRewriter rewriter(&getContext());
+    lowerPacking(rewriter);
+    if (lowering == "loops")
+      return;
+    for (auto transpose : collect<linalg::TransposeOp>(getOperation()))
+      tileAndPeel(rewriter, transpose);
+
+    // Peeling has made the size of each tile a constant, which this moves into its type.
+    OpPassManager cleanUp(ModuleOp::getOperationName());
+    cleanUp.addPass(createCanonicalizerPass());
+    if (failed(runPipeline(cleanUp, getOperation())))
+      return signalPassFailure();
+
+    for (auto transpose : collect<linalg::TransposeOp>(getOperation())) {
+      rewriter.setInsertionPoint(transpose);
+      if (auto vectorised = linalg::vectorize(rewriter, transpose); succeeded(vectorised))
+        rewriter.replaceOp(transpose, vectorised->replacements);
+    }
+    if (failed(exposeTransposes()) || failed(lowerTransposes()))
+      signalPassFailure();
+  }
+
+  LogicalResult checkOptions() {
+    const Location loc = getOperation().getLoc();
+    if (!llvm::is_contained({"loops", "elementwise", "shuffle", "shuffle16", "avx2"}, lowering))
+      return emitError(loc) << "unknown lowering '" << lowering
+                            << "' (valid: loops, elementwise, shuffle, shuffle16, avx2)";
+    if (tile < 1 || tile > maxTile)
+      return emitError(loc) << "a tile of " << tile.getValue() << " is out of range (valid: 1 to "
+                            << maxTile << ")";
+    return success();
+  }
+
+  /// An op that upstream cannot lower stays, for a later pass to report.
+  void lowerPacking(RewriterBase &rewriter) {
+    for (auto pack : collect<linalg::PackOp>(getOperation()))
+      (void)linalg::lowerPack(rewriter, pack);
+    for (auto unpack : collect<linalg::UnPackOp>(getOperation()))
+      (void)linalg::lowerUnPack(rewriter, unpack);
+  }
+
+  void tileAndPeel(RewriterBase &rewriter, linalg::TransposeOp transpose) {
+    // The loops of a transpose are the axes of its result.
+    const ArrayRef<int64_t> axes = transpose.getPermutation();
+    if (axes.empty())
+      return;
+    SmallVector<int64_t> sizes(axes.size(), 1);
+    sizes.back() = sizes[llvm::max_element(axes) - axes.begin()] = tile;
+
+    rewriter.setInsertionPoint(transpose);
+    const FailureOr<linalg::TiledLinalgOp> tiled =
+        linalg::tileLinalgOp(rewriter, transpose, linalg::LinalgTilingOptions().setTileSizes(sizes));
+    if (failed(tiled))
+      return;
+    rewriter.replaceOp(transpose, tiled->tensorResults);
+    const auto innermostFirst = llvm::map_to_vector(
+        llvm::reverse(tiled->loops), [](Operation *loop) { return cast<scf::ForOp>(loop); });
+    linalg::peelLoops(rewriter, innermostFirst);
+  }
+
+  /// Moves the permutation of each transfer into a `vector.transpose`.
+  LogicalResult exposeTransposes() {
+    RewritePatternSet patterns(&getContext());
+    vector::populateVectorTransferPermutationMapLoweringPatterns(patterns);
+    vector::populateCastAwayVectorLeadingOneDimPatterns(patterns);
+    tensor::populateFoldTensorSubsetIntoVectorTransferPatterns(patterns);
+    return applyPatternsGreedily(getOperation(), std::move(patterns));
+  }
+
+  LogicalResult lowerTransposes() {
+    RewritePatternSet patterns(&getContext());
+    vector::populateVectorTransposeLoweringPatterns(
+        patterns, lowering == "elementwise" ? VectorTransposeLowering::EltWise
+                  : lowering == "shuffle16" ? VectorTransposeLowering::Shuffle16x16
+                                            : VectorTransposeLowering::Shuffle1D);
+    if (lowering == "avx2") {
+      namespace avx2 = x86vector::avx2;
+      avx2::populateSpecializedTransposeLoweringPatterns(
+          patterns, avx2::LoweringOptions().setTransposeOptions(
+                        avx2::TransposeLoweringOptions().lower4x8xf32().lower8x8xf32()));
+    }
+    return applyPatternsGreedily(getOperation(), std::move(patterns));
+  }
+};
+
+} // namespace
+} // namespace mlir::reaxis

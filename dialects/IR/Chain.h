@@ -1,0 +1,65 @@
+// Turns tensor ops into a core::Request, on which the algebra is done, and back.
+
+#pragma once
+
+#include "dialects/IR/TensorOps.h"
+#include "runtime/core/request.h"
+
+namespace mlir::reaxis {
+
+/// A dense type whose dynamic extents are the symbols `?0`, `?1` and so on.
+core::TensorType toTensorType(ShapedType type);
+/// `shape` with ShapedType::kDynamic for each extent that holds a symbol.
+SmallVector<int64_t> toStaticShape(const core::Shape &shape);
+
+/// A run of steps, each applied to the result of the one before.
+class Chain {
+public:
+  /// Throws if `source` is beyond the limits of a request.
+  explicit Chain(Value source);
+
+  /// The chain of `step` alone, if a Request can express it.
+  static std::optional<Chain> startAt(Operation *step);
+
+  /// Throws, and changes nothing, if a Request cannot express `step` here.
+  void append(Operation *step);
+  bool tryAppend(Operation *step);
+
+  const core::Request &request() const { return request_; }
+  ArrayRef<Operation *> steps() const { return steps_; }
+  /// The request without its type.
+  std::string stepsText() const;
+
+private:
+  std::optional<core::Size> traceExtent(Value extent) const;
+  core::Shape traceShape(ReshapeOp reshape) const;
+  void record(Value tensor);
+
+  core::Request request_;
+  SmallVector<Operation *> steps_;
+  /// What is known in terms of the source's symbols.
+  DenseMap<Value, core::Shape> shapes_;
+  DenseMap<Value, core::Size> extents_;
+  bool hasIntegerScale_ = false;
+};
+
+/// What a step or a fused op does, to a source with these strides. Throws if the op is invalid, or
+/// is a reshape whose extents cannot be traced to those of its source.
+core::Request requestOf(Operation *op, std::optional<core::Strides> sourceStridesBytes = {});
+
+/// The dynamic extents of a tensor or a buffer.
+SmallVector<Value> buildDynamicExtents(OpBuilder &builder, Location loc, Value shaped);
+
+/// The value of `size` when `?i` is `symbols[i]`.
+OpFoldResult buildSize(OpBuilder &builder, Location loc, core::Size size, ValueRange symbols);
+SmallVector<OpFoldResult> buildShape(OpBuilder &builder, Location loc, const core::Shape &shape,
+                                     ValueRange symbols);
+
+/// Applies the steps of `request` to `source`, one op for each.
+Value buildSteps(OpBuilder &builder, Location loc, const core::Request &request, Value source,
+                 ValueRange symbols);
+
+/// Replaces `fused` by its steps.
+void expandFused(RewriterBase &rewriter, FusedOp fused);
+
+} // namespace mlir::reaxis

@@ -1,0 +1,248 @@
+// Folders and canonical forms. Steps drift into the order permute, flip, arithmetic, in which
+// neighbours of one kind compose.
+
+#include "dialects/IR/Chain.h"
+#include "runtime/core/normalise.h"
+#include "runtime/generic/generic_kernel.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
+
+namespace mlir::reaxis {
+namespace {
+
+/// One element in each byte or more, as a kernel reads them.
+std::vector<char> unpack(DenseElementsAttr constant) {
+  if (constant.getElementType().isInteger(1))
+    return {constant.value_begin<bool>(), constant.value_end<bool>()};
+  return constant.getRawData();
+}
+
+DenseElementsAttr pack(ShapedType type, ArrayRef<char> bytes) {
+  if (type.getElementType().isInteger(1))
+    return DenseElementsAttr::get(type, SmallVector<bool>(bytes));
+  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+}
+
+/// Runs the step `op` on a constant with the generic kernel, so that folding cannot change a bit.
+Attribute foldConstant(Operation *op, Attribute source) {
+  auto constant = dyn_cast_if_present<DenseIntOrFPElementsAttr>(source);
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  // `arith.constant` has no signed or unsigned tensors.
+  const Type element = type.getElementType();
+  if (!constant || !type.hasStaticShape() || (element.isInteger() && !element.isSignlessInteger()))
+    return {};
+  if (constant.isSplat() && isMovement(op))
+    return constant.resizeSplat(type);
+  // Folding a shared constant would keep two copies of it.
+  if (!constant.isSplat() && !op->getOperand(0).hasOneUse())
+    return {};
+
+  core::Stages stages = core::normalise(requestOf(op));
+  if (stages.stages.empty())
+    return DenseElementsAttr::getFromRawBuffer(type, {});
+  core::Problem &problem = stages.stages.front().problem;
+  if (constant.isSplat()) {
+    if (!problem.epilogue)
+      return {};
+    problem.loops.clear();
+    constant = cast<DenseIntOrFPElementsAttr>(constant.resizeSplat(constant.getType().clone({1})));
+  }
+
+  std::vector<char> result(problem.element_count().factor * problem.dst_element_bytes());
+  const core::KernelParams params{nullptr, reinterpret_cast<const double *>(stages.factors.data())};
+  const ::reaxis::runtime::GenericKernel kernel(problem);
+  kernel(unpack(constant).data(), result.data(), &params, 0, core::all_tasks);
+  return pack(type, result);
+}
+
+/// Whether every value of `narrow` is one of `wide`.
+bool widensExactly(Type narrow, Type wide) {
+  return isa<Float16Type, BFloat16Type, Float32Type>(narrow) && isa<Float32Type, Float64Type>(wide);
+}
+
+/// dim(step(x), i)  ->  an extent of x, or an operand of the step
+LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
+  Operation *producer = dim.getSource().getDefiningOp();
+  const std::optional<int64_t> axis = dim.getConstantIndex();
+  if (!isStep(producer) && !isa_and_present<FusedOp>(producer))
+    return failure();
+  if (!axis || *axis < 0 || *axis >= dim.getSource().getType().getRank())
+    return rewriter.notifyMatchFailure(dim, "the axis is not a constant in range");
+  const OpFoldResult extent = buildResultShape(rewriter, producer)[*axis];
+  rewriter.replaceOp(dim, getValueOrCreateConstantIndexOp(rewriter, dim.getLoc(), extent));
+  return success();
+}
+
+/// permute(flip(x))  ->  flip(permute(x))
+LogicalResult sinkFlip(PermuteOp permute, PatternRewriter &rewriter) {
+  auto flip = permute.getSource().getDefiningOp<FlipOp>();
+  if (!flip || !flip->hasOneUse())
+    return rewriter.notifyMatchFailure(permute, "the source is no flip, or the flip is shared");
+  const SmallVector<int64_t> destinations = invertPermutationVector(permute.getAxes());
+  const auto axes =
+      llvm::map_to_vector(flip.getAxes(), [&](int64_t axis) { return destinations[axis]; });
+  Value moved = PermuteOp::create(rewriter, permute.getLoc(), flip.getSource(), permute.getAxes());
+  rewriter.replaceOpWithNewOp<FlipOp>(permute, moved.getType(), moved, axes);
+  return success();
+}
+
+/// movement(arithmetic(x))  ->  arithmetic(movement(x))
+template <typename Movement>
+LogicalResult sinkArithmetic(Movement movement, PatternRewriter &rewriter) {
+  Operation *arithmetic = movement.getSource().getDefiningOp();
+  if (!isArithmetic(arithmetic) || !arithmetic->hasOneUse())
+    return rewriter.notifyMatchFailure(movement, "the source is no arithmetic, or it is shared");
+  const auto reapply = [&](Operation *step, Value source, Type result) {
+    SmallVector<Value> operands = step->getOperands();
+    operands.front() = source;
+    return clone(rewriter, step, result, operands)->getResult(0);
+  };
+  const Value source = arithmetic->getOperand(0);
+  const Value moved =
+      reapply(movement, source, movement.getType().clone(getElementTypeOrSelf(source)));
+  rewriter.replaceOp(movement, reapply(arithmetic, moved, movement.getType()));
+  return success();
+}
+
+/// Whether the core reduces `chain` to a plain copy of consecutive bytes.
+bool movesNothing(const Chain &chain) {
+  const auto nestsOf = [](const core::Request &request) {
+    return llvm::map_to_vector(core::normalise(request).stages,
+                               [](const core::Stage &stage) { return stage.problem; });
+  };
+  return nestsOf(chain.request()) == nestsOf(core::Request(chain.request().input()));
+}
+
+/// Movements that leave every element where it was  ->  reshape
+template <typename Movement>
+LogicalResult removeIdleMovement(Movement last, PatternRewriter &rewriter) {
+  // Bounds the search, which is quadratic.
+  constexpr size_t maxRunLength = 8;
+  SmallVector<Operation *> run;
+  for (Operation *op = last; isMovement(op) && run.size() < maxRunLength;
+       op = op->getOperand(0).getDefiningOp()) {
+    run.insert(run.begin(), op);
+    const Value source = op->getOperand(0);
+    std::optional<Chain> chain = Chain::startAt(op);
+    if (!chain ||
+        !llvm::all_of(llvm::drop_begin(run), [&](auto step) { return chain->tryAppend(step); }) ||
+        !movesNothing(*chain))
+      continue;
+    rewriter.replaceOpWithNewOp<ReshapeOp>(last, last.getType(), source,
+                                           buildResultExtents(rewriter, last));
+    return success();
+  }
+  return rewriter.notifyMatchFailure(last, "every run that ends here moves something");
+}
+
+/// reshape(x) extents(%c4) : ... -> tensor<?xT>  ->  tensor.cast(reshape(x) : ... -> tensor<4xT>)
+LogicalResult absorbConstantExtents(ReshapeOp reshape, PatternRewriter &rewriter) {
+  SmallVector<OpFoldResult> shape = buildResultShape(rewriter, reshape);
+  if (failed(foldDynamicIndexList(shape, /*onlyNonNegative=*/true)))
+    return rewriter.notifyMatchFailure(reshape, "no extent is a constant");
+  const auto [constants, extents] = decomposeMixedValues(shape);
+  const RankedTensorType source = reshape.getSource().getType();
+  if (extents.empty() && source.hasStaticShape() &&
+      computeProduct(constants) != source.getNumElements())
+    return rewriter.notifyMatchFailure(reshape, "the result would not verify");
+  Value narrower = ReshapeOp::create(rewriter, reshape.getLoc(), reshape.getSource(), shape);
+  rewriter.replaceOpWithNewOp<tensor::CastOp>(reshape, reshape.getType(), narrower);
+  return success();
+}
+
+} // namespace
+
+OpFoldResult PermuteOp::fold(FoldAdaptor adaptor) {
+  if (isIdentityPermutation(getAxes()))
+    return getSource();
+  if (auto first = getSource().getDefiningOp<PermuteOp>()) {
+    setAxes(applyPermutation(first.getAxes(), getAxes()));
+    getSourceMutable().assign(first.getSource());
+    return getResult();
+  }
+  return foldConstant(*this, adaptor.getSource());
+}
+
+OpFoldResult FlipOp::fold(FoldAdaptor adaptor) {
+  auto first = getSource().getDefiningOp<FlipOp>();
+  SmallVector<int64_t> axes;
+  for (int64_t axis = 0; axis < getType().getRank(); ++axis) {
+    const bool flippedBefore = first && llvm::is_contained(first.getAxes(), axis);
+    if (llvm::is_contained(getAxes(), axis) != flippedBefore && getType().getDimSize(axis) != 1)
+      axes.push_back(axis);
+  }
+  const Value source = first ? first.getSource() : getSource();
+  if (axes.empty())
+    return source;
+  if (!first && getAxes() == ArrayRef(axes))
+    return foldConstant(*this, adaptor.getSource());
+  setAxes(axes);
+  getSourceMutable().assign(source);
+  return getResult();
+}
+
+OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
+  if (getSource().getType() == getType()) {
+    const std::optional<Chain> chain = Chain::startAt(*this);
+    // A single dynamic extent is fixed by the number of elements, unless that is always 0.
+    if ((getExtents().size() <= 1 && !llvm::is_contained(getType().getShape(), 0)) ||
+        (chain && chain->request().output() == chain->request().input()))
+      return getSource();
+  }
+  if (auto first = getSource().getDefiningOp<ReshapeOp>()) {
+    getSourceMutable().assign(first.getSource());
+    return getResult();
+  }
+  auto constant = dyn_cast_if_present<DenseElementsAttr>(adaptor.getSource());
+  return constant && getType().hasStaticShape() ? constant.reshape(getType()) : Attribute();
+}
+
+OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
+  if (getSource().getType() == getType())
+    return getSource();
+  if (auto first = getSource().getDefiningOp<CastOp>();
+      first && widensExactly(getElementTypeOrSelf(first.getSource()), getElementTypeOrSelf(first))) {
+    getSourceMutable().assign(first.getSource());
+    return getResult();
+  }
+  return foldConstant(*this, adaptor.getSource());
+}
+
+OpFoldResult ScaleOp::fold(FoldAdaptor adaptor) {
+  // A large integer does not survive its trip through f64.
+  if (getFactor() == 1.0 && !getType().getElementType().isInteger(64))
+    return getSource();
+  return foldConstant(*this, adaptor.getSource());
+}
+
+OpFoldResult ConjugateOp::fold(FoldAdaptor adaptor) {
+  if (!isa<ComplexType>(getType().getElementType()))
+    return getSource();
+  if (auto first = getSource().getDefiningOp<ConjugateOp>())
+    return first.getSource();
+  return foldConstant(*this, adaptor.getSource());
+}
+
+void populateResolveDimPatterns(RewritePatternSet &patterns) { patterns.add(resolveDim); }
+
+void ReaxisDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
+  populateResolveDimPatterns(patterns);
+  patterns.add(sinkFlip);
+  patterns.add(sinkArithmetic<PermuteOp>);
+  patterns.add(sinkArithmetic<FlipOp>);
+  patterns.add(sinkArithmetic<ReshapeOp>);
+  patterns.add(removeIdleMovement<PermuteOp>);
+  patterns.add(removeIdleMovement<FlipOp>);
+  patterns.add(absorbConstantExtents);
+}
+
+Operation *ReaxisDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type,
+                                              Location loc) {
+  return arith::ConstantOp::materialize(builder, value, type, loc);
+}
+
+} // namespace mlir::reaxis

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "dialects/IR/Dialect.h"
+#include "runtime/core/element_type.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+#include <complex>
+
+namespace mlir::reaxis {
+
+namespace core = ::reaxis::core;
+
+/// A number that has no arithmetic here, such as `f8E4M3FN` or `i128`, is opaque.
+std::optional<core::ElementType> toElementType(Type type);
+/// `type` must not be opaque. Signed integers become signless.
+Type fromElementType(MLIRContext *context, core::ElementType type);
+
+bool isSupportedTensor(Type type);
+/// `memref<?xi8>`
+MemRefType getBytesType(MLIRContext *context);
+
+/// Whether `op`, which may be null, is a permute, a flip or a reshape.
+bool isMovement(Operation *op);
+/// Whether `op`, which may be null, is a cast, a scale or a conjugate.
+bool isArithmetic(Operation *op);
+inline bool isStep(Operation *op) { return isMovement(op) || isArithmetic(op); }
+
+/// The extents of the result of a step or a fused op, from its operands alone.
+SmallVector<OpFoldResult> buildResultShape(OpBuilder &builder, Operation *op);
+/// Only those that are dynamic in the result's type.
+SmallVector<Value> buildResultExtents(OpBuilder &builder, Operation *op);
+
+/// Rewrites a `tensor.dim` of such a result, so that asking for an extent keeps no op alive.
+void populateResolveDimPatterns(RewritePatternSet &patterns);
+
+} // namespace mlir::reaxis
+
+#define GET_OP_CLASSES
+#include "dialects/IR/TensorOps.h.inc"

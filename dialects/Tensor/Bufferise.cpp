@@ -1,0 +1,198 @@
+// The tensor level's models of BufferizableOpInterface.
+//
+//     %y = reaxis.permute %x [1, 0] : tensor<3x4xf32> -> tensor<4x3xf32>
+//
+// becomes
+//
+//     %y = memref.alloc() : memref<4x3xf32>
+//     %src = reaxis.bytes %x : memref<3x4xf32>
+//     %dst = reaxis.bytes %y : memref<4x3xf32>
+//     reaxis.copy "bytes4 [4:4:12, 3:16:4]" from %src[%c0] to %dst[%c0]
+
+#include "dialects/IR/BufferOps.h"
+#include "dialects/IR/Chain.h"
+#include "dialects/Tensor/Passes.h"
+#include "runtime/core/error.h"
+#include "runtime/core/layout.h"
+#include "runtime/core/normalise.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::reaxis {
+namespace {
+
+using namespace bufferization;
+
+MemRefType denseBufferType(Type type) {
+  auto shaped = cast<ShapedType>(type);
+  return MemRefType::get(shaped.getShape(), shaped.getElementType());
+}
+
+bool hasIdentityLayout(Value buffer) {
+  return cast<MemRefType>(buffer.getType()).getLayout().isIdentity();
+}
+
+/// The strides of `type` in bytes, if they are constants that are not negative.
+std::optional<core::Strides> constantStridesBytes(MemRefType type) {
+  SmallVector<int64_t> strides;
+  int64_t offset = 0;
+  if (failed(type.getStridesAndOffset(strides, offset)))
+    return std::nullopt;
+  core::Strides bytes;
+  for (const int64_t stride : strides)
+    if (stride < 0 ||
+        llvm::MulOverflow(stride, toElementType(type.getElementType())->bytes, bytes.emplace_back()))
+      return std::nullopt;
+  return bytes;
+}
+
+FailureOr<Value> copyToDense(OpBuilder &builder, Location loc, Value buffer,
+                             const BufferizationOptions &options) {
+  FailureOr<Value> dense = options.createAlloc(builder, loc, denseBufferType(buffer.getType()),
+                                               buildDynamicExtents(builder, loc, buffer));
+  if (failed(dense) || failed(options.createMemCpy(builder, loc, buffer, *dense)))
+    return failure();
+  return dense;
+}
+
+/// Copies `source` to `result` through the stages of `request`.
+LogicalResult buildCopies(OpBuilder &builder, Location loc, const core::Request &request,
+                          Value source, Value result, const BufferizationOptions &options) {
+  const core::Stages stages = core::normalise(request);
+  if (stages.stages.empty())
+    return success();
+  const SmallVector<Value> symbols = buildDynamicExtents(builder, loc, source);
+  const auto valueOf = [&](core::Size size) {
+    return getValueOrCreateConstantIndexOp(builder, loc, buildSize(builder, loc, size, symbols));
+  };
+  const Value zero = valueOf(0);
+
+  // A copy's extents must be positive.
+  const OpBuilder::InsertionGuard guard(builder);
+  if (!symbols.empty()) {
+    const Value count = valueOf(core::element_count(request.input().shape));
+    const Value any = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, count, zero);
+    builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, any, false).thenBlock());
+  }
+
+  // In the order of core::Stage::Buffer.
+  SmallVector<Value> buffers{BytesOp::create(builder, loc, source),
+                             BytesOp::create(builder, loc, result)};
+  for (int index = 0; index < stages.workspace_count; ++index) {
+    const FailureOr<Value> workspace = options.createAlloc(
+        builder, loc, getBytesType(builder.getContext()), valueOf(stages.workspace_bytes));
+    if (failed(workspace))
+      return failure();
+    buffers.push_back(*workspace);
+  }
+
+  SmallVector<Value> factors;
+  for (const std::complex<double> factor : stages.factors)
+    for (const double part : {factor.real(), factor.imag()})
+      factors.push_back(arith::ConstantOp::create(builder, loc, builder.getF64FloatAttr(part)));
+
+  for (const core::Stage &stage : stages.stages)
+    CopyOp::create(builder, loc, stage.problem, buffers[static_cast<size_t>(stage.reads)], zero,
+                   buffers[static_cast<size_t>(stage.writes)], zero, symbols,
+                   stage.problem.epilogue ? ValueRange(factors) : ValueRange());
+  return success();
+}
+
+LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
+                                const BufferizationOptions &options, BufferizationState &state) {
+  const Location loc = op->getLoc();
+  FailureOr<Value> source = getBuffer(rewriter, op->getOperand(0), options, state);
+  std::optional<core::Strides> stridesBytes;
+  if (succeeded(source) && !hasIdentityLayout(*source)) {
+    stridesBytes = constantStridesBytes(cast<MemRefType>(source->getType()));
+    if (!stridesBytes)
+      source = copyToDense(rewriter, loc, *source, options);
+  }
+  const FailureOr<Value> result = options.createAlloc(
+      rewriter, loc, denseBufferType(op->getResult(0).getType()), buildResultExtents(rewriter, op));
+  if (failed(source) || failed(result))
+    return failure();
+
+  try {
+    if (failed(buildCopies(rewriter, loc, requestOf(op, stridesBytes), *source, *result, options)))
+      return failure();
+  } catch (const core::Error &error) {
+    return op->emitOpError(error.what());
+  }
+  replaceOpWithBufferizedValues(rewriter, op, *result);
+  return success();
+}
+
+/// Reads its source without writing it, and yields a dense buffer.
+template <typename Model, typename Op>
+struct ReadingModel : BufferizableOpInterface::ExternalModel<Model, Op> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &, const AnalysisState &) const {
+    return true;
+  }
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &, const AnalysisState &) const {
+    return false;
+  }
+  FailureOr<BufferLikeType> getBufferType(Operation *, Value value, const BufferizationOptions &,
+                                          const BufferizationState &, SmallVector<Value> &) const {
+    return cast<BufferLikeType>(denseBufferType(value.getType()));
+  }
+};
+
+template <typename Op>
+struct CopyModel : ReadingModel<CopyModel<Op>, Op> {
+  bool bufferizesToAllocation(Operation *, Value) const { return true; }
+  AliasingValueList getAliasingValues(Operation *, OpOperand &, const AnalysisState &) const {
+    return {};
+  }
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options, BufferizationState &state) const {
+    return bufferiseToCopies(op, rewriter, options, state);
+  }
+};
+
+/// Views the source, or a dense copy of it if it has a layout.
+struct ReshapeModel : ReadingModel<ReshapeModel, ReshapeOp> {
+  AliasingValueList getAliasingValues(Operation *op, OpOperand &, const AnalysisState &) const {
+    return {{op->getOpResult(0), BufferRelation::Unknown, /*isDefinite=*/false}};
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options, BufferizationState &state) const {
+    const Location loc = op->getLoc();
+    FailureOr<Value> source = getBuffer(rewriter, op->getOperand(0), options, state);
+    if (succeeded(source) && !hasIdentityLayout(*source))
+      source = copyToDense(rewriter, loc, *source, options);
+    if (failed(source))
+      return failure();
+
+    const MemRefType type = denseBufferType(op->getResult(0).getType());
+    const SmallVector<OpFoldResult> shape = buildResultShape(rewriter, op);
+    const SmallVector<Value> extents = buildResultExtents(rewriter, op);
+    const SmallVector<OpFoldResult> strides =
+        buildShape(rewriter, loc, core::dense_strides(toTensorType(type).shape, 1), extents);
+    replaceOpWithNewBufferizedOp<memref::ReinterpretCastOp>(
+        rewriter, op, type, *source, rewriter.getIndexAttr(0), shape, strides);
+    return success();
+  }
+};
+
+} // namespace
+
+void registerBufferisationModels(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, ReaxisDialect *) {
+    context->loadDialect<memref::MemRefDialect, scf::SCFDialect>();
+    PermuteOp::attachInterface<CopyModel<PermuteOp>>(*context);
+    FlipOp::attachInterface<CopyModel<FlipOp>>(*context);
+    CastOp::attachInterface<CopyModel<CastOp>>(*context);
+    ScaleOp::attachInterface<CopyModel<ScaleOp>>(*context);
+    ConjugateOp::attachInterface<CopyModel<ConjugateOp>>(*context);
+    FusedOp::attachInterface<CopyModel<FusedOp>>(*context);
+    ReshapeOp::attachInterface<ReshapeModel>(*context);
+  });
+}
+
+} // namespace mlir::reaxis

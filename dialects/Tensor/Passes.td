@@ -1,0 +1,57 @@
+#ifndef REAXIS_TENSOR_PASSES_TD
+#define REAXIS_TENSOR_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ImportPass : Pass<"reaxis-import"> {
+  let summary = "Turns upstream's layout ops into reaxis ops";
+  let description = [{
+    Converts these ops on tensors, and leaves all others alone:
+
+    - `linalg.transpose`
+    - `linalg.pack` with no padding value, and `linalg.unpack` whose static shapes show that it drops
+      nothing
+    - `tosa.transpose`, `tosa.reverse`, and `tosa.reshape` to a constant shape
+    - `tensor.expand_shape` and `tensor.collapse_shape`
+
+    An op whose types the dialect does not take, such as a tensor of `i4`, stays too.
+  }];
+  let dependentDialects = ["::mlir::reaxis::ReaxisDialect"];
+}
+
+def AdjointPass : Pass<"reaxis-adjoint", "::mlir::ModuleOp"> {
+  let summary = "Adds the gradient function of each function";
+  let description = [{
+    `@f_adjoint` takes the gradient of each result of `@f`, then the arguments of `@f` that are not
+    tensors, then the dynamic extents of those that are. It returns the gradient of each tensor
+    argument. Where a value is used more than once, the contributions are added.
+
+    The results of `@f` must come from its arguments and from constants through reaxis ops,
+    `arith.addf`, `linalg.add` and `tensor.cast`, on floats or complex numbers. Anything else is an error.
+  }];
+  let options = [
+    ListOption<"functions", "functions", "std::string", "The functions to differentiate (default: all)">
+  ];
+  let dependentDialects = ["::mlir::linalg::LinalgDialect", "::mlir::complex::ComplexDialect"];
+}
+
+def FusePass : Pass<"reaxis-fuse"> {
+  let summary = "Joins each chain of steps into one reaxis.fused";
+  let description = [{
+    A chain ends at a tensor with several uses, and at a dynamic reshape whose extents cannot be
+    traced to those of the chain's source. `one-shot-bufferize` then turns each fused op, and each
+    step that is left, into `reaxis.copy` ops; a reshape on its own becomes a view.
+  }];
+  let dependentDialects = ["::mlir::reaxis::ReaxisDialect"];
+}
+
+def ToUpstreamPass : Pass<"reaxis-to-upstream"> {
+  let summary = "Lowers the tensor level to linalg and tensor ops";
+  let description = [{
+    The reference lowering: each step becomes `linalg.transpose`, `linalg.generic`, or
+    `tensor.collapse_shape` and `tensor.expand_shape`. Nothing is fused or planned.
+  }];
+  let dependentDialects = ["::mlir::linalg::LinalgDialect", "::mlir::complex::ComplexDialect"];
+}
+
+#endif // REAXIS_TENSOR_PASSES_TD
