@@ -11,8 +11,11 @@ void for_each_index(const Numbers &shape, Visit visit) {
   Numbers index(shape.size());
   for (int64_t left = count_elements(shape); left > 0; --left) {
     visit(index);
-    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];)
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      if (++index[axis] < shape[axis])
+        break;
       index[axis] = 0;
+    }
   }
 }
 
