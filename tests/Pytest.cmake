@@ -19,3 +19,7 @@ reaxis_add_pytest(cli tests/cli)
 reaxis_add_pytest(python tests/python --ignore tests/python/test_torch.py)
 reaxis_add_pytest(python_torch tests/python/test_torch.py)
 reaxis_add_python_test(example_attention examples/python/attention.py)
+
+add_test(NAME wheel COMMAND "${PROJECT_SOURCE_DIR}/tests/python/check_wheel.sh"
+  "${Python_EXECUTABLE}" "--config-settings=build-dir=${PROJECT_BINARY_DIR}/../wheel")
+set_tests_properties(wheel PROPERTIES LABELS release TIMEOUT 3600)
