@@ -97,7 +97,8 @@ def repeating(function: Callable[..., object], *arguments: object) -> Callable[[
 def numpy_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:
     for move in movements(case):
         src, dst = move.arrays(arena)
-        yield Form(repeating(np.copyto, dst, np.flip(src, move.flips).transpose(move.axes)))
+        view = np.flip(src, tuple(move.flips)).transpose(move.axes)
+        yield Form(repeating(np.copyto, dst, view))
 
 
 def torch_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:

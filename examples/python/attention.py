@@ -14,7 +14,7 @@ BATCH, TOKENS, HEADS, WIDTH, STEPS = 16, 24, 4, 64, 60
 
 
 def attend_with_pytorch(qkv: Tensor) -> Tensor:
-    q, k, v = qkv.view(BATCH, TOKENS, 3, HEADS, -1).permute(2, 0, 3, 1, 4).contiguous()
+    q, k, v = qkv.view(BATCH, TOKENS, 3, HEADS, -1).permute(2, 0, 3, 1, 4).contiguous().unbind()
     weights = torch.softmax(q @ k.transpose(-1, -2).contiguous() / k.shape[-1] ** 0.5, -1)
     return (weights @ v).transpose(1, 2).contiguous().view(BATCH, TOKENS, WIDTH)
 

@@ -49,7 +49,7 @@ def output_shape(pattern: str, shape: Sequence[Any], sizes: Mapping[str, Any]) -
     def extent(name: str) -> Any:
         return math.prod(elided) if name == "..." else extents[name]
 
-    result = []
+    result: list[Any] = []
     for group in right:
         result += elided if group == "..." else [math.prod(map(extent, _names(group)))]
     return result

@@ -3,7 +3,8 @@
 `torch.permute` and `torch.transpose` return views and move nothing. These functions replace the
 copy that follows, as in `x.permute(dims).contiguous()`: they return new contiguous tensors.
 
-They work with autograd to any order, and with `torch.compile` and `torch.export`.
+They work with autograd to any order and in either mode, and with `torch.func`, `torch.compile`
+and `torch.export`.
 """
 
 import functools
@@ -18,7 +19,7 @@ except ModuleNotFoundError as error:
     raise
 
 from torch import Tensor
-from torch.utils.dlpack import to_dlpack
+from torch.autograd import forward_ad
 
 from reaxis import _core, _patterns, _steps
 
@@ -69,8 +70,41 @@ _AXIS_STEPS = ("permute", "transpose", "flip")
 
 
 def _apply(x: Tensor, step: str, names: str, values: list[int]) -> Tensor:
-    result: Tensor = _apply_op(x, step, names, values)
+    result: Tensor
+    if torch.compiler.is_compiling() or not _is_transformed(x):
+        result = _apply_op(x, step, names, values)
+    else:
+        result = _Transformed.apply(x, (step, names, tuple(values)), None)
     return result
+
+
+def _is_transformed(x: Tensor) -> bool:
+    in_torch_func = torch._C._are_functorch_transforms_active()
+    return in_torch_func or forward_ad.unpack_dual(x).tangent is not None
+
+
+class _Transformed(torch.autograd.Function):
+    """Either operator, for `torch.func` and forward mode, where a rule of `torch.library` would
+    fail or give a zero tangent. `shape` is that of the adjoint's result, or None for `apply`."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(x: Tensor, operation: tuple[Any, ...], shape: torch.Size | None) -> Any:
+        return _apply_op(x, *operation) if shape is None else _adjoint_op(x, *operation, shape)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        x, ctx.operation, ctx.shape = inputs
+        ctx.reverse_shape = x.shape if ctx.shape is None else None
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        return _Transformed.apply(tangents[0], ctx.operation, ctx.shape)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Any) -> Any:
+        return _Transformed.apply(grads[0], ctx.operation, ctx.reverse_shape), None, None
 
 
 def _step_text(step: str, names: str, values: Sequence[int]) -> str:
@@ -90,7 +124,7 @@ def _move(x: Tensor, steps: str, shape: Sequence[int]) -> Tensor:
     if not x.is_cpu or x.layout != torch.strided:
         raise ValueError(f"Reaxis needs a dense CPU tensor, not a {x.layout} one on {x.device}")
     out = x.new_empty(shape)
-    source, destination = (_core.view_capsule(to_dlpack(tensor))[0] for tensor in (x, out))
+    source, destination = (_core.view_capsule(torch.to_dlpack(tensor))[0] for tensor in (x, out))
     _core.move(source, steps, shape, destination, torch.get_num_threads())
     return out
 

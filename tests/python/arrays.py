@@ -51,7 +51,8 @@ def views(draw: st.DrawFn, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     stored = tuple(shape[axis] * abs(steps[axis]) if steps[axis] else 1 for axis in order)
     array = random_bits(stored, dtype, offset=draw(st.sampled_from([0, 0, 1])))
     array = array.transpose(np.argsort(order).tolist())
-    return np.broadcast_to(array[(*(slice(None, None, step or 1) for step in steps), ...)], shape)
+    window: Any = (*(slice(None, None, step or 1) for step in steps), ...)
+    return np.broadcast_to(array[window], shape)
 
 
 @st.composite
@@ -71,7 +72,8 @@ class Rearrangement(NamedTuple):
 def _groups(draw: st.DrawFn, names: list[str]) -> list[list[str]]:
     groups: list[list[str]] = []
     for name in draw(st.permutations(names)):
-        if groups and draw(st.booleans()):
+        joins = draw(st.booleans())
+        if groups and joins:
             groups[-1].append(name)
         else:
             groups.append([name])

@@ -43,7 +43,7 @@ def test_swapaxes_and_flip(x: Array, data: st.DataObject) -> None:
     a, b = (data.draw(st.integers(-x.ndim, x.ndim - 1)) for _ in "ab")
     axes = some_negative(data, sorted(data.draw(st.sets(st.integers(0, x.ndim - 1)))), x.ndim)
     assert_fresh(reaxis.swapaxes(x, a, b), x.swapaxes(a, b))
-    for axis in (None, a, axes):
+    for axis in (None, a, tuple(axes)):
         assert_fresh(reaxis.flip(x, axis), np.flip(x, axis))
 
 

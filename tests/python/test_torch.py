@@ -63,8 +63,18 @@ def test_scalars() -> None:
 @pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
 def test_gradcheck_to_second_order(ours: Function, stock: Function, dtype: torch.dtype) -> None:
     x = numbered(2, 3, 2, dtype=dtype).requires_grad_()
-    assert torch.autograd.gradcheck(ours, x)
-    assert torch.autograd.gradgradcheck(ours, x)
+    assert torch.autograd.gradcheck(ours, x, check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(ours, x, check_fwd_over_rev=True)
+
+
+@operations
+def test_function_transforms(ours: Function, stock: Function) -> None:
+    def hessian(move: Function) -> Any:
+        weights = numbered(*stock(x).shape)
+        return torch.func.hessian(lambda x: (weights * move(x) ** 3).sum())(x)
+
+    x = numbered(2, 3, 2)
+    torch.testing.assert_close(hessian(ours), hessian(stock))
 
 
 @operations
