@@ -8,9 +8,9 @@ and `torch.export`.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import index
-from typing import Any
+from typing import Any, TypeAlias
 
 try:
     import torch
@@ -20,6 +20,7 @@ except ModuleNotFoundError as error:
 
 from torch import Tensor
 from torch.autograd import forward_ad
+from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined, unused-ignore]
 
 from reaxis import _core, _patterns, _steps
 
@@ -66,45 +67,49 @@ _library.define(
 _apply_op = torch.ops.reaxis.apply.default
 _adjoint_op = torch.ops.reaxis.adjoint.default
 
+_Map: TypeAlias = Callable[[Tensor], Tensor]
 _AXIS_STEPS = ("permute", "transpose", "flip")
 
 
-def _apply(x: Tensor, step: str, names: str, values: list[int]) -> Tensor:
-    result: Tensor
-    if torch.compiler.is_compiling() or not _is_transformed(x):
-        result = _apply_op(x, step, names, values)
-    else:
-        result = _Transformed.apply(x, (step, names, tuple(values)), None)
+def _maps(operation: tuple[Any, ...], shape: Sequence[int]) -> tuple[_Map, _Map]:
+    """The operation on tensors of `shape`, and its adjoint."""
+    return lambda x: _apply_op(x, *operation), lambda grad: _adjoint_op(grad, *operation, shape)
+
+
+def _apply(x: Tensor, *operation: Any) -> Tensor:
+    return _linear(x, *_maps(operation, x.shape))
+
+
+def _linear(x: Tensor, function: _Map, adjoint: _Map) -> Tensor:
+    """`function(x)`, under whatever is differentiating it."""
+    if torch.compiler.is_compiling() or not (
+        torch._C._are_functorch_transforms_active() or forward_ad.unpack_dual(x).tangent is not None
+    ):
+        return function(x)
+    result: Tensor = _Linear.apply(x, function, adjoint)  # type: ignore[no-untyped-call, unused-ignore]
     return result
 
 
-def _is_transformed(x: Tensor) -> bool:
-    in_torch_func = torch._C._are_functorch_transforms_active()
-    return in_torch_func or forward_ad.unpack_dual(x).tangent is not None
-
-
-class _Transformed(torch.autograd.Function):
-    """Either operator, for `torch.func` and forward mode, where a rule of `torch.library` would
-    fail or give a zero tangent. `shape` is that of the adjoint's result, or None for `apply`."""
+class _Linear(torch.autograd.Function):
+    """For `torch.func` and forward mode, where a rule of `torch.library` fails or gives zeros."""
 
     generate_vmap_rule = True
 
     @staticmethod
-    def forward(x: Tensor, operation: tuple[Any, ...], shape: torch.Size | None) -> Any:
-        return _apply_op(x, *operation) if shape is None else _adjoint_op(x, *operation, shape)
+    def forward(x: Tensor, function: _Map, adjoint: _Map) -> Tensor:
+        return function(x)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-        x, ctx.operation, ctx.shape = inputs
-        ctx.reverse_shape = x.shape if ctx.shape is None else None
+        _, ctx.function, ctx.adjoint = inputs
 
     @staticmethod
-    def jvp(ctx: Any, *tangents: Any) -> Any:
-        return _Transformed.apply(tangents[0], ctx.operation, ctx.shape)
+    def jvp(ctx: Any, *tangents: Any) -> Tensor:
+        return _linear(tangents[0], ctx.function, ctx.adjoint)
 
     @staticmethod
-    def backward(ctx: Any, *grads: Any) -> Any:
-        return _Transformed.apply(grads[0], ctx.operation, ctx.reverse_shape), None, None
+    def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+        return _linear(grads[0], ctx.adjoint, ctx.function), None, None
 
 
 def _step_text(step: str, names: str, values: Sequence[int]) -> str:
@@ -124,7 +129,7 @@ def _move(x: Tensor, steps: str, shape: Sequence[int]) -> Tensor:
     if not x.is_cpu or x.layout != torch.strided:
         raise ValueError(f"Reaxis needs a dense CPU tensor, not a {x.layout} one on {x.device}")
     out = x.new_empty(shape)
-    source, destination = (_core.view_capsule(torch.to_dlpack(tensor))[0] for tensor in (x, out))
+    source, destination = (_core.view_capsule(to_dlpack(tensor))[0] for tensor in (x, out))
     _core.move(source, steps, shape, destination, torch.get_num_threads())
     return out
 
@@ -155,23 +160,24 @@ def _fake_adjoint(
     return grad.new_empty(shape)
 
 
-def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.operation = inputs[1:4]
-    ctx.input_shape = list(inputs[0].shape)
+def _setup_apply(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    ctx.function, ctx.adjoint = _maps(inputs[1:], inputs[0].shape)
+    ctx.input_count = len(inputs)
 
 
-def _apply_backward(ctx: Any, grad: Tensor) -> tuple[Any, ...]:
-    return _adjoint_op(grad, *ctx.operation, ctx.input_shape), None, None, None
+def _setup_adjoint(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    ctx.adjoint, ctx.function = _maps(inputs[1:-1], output.shape)
+    ctx.input_count = len(inputs)
 
 
-def _adjoint_backward(ctx: Any, grad: Tensor) -> tuple[Any, ...]:
-    return _apply_op(grad, *ctx.operation), None, None, None, None
+def _backward(ctx: Any, grad: Tensor) -> tuple[Any, ...]:
+    return _linear(grad, ctx.adjoint, ctx.function), *[None] * (ctx.input_count - 1)
 
 
-for _name, _run, _fake, _backward in (
-    ("reaxis::apply", _run_apply, _fake_apply, _apply_backward),
-    ("reaxis::adjoint", _run_adjoint, _fake_adjoint, _adjoint_backward),
+for _name, _run, _fake, _setup in (
+    ("reaxis::apply", _run_apply, _fake_apply, _setup_apply),
+    ("reaxis::adjoint", _run_adjoint, _fake_adjoint, _setup_adjoint),
 ):
     torch.library.impl(_name, "CompositeExplicitAutograd", _run, lib=_library)
     torch.library.register_fake(_name, _fake, lib=_library)
-    torch.library.register_autograd(_name, _backward, setup_context=_remember, lib=_library)
+    torch.library.register_autograd(_name, _backward, setup_context=_setup, lib=_library)
