@@ -58,7 +58,8 @@ Scheduling read_scheduling(const reaxis_options *given) {
   Scheduling scheduling{options.schedule ? options.schedule : "", options.tuning_seconds};
   if (options.on_progress)
     scheduling.on_progress = [options](const reaxis_progress &progress) {
-      options.on_progress(options.progress_context, &progress);
+      if (options.on_progress(options.progress_context, &progress) != 0)
+        core::fail(Fault::unavailable, "the progress callback cancelled the search");
     };
   return scheduling;
 }

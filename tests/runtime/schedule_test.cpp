@@ -66,6 +66,14 @@ TEST_F(Schedules, ASearchReportsProgressAndLeavesAReadableRecord) {
   EXPECT_EQ(planned({.mode = Mode::cache_only}), winner);
 }
 
+TEST_F(Schedules, TheProgressCallbackCanCancelASearch) {
+  const Options cancelling{.tuning_seconds = 3600, .on_progress = [](const Progress &) {
+                             throw std::domain_error("stop");
+                           }};
+  EXPECT_THROW(Plan(c.text(), cancelling), std::domain_error);
+  EXPECT_THAT(list_cache(), testing::IsEmpty());
+}
+
 TEST_F(Schedules, ARecordOutlastsEvictionAndAPlainClear) {
   write_record("tile(3,2)");
   set_setting("disk_limit", "0");

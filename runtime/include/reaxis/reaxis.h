@@ -196,8 +196,8 @@ typedef struct reaxis_options {
   const char *schedule; /**< Text to follow, a line for each stage. Compiled before returning. */
   /** Time schedules for about this long before returning, and record the best for later plans. */
   double tuning_seconds;
-  /** Called during that search, on the calling thread. */
-  void (*on_progress)(void *context, const reaxis_progress *progress);
+  /** Called during that search, on the calling thread. Any result but 0 cancels it, as an error. */
+  int (*on_progress)(void *context, const reaxis_progress *progress);
   void *progress_context;
 } reaxis_options;
 

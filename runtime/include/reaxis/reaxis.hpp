@@ -41,10 +41,33 @@ private:
   reaxis_status status_;
 };
 
+namespace detail {
+/// An exception from a callback, on its way around the C API.
+inline thread_local std::exception_ptr callback_failure;
+
+/// Returns whether `callback` threw.
+bool shielded(const auto &callback) noexcept {
+  try {
+    callback();
+    return false;
+  } catch (...) {
+    callback_failure = std::current_exception();
+    return true;
+  }
+}
+
+inline void rethrow_callback_failure() {
+  if (callback_failure)
+    std::rethrow_exception(std::exchange(callback_failure, nullptr));
+}
+} // namespace detail
+
 /// Throws the Error that a status from the C API stands for.
 inline void check(reaxis_status status) {
-  if (status != REAXIS_OK)
-    throw Error(status, reaxis_error_message());
+  if (status == REAXIS_OK)
+    return;
+  detail::rethrow_callback_failure();
+  throw Error(status, reaxis_error_message());
 }
 
 /// A borrowed list of axes, extents or strides: a braced list, or any contiguous range.
@@ -65,7 +88,7 @@ struct Options {
   bool ignore_tuning = false;
   std::string schedule;
   double tuning_seconds = 0;
-  std::function<void(const Progress &)> on_progress; ///< Must not throw.
+  std::function<void(const Progress &)> on_progress; ///< Cancels the search by throwing.
 };
 
 struct Call {
@@ -137,8 +160,8 @@ struct COptions : reaxis_options {
     tuning_seconds = from.tuning_seconds;
     progress_context = const_cast<Options *>(&from);
     if (from.on_progress)
-      on_progress = [](void *options, const Progress *progress) noexcept {
-        static_cast<const Options *>(options)->on_progress(*progress);
+      on_progress = [](void *options, const Progress *progress) -> int {
+        return shielded([&] { static_cast<const Options *>(options)->on_progress(*progress); });
       };
   }
   const reaxis_options *get() const { return this; }
@@ -164,25 +187,19 @@ struct CCall : reaxis_call {
   reaxis_complex alpha_value{}, beta_value{};
 };
 
-/// Converts each item that `list` visits, keeping any exception out of the C API.
+/// Converts each item that `list` visits.
 template <typename Item, typename Info>
 std::vector<Item> collect(auto list, Item (*convert)(const Info &)) {
   struct State {
     Item (*convert)(const Info &);
     std::vector<Item> items;
-    std::exception_ptr failure;
-  } state{convert, {}, {}};
+  } state{convert, {}};
   auto visit = [](void *context, const Info *info) {
     auto &into = *static_cast<State *>(context);
-    try {
-      into.items.push_back(into.convert(*info));
-    } catch (...) {
-      into.failure = std::current_exception();
-    }
+    shielded([&] { into.items.push_back(into.convert(*info)); });
   };
   check(list(+visit, &state));
-  if (state.failure)
-    std::rethrow_exception(state.failure);
+  rethrow_callback_failure();
   return std::move(state.items);
 }
 
