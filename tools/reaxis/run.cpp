@@ -77,14 +77,13 @@ void make_little_endian(std::span<char> data, core::ElementType element) {
     std::reverse(number, number + number_bytes);
 }
 
-void describe(const Plan &plan, double plan_seconds, double run_seconds) {
+void describe(const Plan &plan, double plan_seconds) {
   constexpr const char *origins[] = {"built in", "compiled now", "from the disk cache",
                                      "from the memory cache"};
   for (const StageInfo &stage : plan.stages())
     std::cerr << to_string(stage.tier) << " kernel, " << origins[int(stage.origin)]
               << (stage.reason.empty() ? "" : ": ") << stage.reason << '\n';
-  std::cerr << "planned in " << duration_text(plan_seconds) << ", ran in "
-            << duration_text(run_seconds) << '\n';
+  std::cerr << "planned in " << duration_text(plan_seconds) << '\n';
 }
 
 void run(const RunArguments &arguments) {
@@ -105,7 +104,8 @@ void run(const RunArguments &arguments) {
   options.threads = arguments.threads;
   const measure::Stopwatch stopwatch;
   const Plan plan(to_string(request), options);
-  const double plan_seconds = stopwatch.seconds();
+  if (arguments.verbose)
+    describe(plan, stopwatch.seconds());
 
   const Request planned = plan.request();
   const std::vector<int64_t> shape = planned.output_shape(array.shape);
@@ -116,8 +116,6 @@ void run(const RunArguments &arguments) {
   src.data = const_cast<char *>(array.data.data());
   src.shape = array.shape.data();
   plan(src, Tensor{output.get(), planned.output().dtype, shape.size(), shape.data(), nullptr});
-  if (arguments.verbose)
-    describe(plan, plan_seconds, stopwatch.seconds() - plan_seconds);
 
   os::write_file_atomically(arguments.output,
                             {npy_header(output_type, shape), {output.get(), output_bytes}});
@@ -137,7 +135,7 @@ void add_run(Command &program) {
   command.option("--mode", "M", &arguments.mode, "Whether to compile a kernel that is not cached")
       .one_of({"block", "cache-only"});
   add_threads(command, arguments.threads);
-  command.flag("-v,--verbose", arguments.verbose, "Say which kernel ran, and how long it took");
+  command.flag("-v,--verbose", arguments.verbose, "Say which kernel runs, and where it came from");
 }
 
 } // namespace reaxis::cli
