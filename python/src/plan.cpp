@@ -183,6 +183,13 @@ private:
   nb::object input_dtype_, output_dtype_;
 };
 
+/// Lets Ctrl-C end a search for schedules.
+void raise_if_interrupted(const Progress &) {
+  const nb::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0)
+    throw nb::python_error();
+}
+
 void construct(ArrayPlan *self, const std::string &request, const std::string &backend,
                const std::string &mode, std::optional<int> threads, bool accumulate,
                const std::optional<std::string> &schedule, double tuning_seconds) {
@@ -193,7 +200,8 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                         .threads = threads.value_or(0),
                         .accumulate = accumulate,
                         .schedule = whole(schedule.value_or("")),
-                        .tuning_seconds = tuning_seconds};
+                        .tuning_seconds = tuning_seconds,
+                        .on_progress = raise_if_interrupted};
   const Request parsed(whole(request));
   new (self) ArrayPlan(without_gil([&] { return Plan(parsed, options); }), options);
 }

@@ -1,5 +1,6 @@
 """Plans, their arithmetic and their adjoints, against NumPy."""
 
+import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -144,6 +145,18 @@ def test_gil_is_released(call: Callable[..., object]) -> None:
     finally:
         sys.setswitchinterval(interval)
         helper.join()
+
+
+def test_a_signal_ends_tuning() -> None:
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        with pytest.raises(KeyboardInterrupt):
+            Plan("f32[2000,3000] transpose()", tuning_seconds=600)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert Plan("f32[20,30] transpose()").tier == "mlir"
 
 
 X = np.zeros((2, 3), "f4")
