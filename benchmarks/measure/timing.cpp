@@ -33,8 +33,10 @@ public:
         record(seconds);
         return;
       }
-      for (; seconds < min_sample_seconds; seconds = time_batch())
+      while (seconds < min_sample_seconds) {
         batch_calls_ *= 2;
+        seconds = time_batch();
+      }
       for (int pass = 1; pass < warming_passes && pass * seconds < max_warming_seconds; ++pass)
         time_batch();
     }

@@ -22,7 +22,7 @@ private:
 using Contender = std::function<void(int64_t calls)>;
 
 template <typename Call>
-Contender repeating(Call call) {
+Contender repeating(const Call &call) {
   return [call](int64_t calls) {
     for (int64_t done = 0; done < calls; ++done)
       call();

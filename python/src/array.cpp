@@ -157,9 +157,9 @@ nb::tuple view_capsule(nb::handle capsule) {
     nb::raise_type_error("the tensor has %d-bit elements, not a whole number of bytes", type.bits);
   const int64_t element_bytes = type.bits / 8 * type.lanes;
   const std::span shape(tensor->shape_ptr(), tensor->ndim());
-  std::vector<int64_t> strides_bytes;
+  std::vector<int64_t> strides_bytes(shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis)
-    strides_bytes.push_back(tensor->stride(axis) * element_bytes);
+    strides_bytes[axis] = tensor->stride(axis) * element_bytes;
 
   // Given the null pointer of an empty tensor, NumPy would allocate and ignore `writable`.
   static char nothing;

@@ -32,7 +32,7 @@ int index_of(std::span<const std::string_view> names, const std::string &name, c
 }
 
 /// The C API would take the text to end at a NUL.
-const std::string &whole(const std::string &text) {
+std::string whole(std::string text) {
   if (text.find('\0') != std::string::npos)
     throw nb::value_error("embedded null character");
   return text;

@@ -31,12 +31,12 @@ private:
     if (depth > max_depth)
       core::fail(core::Fault::input, "the header nests more than ", max_depth, " deep");
     skip_space();
-    const char *start = rest_.data();
+    const std::string_view start = rest_;
     PythonLiteral literal = accept('(')   ? collection(Kind::tuple, ')', depth)
                             : accept('[') ? collection(Kind::list, ']', depth)
                             : accept('{') ? collection(Kind::dict, '}', depth)
                                           : atom();
-    literal.source = {start, rest_.data()};
+    literal.source = start.substr(0, start.size() - rest_.size());
     return literal;
   }
 
