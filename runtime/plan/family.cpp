@@ -27,7 +27,7 @@ constexpr size_t max_members = 8;
 struct Member {
   Extents sample;
   uint64_t varying;
-  std::shared_ptr<Candidate> candidate;
+  std::shared_ptr<SharedPlan> shared;
 };
 
 struct Family {
@@ -159,12 +159,12 @@ Generalised generalise(const core::Request &request, const Policy &policy,
     family = memory_cache::insert(key, std::make_shared<Family>(),
                                   int64_t(max_recent * (32 + sizeof(int64_t) * extents.size())));
 
-  std::shared_ptr<Candidate> candidate;
+  std::shared_ptr<SharedPlan> shared;
   uint64_t varying = 0;
   {
     const std::lock_guard lock(families_mutex);
     const Member *existing = covering(*family, extents);
-    candidate = existing ? existing->candidate : nullptr;
+    shared = existing ? existing->shared : nullptr;
     varying = propose(*family, extents, existing);
     if (family->recent.size() == max_recent)
       family->recent.erase(family->recent.begin());
@@ -173,17 +173,17 @@ Generalised generalise(const core::Request &request, const Policy &policy,
 
   auto general = varying != 0 ? with_symbols(request, varying) : std::nullopt;
   if (general && solve(*general, extents)) {
-    candidate = std::make_shared<Candidate>(std::move(*general), policy);
+    shared = std::make_shared<SharedPlan>(std::move(*general), policy);
     std::unique_lock lock(families_mutex);
     const bool full = family->members.size() == max_members;
     if (full)
       family->members.erase(family->members.begin());
-    family->members.push_back({extents, varying, candidate});
+    family->members.push_back({extents, varying, shared});
     lock.unlock();
-    memory_cache::charge(key, family.get(), full ? 0 : estimated_bytes(candidate->plan));
+    memory_cache::charge(key, family.get(), full ? 0 : estimated_bytes(shared->plan));
   }
-  if (auto symbols = candidate ? solve(candidate->plan.request(), extents) : std::nullopt)
-    return {std::move(candidate), std::move(*symbols)};
+  if (auto symbols = shared ? solve(shared->plan.request(), extents) : std::nullopt)
+    return {std::move(shared), std::move(*symbols)};
   return {};
 }
 

@@ -7,17 +7,16 @@
 
 namespace reaxis::runtime {
 
-/// A plan of the one-shot calls, which is compiled only once they have shown it to be worth it.
-struct Candidate {
-  Candidate(core::Request request, const Policy &policy) : plan(std::move(request), policy) {}
+/// A plan with symbols, and how many one-shot calls of any shape it has served.
+struct SharedPlan {
+  SharedPlan(core::Request request, const Policy &policy) : plan(std::move(request), policy) {}
 
   Plan plan;
   std::atomic<int64_t> calls = 0;
-  std::atomic<bool> admitted = false;
 };
 
 struct Generalised {
-  std::shared_ptr<Candidate> candidate; ///< Null if there is none.
+  std::shared_ptr<SharedPlan> shared; ///< Null if there is none.
   std::vector<int64_t> extents;
 };
 

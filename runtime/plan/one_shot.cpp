@@ -66,7 +66,7 @@ void write_key(Key &key, const Operation &operation, const reaxis_tensor &src,
                                    char(operation.kind),
                                    char(src.rank),
                                    char(dst.rank),
-                                   char(!src.strides_bytes | !dst.strides_bytes << 1)};
+                                   char((src.strides_bytes ? 1 : 0) | (dst.strides_bytes ? 2 : 0))};
   key.append(header.data(), header.size());
   key.append(std::array{int64_t(src.dtype), int64_t(dst.dtype)});
   key.append(src_shape);
@@ -141,12 +141,6 @@ core::Request make_request(const Operation &operation, const reaxis_tensor &src,
   return request;
 }
 
-/// Asks for the kernels once. Where that waits or can fail, every call has to ask.
-void admit(Candidate &candidate) {
-  if (candidate.plan.policy().mode != Mode::background || !candidate.admitted.exchange(true))
-    candidate.plan.request_kernels();
-}
-
 /// All that is kept for one set of arguments: a plan for exactly those, one with `?` that it shares
 /// with others, or both.
 class Site {
@@ -159,46 +153,46 @@ public:
       general_ = generalise(request_, policy, {key.data(), key.size()});
     }
     // Until the shared kernel is there, a cache may still hold this very shape.
-    if (!general_.candidate || !general_.candidate->plan.prepared().is_compiled())
+    if (!general_.shared || !general_.shared->plan.prepared().is_compiled())
       make_exact();
   }
   ~Site() { delete exact_.load(); }
 
   /// Counts a call, and returns the plan for it with its extents set in `call`.
   const Plan &choose(reaxis_call &call) {
-    Candidate *exact = exact_.load(std::memory_order_acquire);
-    if (exact && exact->plan.prepared().is_compiled())
-      return exact->plan;
+    Plan *exact = exact_.load(std::memory_order_acquire);
+    if (exact && exact->prepared().is_compiled())
+      return *exact;
     const int64_t calls = ++calls_;
     const bool waits = policy_.mode != Mode::background;
-    if (!general_.candidate) {
+    if (!general_.shared) {
       if (waits || calls >= admission_calls || traffic_bytes_ >= admission_traffic_bytes / calls)
-        admit(*exact);
-      return exact->plan;
+        exact->request_kernels();
+      return *exact;
     }
-    const int64_t shared_calls = ++general_.candidate->calls;
-    admit(*general_.candidate);
+    const int64_t shared_calls = ++general_.shared->calls;
+    general_.shared->plan.request_kernels();
     if (policy_.mode != Mode::cache_only && calls >= promotion_calls &&
         calls * promotion_share >= shared_calls)
-      admit(exact ? *exact : make_exact());
+      (exact ? *exact : make_exact()).request_kernels();
     call.extents = general_.extents.data();
     call.extent_count = general_.extents.size();
-    return general_.candidate->plan;
+    return general_.shared->plan;
   }
 
   int64_t bytes() const {
-    const Candidate *exact = exact_.load();
-    return int64_t(sizeof(Site)) + estimated_bytes((exact ? *exact : *general_.candidate).plan);
+    const Plan *exact = exact_.load();
+    return int64_t(sizeof(Site)) + estimated_bytes(exact ? *exact : general_.shared->plan);
   }
 
 private:
-  Candidate &make_exact() {
-    auto made = std::make_unique<Candidate>(request_, policy_);
-    Candidate *first = nullptr;
+  Plan &make_exact() {
+    auto made = std::make_unique<Plan>(request_, policy_);
+    Plan *first = nullptr;
     return exact_.compare_exchange_strong(first, made.get()) ? *made.release() : *first;
   }
 
-  std::atomic<Candidate *> exact_ = nullptr;
+  std::atomic<Plan *> exact_ = nullptr;
   std::atomic<int64_t> calls_ = 0;
   Generalised general_;
   const core::Request request_;

@@ -87,7 +87,9 @@ void Routine::find_kernels(const Policy &policy, const Scheduling &scheduling) {
 }
 
 void Routine::request_kernels() const {
-  requested_ = true;
+  // One-shot calls come here each time, from any number of threads.
+  if (!requested_.load(std::memory_order_relaxed))
+    requested_ = true;
   if (mode_ == Mode::background)
     renew_requests();
   else

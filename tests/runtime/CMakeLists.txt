@@ -45,3 +45,15 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   reaxis_must_not_compile(MISSING_AXIS "a permutation names every axis")
   reaxis_must_not_compile(WRONG_SHAPE "no match")
 endif()
+
+find_program(REAXIS_AARCH64_GCC aarch64-linux-gnu-gcc)
+find_program(REAXIS_AARCH64_GXX aarch64-linux-gnu-g++)
+find_program(REAXIS_QEMU_AARCH64 qemu-aarch64)
+add_test(NAME runtime_on_aarch64 COMMAND "${CMAKE_COMMAND}"
+  "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DBUILD=${CMAKE_CURRENT_BINARY_DIR}/aarch64"
+  "-DGCC=${REAXIS_AARCH64_GCC}" "-DGXX=${REAXIS_AARCH64_GXX}" "-DQEMU=${REAXIS_QEMU_AARCH64}"
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/cross_build.cmake")
+set_tests_properties(runtime_on_aarch64 PROPERTIES LABELS release)
+if(NOT (REAXIS_AARCH64_GCC AND REAXIS_AARCH64_GXX AND REAXIS_QEMU_AARCH64))
+  set_tests_properties(runtime_on_aarch64 PROPERTIES DISABLED ON)
+endif()

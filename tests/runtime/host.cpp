@@ -13,6 +13,7 @@
 #include <reaxis/reaxis.hpp>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <thread>
@@ -105,6 +106,11 @@ void pin_to_one_cpu() {
   require(sched_setaffinity(0, sizeof one, &one) == 0, "pinning");
 }
 
+void limit_file_sizes() {
+  const rlimit tiny{100, 100};
+  require(setrlimit(RLIMIT_FSIZE, &tiny) == 0, "limiting file sizes");
+}
+
 void load_llvm() {
   void *llvm = dlopen(std::getenv("OTHER_LLVM"), RTLD_NOW | RTLD_GLOBAL);
   require(llvm && dlsym(RTLD_DEFAULT, "LLVMContextCreate"), "LLVM is loaded globally");
@@ -128,6 +134,7 @@ const std::map<std::string, void (*)()> commands{
     {"die", [] { raise(SIGKILL); }},
     {"fork", fork_under_load},
     {"pin", pin_to_one_cpu},
+    {"limit-files", limit_file_sizes},
     {"llvm", load_llvm},
     {"ignore-children", [] { signal(SIGCHLD, SIG_IGN); }},
     {"close-stdin", [] { close(STDIN_FILENO); }},

@@ -99,7 +99,7 @@ TEST_F(Processes, ABadVariableIsReportedAndIgnored) {
 }
 
 TEST_F(Processes, ALimitOnFileSizesRaisesNoSignal) {
-  EXPECT_THAT(shell("ulimit -f 0; \"$HOST\" 7 7"), EndsWith("too large\ncompiled\nmemory\n"));
+  EXPECT_THAT(host("limit-files 7 7"), EndsWith("too large\ncompiled\nmemory\n"));
 }
 
 TEST_F(Mounts, AFullDisk) {
