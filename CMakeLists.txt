@@ -8,6 +8,7 @@ option(REAXIS_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_I
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(ReaxisOptions)
+include(ReaxisAot)
 
 add_subdirectory(runtime)
 add_subdirectory(benchmarks/measure EXCLUDE_FROM_ALL)
@@ -19,6 +20,9 @@ if(REAXIS_BUILD_COMPILER)
 endif()
 if(REAXIS_BUILD_PYTHON)
   add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(ReaxisInstall)
 endif()
 if(REAXIS_BUILD_TESTS)
   enable_testing()

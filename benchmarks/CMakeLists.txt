@@ -5,6 +5,12 @@ foreach(program runtime_decode runtime_growth runtime_overhead)
 endforeach()
 add_custom_target(runtime_benchmarks DEPENDS runtime_decode runtime_growth runtime_overhead)
 
+if(REAXIS_BUILD_COMPILER)
+  add_executable(workbench EXCLUDE_FROM_ALL workbench.cpp)
+  target_link_libraries(workbench PRIVATE reaxis_compiler reaxis_measure reaxis_os reaxis_workbench)
+  set_target_properties(workbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endif()
+
 # The Python environment may have a newer oneDNN than the system, and may get one at any time.
 # Debian's CMake package for it insists on OpenCL, which its CPU engine does not need.
 get_filename_component(python_bin "${Python_EXECUTABLE}" DIRECTORY)

@@ -64,7 +64,6 @@ function(reaxis_tablegen source kind)
   string(MAKE_C_IDENTIFIER "reaxis_${stem}" target)
   add_custom_target(${target} DEPENDS ${outputs})
   add_dependencies(reaxis_generated_headers ${target})
-  set_property(GLOBAL APPEND PROPERTY REAXIS_TABLEGEN_${kind} "${source}")
 endfunction()
 
 # reaxis_link_static_mlir(<target>)

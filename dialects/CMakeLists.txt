@@ -5,6 +5,7 @@ target_compile_options(reaxis_dialect_objects PRIVATE -fvisibility-inlines-hidde
 
 # The whole dialect over the shared libMLIR, for other projects. compiler/plugin adds to it.
 add_library(reaxis_dialect SHARED Registration.cpp)
+add_library(Reaxis::dialect ALIAS reaxis_dialect)
 target_link_libraries(reaxis_dialect
   PRIVATE reaxis_dialect_objects
   PUBLIC reaxis_core "$<BUILD_INTERFACE:reaxis_mlir_headers>" MLIR LLVM)
@@ -14,3 +15,4 @@ add_subdirectory(Buffer)
 add_subdirectory(IR)
 add_subdirectory(Shuffle)
 add_subdirectory(Tensor)
+add_subdirectory(reference)

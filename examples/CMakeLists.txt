@@ -9,3 +9,14 @@ foreach(source transpose.c preprocess.cpp gradient.cpp engine.cpp)
   set_tests_properties(example_${name} PROPERTIES
     ENVIRONMENT "REAXIS_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache/examples")
 endforeach()
+
+if(REAXIS_BUILD_COMPILER)
+  add_executable(example_in_process in_process.cpp)
+  target_link_libraries(example_in_process PRIVATE Reaxis::compiler)
+  set_target_properties(example_in_process PROPERTIES
+    OUTPUT_NAME in_process RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_test(NAME example_in_process COMMAND example_in_process)
+
+  add_subdirectory(aot)
+  add_subdirectory(mlir)
+endif()

@@ -2,10 +2,12 @@
 
 #include "runtime/core/error.h"
 
+#include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -39,6 +41,17 @@ std::string to_string(const llvm::Module &module) {
   llvm::raw_string_ostream stream(text);
   module.print(stream, nullptr);
   return text;
+}
+
+void define_from(llvm::Module &module, std::string_view name, llvm::Module &source,
+                 std::string_view source_name) {
+  source.getFunction(source_name)->setName(name);
+  llvm::SMDiagnostic diagnostic;
+  std::unique_ptr<llvm::Module> copy =
+      llvm::parseAssemblyString(to_string(source), diagnostic, module.getContext());
+  if (!copy || llvm::Linker::linkModules(module, std::move(copy)))
+    core::fail(core::Fault::internal, "cannot link ", name, ": ", diagnostic.getMessage().str());
+  module.getFunction(name)->setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
 } // namespace reaxis::compiler

@@ -31,4 +31,9 @@ private:
 OwnedModule parse_module(std::string_view text_or_bitcode);
 std::string to_string(const llvm::Module &module);
 
+/// Defines the function that `module` declares as `name` to be `source`'s function `source_name`,
+/// and makes it private. `source` may have another context, and is of no use afterwards.
+void define_from(llvm::Module &module, std::string_view name, llvm::Module &source,
+                 std::string_view source_name);
+
 } // namespace reaxis::compiler

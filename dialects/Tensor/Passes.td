@@ -48,8 +48,8 @@ def FusePass : Pass<"reaxis-fuse"> {
 def ToUpstreamPass : Pass<"reaxis-to-upstream"> {
   let summary = "Lowers the tensor level to linalg and tensor ops";
   let description = [{
-    The reference lowering: each step becomes `linalg.transpose`, `linalg.generic`, or
-    `tensor.collapse_shape` and `tensor.expand_shape`. Nothing is fused or planned.
+    The reference lowering: each step becomes `linalg.transpose`, `linalg.generic` or
+    `tensor.reshape`. Nothing is fused or planned.
   }];
   let dependentDialects = ["::mlir::linalg::LinalgDialect", "::mlir::complex::ComplexDialect"];
 }

@@ -85,8 +85,9 @@ private:
     return type.isInteger() ? b.getIntegerType(type.getIntOrFloatBitWidth()) : type;
   }
   Value retype(Value value, Type type) {
-    return value.getType() == type ? value
-                                   : UnrealizedConversionCastOp::create(b, type, value).getResult(0);
+    return value.getType() == type
+               ? value
+               : UnrealizedConversionCastOp::create(b, type, value).getResult(0);
   }
 
   Value isNonZero(Value value) {
@@ -177,33 +178,19 @@ Value lowerFlip(OpBuilder &builder, FlipOp op) {
   });
 }
 
-/// Goes through rank 1, from which every shape is one expansion away.
 Value lowerReshape(OpBuilder &builder, ReshapeOp op) {
   const Location loc = op.getLoc();
-  const auto flatType = [](RankedTensorType type) {
-    return type.clone({type.hasStaticShape() ? type.getNumElements() : ShapedType::kDynamic});
+  const auto reshape = [&](Type type, ArrayRef<OpFoldResult> shape) -> Value {
+    const Value extents = tensor::FromElementsOp::create(
+        builder, loc, getValueOrCreateConstantIndexOp(builder, loc, shape));
+    return tensor::ReshapeOp::create(builder, loc, type, op.getSource(), extents);
   };
-  const auto allAxes = [](RankedTensorType type) {
-    return SmallVector<ReassociationIndices>(type.getRank() > 0,
-                                             llvm::to_vector<2>(llvm::seq(type.getRank())));
-  };
-
-  const RankedTensorType from = op.getSource().getType();
-  Value value = op.getSource();
-  if (from.getRank() == 0)
-    value = tensor::ExpandShapeOp::create(builder, loc, flatType(from), value, allAxes(from));
-  else if (from.getRank() > 1)
-    value = tensor::CollapseShapeOp::create(builder, loc, flatType(from), value, allAxes(from));
-
-  const RankedTensorType to = op.getType();
-  if (flatType(to) != flatType(from))
-    value = tensor::CastOp::create(builder, loc, flatType(to), value);
-  if (to.getRank() == 0)
-    return tensor::CollapseShapeOp::create(builder, loc, to, value, allAxes(to));
-  if (to.getRank() == 1)
-    return value;
-  return tensor::ExpandShapeOp::create(builder, loc, to, value, allAxes(to),
-                                       buildResultShape(builder, op));
+  if (op.getType().getRank() > 0)
+    return reshape(op.getType(), buildResultShape(builder, op));
+  // No tensor of extents describes rank 0.
+  return tensor::CollapseShapeOp::create(
+      builder, loc, op.getType(), reshape(op.getType().clone({1}), {builder.getIndexAttr(1)}),
+      ArrayRef<ReassociationIndices>());
 }
 
 struct ToUpstreamPass : impl::ToUpstreamPassBase<ToUpstreamPass> {

@@ -1,4 +1,6 @@
 reaxis_add_test(llvm_test SOURCES llvm_test.cpp LIBRARIES reaxis_compiler)
+reaxis_add_test(tensor_level_test SOURCES tensor_level_test.cpp
+  LIBRARIES reaxis_compiler reaxis_workbench reaxis_test_support)
 
 add_library(reaxis_test_schedules STATIC random_schedule.cpp)
 target_link_libraries(reaxis_test_schedules PUBLIC reaxis_test_stages)

@@ -5,12 +5,15 @@ add_library(reaxis_npy STATIC npy.cpp python_literal.cpp)
 target_link_libraries(reaxis_npy PUBLIC reaxis_core)
 
 add_executable(reaxis_cli
+  aot.cpp
   arguments.cpp
   bench.cpp
   cache.cpp
   command.cpp
+  contest.cpp
   explain.cpp
   main.cpp
+  replay.cpp
   report.cpp
   run.cpp
   suite.cpp
@@ -18,8 +21,9 @@ add_executable(reaxis_cli
   tune.cpp
 )
 set_target_properties(reaxis_cli PROPERTIES OUTPUT_NAME reaxis)
+add_executable(Reaxis::cli ALIAS reaxis_cli)
 target_link_libraries(reaxis_cli PRIVATE
-  reaxis reaxis_compiler reaxis_measure reaxis_npy reaxis_os
+  reaxis reaxis_compiler reaxis_measure reaxis_generic reaxis_npy reaxis_os ${CMAKE_DL_LIBS}
   CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(reaxis_cli reaxis-worker)
 # These two only wrap large header libraries, which compile several times faster unoptimised.

@@ -1,6 +1,8 @@
 // reaxis explain: what the compiler makes of a request, at any stage.
 
 #include "compiler/explain.h"
+#include "compiler/diagram.h"
+#include "compiler/replay.h"
 #include "runtime/core/error.h"
 #include "runtime/core/normalise.h"
 #include "runtime/core/scanner.h"
@@ -101,6 +103,12 @@ void print_summary(const Subject &subject) {
   }
 }
 
+void print_tensor_level(const core::Request &request) {
+  if (request.input().strides_bytes || request.output().strides_bytes)
+    std::cerr << "reaxis: tensors have no strides, so those of the request are left out\n";
+  std::cout << compiler::write_tensor_function(request);
+}
+
 std::string problem_text(const core::KernelSpec &spec) { return to_string(spec.problem) + '\n'; }
 
 std::string schedule_text(const core::KernelSpec &spec) {
@@ -149,6 +157,12 @@ void explain(const ExplainArguments &arguments) {
   const Subject subject = subject_of(arguments);
   if (arguments.stage == "summary")
     return print_summary(subject);
+  if (arguments.stage == "mlir")
+    return print_tensor_level(subject.request);
+  if (arguments.stage == "svg") {
+    std::cout << compiler::draw_schedules(subject.kernels);
+    return;
+  }
 
   const KernelView &view = *std::ranges::find(kernel_views, arguments.stage, &KernelView::name);
   if (arguments.kernel.backend == "generic" && view.text != problem_text)
@@ -164,7 +178,7 @@ void add_explain(Command &program) {
   Command command = program.subcommand("explain", "Show how a request is compiled", details);
   ExplainArguments &arguments = command.runs(explain);
   command.option("request", "REQUEST", &arguments.request, "What to compile").required();
-  std::vector<std::string> stages = {"summary"};
+  std::vector<std::string> stages = {"summary", "mlir", "svg"};
   for (const KernelView &view : kernel_views)
     stages.push_back(view.name);
   command.option("--stage", "S", &arguments.stage, "What to show").one_of(stages);

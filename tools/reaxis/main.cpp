@@ -27,6 +27,8 @@ int dispatch(int argc, char **argv) {
   add_explain(program);
   add_bench(program);
   add_tune(program);
+  add_replay(program);
+  add_aot(program);
   add_cache(program);
   const int status = program.parse_and_run(argc, argv);
   if (!std::cout.flush())

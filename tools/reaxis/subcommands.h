@@ -11,6 +11,8 @@ void add_run(Command &program);
 void add_explain(Command &program);
 void add_bench(Command &program);
 void add_tune(Command &program);
+void add_replay(Command &program);
+void add_aot(Command &program);
 void add_cache(Command &program);
 
 } // namespace reaxis::cli

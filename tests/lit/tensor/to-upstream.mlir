@@ -6,8 +6,8 @@
 // CHECK: linalg.generic
 // CHECK: arith.subi
 // CHECK: tensor.extract
-// CHECK: tensor.collapse_shape {{.*}} into tensor<?xf32>
-// CHECK: tensor.expand_shape {{.*}} into tensor<2x?xf32>
+// CHECK: tensor.from_elements %{{.*}}, %arg1
+// CHECK: tensor.reshape {{.*}} -> tensor<2x?xf32>
 func.func @movement(%x: tensor<?x4xf32>, %n: index) -> tensor<2x?xf32> {
   %0 = reaxis.permute %x [1, 0] : tensor<?x4xf32> -> tensor<4x?xf32>
   %1 = reaxis.flip %0 [1] : tensor<4x?xf32>

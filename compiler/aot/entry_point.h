@@ -1,0 +1,30 @@
+// One exported request, and the texts that make a C function of it.
+
+#pragma once
+
+#include "runtime/core/normalise.h"
+#include "runtime/core/target.h"
+
+namespace reaxis::compiler {
+
+struct EntryPoint {
+  std::string name;
+  core::Request request;
+  core::Stages stages;
+
+  /// Whether it has the function `<name>_tasks`. Several stages would need a barrier between them.
+  bool has_tasks() const { return stages.workspace_count == 0; }
+  /// Whether it takes a workspace, and has the function `<name>_workspace_bytes`.
+  bool has_workspace() const { return stages.workspace_count > 0; }
+};
+
+/// The functions of `entry` in LLVM IR. `kernels` names the core::KernelFunction of each stage.
+std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels);
+
+/// An LLVM module whose `i32 @cpu_check()` says whether the CPU runs code for `isa`.
+std::string write_cpu_check(core::Isa isa);
+
+std::string write_header(const std::string &library_name, std::span<const EntryPoint> entries,
+                         const core::Target &target);
+
+} // namespace reaxis::compiler

@@ -1,0 +1,26 @@
+// Ahead-of-time export: kernels as an object that needs nothing else, and a C header for it.
+
+#pragma once
+
+#include "runtime/core/kernel.h"
+#include "runtime/core/request.h"
+
+namespace reaxis::compiler {
+
+struct NamedRequest {
+  std::string name; ///< Of its function.
+  core::Request request;
+};
+
+struct ExportedKernels {
+  std::vector<std::byte> object;
+  std::string header;
+};
+
+/// Exports each request, its inverse and its adjoint where it has them, and the check
+/// `<library_name>_supported`. Every name must be a C identifier that a program may define.
+ExportedKernels export_kernels(const std::string &library_name,
+                               std::span<const NamedRequest> requests, const core::Target &target,
+                               core::Backend backend = core::Backend::automatic);
+
+} // namespace reaxis::compiler

@@ -1,0 +1,20 @@
+// Calls the compiler as a library, with no runtime and no worker.
+
+#include "compiler/compiler.h"
+#include "compiler/explain.h"
+#include "runtime/core/normalise.h"
+
+#include <iostream>
+
+int main() {
+  using namespace reaxis;
+  const core::Request request = core::parse_request("f32[64,64] transpose()");
+  const core::KernelSpec spec{core::normalise(request).stages.front().problem,
+                              core::parse_target("aarch64"), core::Backend::mlir};
+
+  const core::Kernel kernel = compiler::compile(spec);
+  std::cout << kernel.image.size() << " bytes of code for " << kernel.schedule << '\n';
+
+  const std::string assembly = compiler::explain_stage(spec, compiler::KernelStage::assembly);
+  return assembly.find(".4s") == std::string::npos ? 1 : 0;
+}

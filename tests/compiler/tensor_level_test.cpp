@@ -1,0 +1,122 @@
+// Runs the tensor level of the dialect, by each of its ways down, against the naive reference.
+
+#include "compiler/replay.h"
+#include "compiler/workbench/program.h"
+#include "tests/support/trial.h"
+
+#include <gmock/gmock.h>
+
+namespace reaxis::test {
+namespace {
+
+using workbench::ProgramOptions;
+using workbench::TensorView;
+
+std::unique_ptr<workbench::Program> compile(std::string_view text, const ProgramOptions &options) {
+  return std::unique_ptr<workbench::Program>(workbench::reaxis_compile_program(text, options));
+}
+
+const ProgramOptions ways_down[] = {
+    {.lowering = "loops"},
+    {.first_passes = "canonicalize", .lowering = "loops"},
+    {.first_passes = "reaxis-fuse", .lowering = "loops"},
+    {.lowering = "reaxis"},
+};
+
+/// Finite, as the tensor level leaves the bits of a NaN open, and wide enough to saturate a byte.
+std::vector<std::byte> ordinary_elements(const Type &type, Random &random) {
+  std::vector<std::byte> bytes(97 * type.bytes);
+  const auto number = [&] { return static_cast<long double>(random.between(-1200, 1200)) / 4; };
+  for (size_t offset = 0; offset < bytes.size(); offset += type.bytes)
+    encode(type, {number(), type.kind == Type::Kind::complex ? number() : 0}, &bytes[offset]);
+  return bytes;
+}
+
+Numbers with_opaque_axis(Numbers shape, const core::TensorType &type) {
+  if (shape.size() < type.shape.size())
+    shape.push_back(type.shape.back().factor);
+  return shape;
+}
+
+void check_every_way_down(const Case &c, Random &random) {
+  const std::string text = compiler::write_tensor_function(core::parse_request(c.text()));
+  // Typed buffers are aligned, and a bool in one is 0 or 1.
+  TrialOptions trial_options{.src_placement = Placement{}, .dst_placement = Placement{}};
+  if (c.type.kind != Type::Kind::opaque)
+    trial_options.src_elements = ordinary_elements(c.type, random);
+
+  for (const ProgramOptions &options : ways_down) {
+    const auto program = compile(text, options);
+    const Trial trial(c, random, trial_options);
+    const Numbers input = with_opaque_axis(c.shape, program->signature().inputs[0]);
+    const Numbers output = with_opaque_axis(c.output_shape(), program->signature().outputs[0]);
+    const TensorView tensors[] = {{const_cast<std::byte *>(trial.src()), input},
+                                  {trial.dst(), output}};
+    program->run(tensors, c.extents());
+    EXPECT_EQ(trial.mismatch(), "") << options.first_passes << " " << options.lowering << "\n"
+                                    << c << "\n"
+                                    << text;
+  }
+}
+
+TEST(TensorLevel, RandomChains) {
+  Random random(7);
+  for (int index = 0; index < 40; ++index) {
+    Case c = random_case(
+        random,
+        {.max_elements = 600, .max_rank = 4, .strides = false, .arithmetic = index % 2 == 1});
+    check_every_way_down(c.with(1, 0), random);
+  }
+}
+
+TEST(TensorLevel, Corners) {
+  Random random(8);
+  for (const Case &c : {
+           Case("f32", {}).reshape({1, 1}).permute({1, 0}).reshape({}),
+           Case("f32", {2, 0}).dynamic({1}).permute({1, 0}).flip({0}),
+           Case("i32", {2, 3}).permute({1, 0}).reshape({2, 3}).permute({1, 0}),
+           Case("u8", {9, 5}).scale(0.5).permute({1, 0}).cast("f32"),
+           Case("f32", {9, 5}).cast("u8").flip({0}).cast("bool"),
+           Case("c64", {9, 5}).conj().permute({1, 0}).scale({2, -3}).cast("c128"),
+       })
+    check_every_way_down(c, random);
+}
+
+TEST(TensorLevel, UpstreamTransposeBesideAnElementwiseOp) {
+  const auto program = compile(R"mlir(
+    func.func @f(%x: tensor<17x33xf32>, %bias: tensor<33x17xf32>) -> tensor<33x17xf32> {
+      %empty = tensor.empty() : tensor<33x17xf32>
+      %0 = linalg.transpose ins(%x : tensor<17x33xf32>) outs(%empty : tensor<33x17xf32>)
+          permutation = [1, 0]
+      %1 = arith.addf %0, %bias : tensor<33x17xf32>
+      return %1 : tensor<33x17xf32>
+    })mlir",
+                               {});
+  float x[17][33], bias[33][17], y[33][17];
+  for (int index = 0; index < 17 * 33; ++index) {
+    x[index / 33][index % 33] = float(index);
+    bias[index / 17][index % 17] = float(1000 * index);
+  }
+  const Numbers wide{17, 33}, tall{33, 17};
+  program->run({{{x, wide}, {bias, tall}, {y, tall}}});
+  for (int row = 0; row < 33; ++row)
+    for (int column = 0; column < 17; ++column)
+      ASSERT_EQ(y[row][column], x[column][row] + bias[row][column]);
+}
+
+TEST(TensorLevel, AdjointAddsTheGradientsOfBothUses) {
+  const auto program = compile(R"mlir(
+    func.func @f(%x: tensor<?x3xf32>) -> (tensor<3x?xf32>, tensor<?x3xf32>) {
+      %0 = reaxis.permute %x [1, 0] : tensor<?x3xf32> -> tensor<3x?xf32>
+      %1 = reaxis.fused "flip(0) scale(10)" %x : tensor<?x3xf32> -> tensor<?x3xf32>
+      return %0, %1 : tensor<3x?xf32>, tensor<?x3xf32>
+    })mlir",
+                               {.function = "f_adjoint", .first_passes = "reaxis-adjoint"});
+float first[] = {1, 2, 3, 4, 5, 6}, second[] = {1, 2, 3, 4, 5, 6}, gradient[6];
+const Numbers tall{3, 2}, wide{2, 3};
+program->run({{{first, tall}, {second, wide}, {gradient, wide}}}, Numbers{2});
+EXPECT_THAT(gradient, testing::ElementsAre(41, 53, 65, 12, 24, 36));
+}
+
+} // namespace
+} // namespace reaxis::test

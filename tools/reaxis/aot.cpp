@@ -1,0 +1,76 @@
+// reaxis aot: kernels as an object and a C header.
+
+#include "compiler/aot/export.h"
+#include "runtime/core/error.h"
+#include "runtime/os/file.h"
+#include "tools/reaxis/arguments.h"
+#include "tools/reaxis/subcommands.h"
+
+#include <algorithm>
+#include <iostream>
+
+namespace reaxis::cli {
+namespace {
+
+constexpr const char *details = R"(Writes DIR/NAME.o, which needs no library, and DIR/NAME.h.
+A request becomes NAME(src, dst), with NAME_inverse and NAME_adjoint where it has
+them. Each case of a file becomes NAME_CASE. NAME_supported() checks the CPU.
+
+Examples:
+  reaxis aot 'u8[640,640,3] permute(2,0,1)' --name to_planar -o kernels
+  reaxis aot benchmarks/cases/models.txt --name models -o kernels --target aarch64)";
+
+struct AotArguments {
+  std::string source, name, folder;
+  std::string target = "host";
+  KernelChoice kernel;
+};
+
+std::vector<compiler::NamedRequest> named_requests(const AotArguments &arguments) {
+  std::vector<compiler::NamedRequest> requests;
+  for (auto &[name, request] : measure::cases_from(arguments.source)) {
+    // A request that is not from a file has its own text for a name.
+    const bool is_unnamed = name == to_string(request);
+    std::ranges::replace(name, '-', '_');
+    requests.push_back({is_unnamed ? arguments.name : arguments.name + "_" + name, request});
+  }
+  return requests;
+}
+
+void aot(const AotArguments &arguments) {
+  const core::Target target =
+      arguments.target == "host" ? configured_target() : core::parse_target(arguments.target);
+  const compiler::ExportedKernels exported =
+      compiler::export_kernels(arguments.name, named_requests(arguments), target,
+                               core::parse_backend(arguments.kernel.backend));
+
+  const std::filesystem::path folder = arguments.folder;
+  std::error_code error;
+  if (std::filesystem::create_directories(folder, error); error)
+    core::fail(core::Fault::unavailable, "cannot make the folder ", folder, ": ", error.message());
+  const auto write = [&](const char *extension, std::string_view contents) {
+    const std::filesystem::path path = folder / (arguments.name + extension);
+    os::write_file_atomically(path, {contents});
+    std::cout << path.string() << '\n';
+  };
+  write(".o", {reinterpret_cast<const char *>(exported.object.data()), exported.object.size()});
+  write(".h", exported.header);
+}
+
+} // namespace
+
+void add_aot(Command &program) {
+  Command command = program.subcommand("aot", "Export kernels as an object and a C header", details);
+  AotArguments &arguments = command.runs(aot);
+  command
+      .option("cases", "REQUEST|FILE", &arguments.source,
+              "A request, or a file with a name and a request a line")
+      .required();
+  command.option("--name", "NAME", &arguments.name, "A C identifier").required();
+  command.option("-o,--output", "DIR", &arguments.folder, "Made if it is missing").required();
+  command.option("--target", "T", &arguments.target,
+                 "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+  arguments.kernel.add_backend_to(command);
+}
+
+} // namespace reaxis::cli

@@ -1,0 +1,175 @@
+#include "tools/reaxis/contest.h"
+
+#include "compiler/compiler.h"
+#include "compiler/replay.h"
+#include "runtime/core/error.h"
+#include "runtime/core/layout.h"
+#include "runtime/core/normalise.h"
+#include "runtime/generic/generic_kernel.h"
+#include "runtime/os/executable_kernel.h"
+#include "tools/reaxis/arguments.h"
+
+#include <algorithm>
+#include <dlfcn.h>
+
+namespace reaxis::cli {
+namespace {
+
+using compiler::KernelLanguage;
+using core::fail;
+using core::Fault;
+using workbench::TensorView;
+
+using Kernel = std::function<std::remove_pointer_t<core::KernelFunction>>;
+using SharedProgram = std::shared_ptr<const workbench::Program>;
+
+SharedProgram compile_program(const std::string &text, const workbench::ProgramOptions &options) {
+  void *library = dlopen("libreaxis_workbench.so", RTLD_NOW);
+  void *entry = library ? dlsym(library, "reaxis_compile_program") : nullptr;
+  if (!entry)
+    fail(Fault::unavailable, "running a function on tensors needs a full build of Reaxis: ",
+         dlerror());
+  const auto compile = reinterpret_cast<decltype(&workbench::reaxis_compile_program)>(entry);
+  return SharedProgram(compile(text, options));
+}
+
+Routine routine_of(const SharedProgram &program, std::span<const int64_t> indices) {
+  const size_t count = program->signature().index_count;
+  if (indices.size() < count)
+    fail(Fault::input, "give --extents a value for each of the function's ", count, " indices");
+  return [program, values = std::vector(indices.begin(), indices.end())](auto tensors) {
+    program->run(tensors, values);
+  };
+}
+
+Kernel load(const core::Kernel &kernel) {
+  return [code = std::make_shared<os::ExecutableKernel>(kernel)](auto... arguments) {
+    return code->function()(arguments...);
+  };
+}
+
+/// Runs `make_kernel(index)` as each stage.
+Routine routine_of(const core::Stages &stages, std::span<const int64_t> extents,
+                   const std::function<Kernel(size_t)> &make_kernel) {
+  std::vector<Kernel> kernels(stages.stages.size());
+  for (size_t index = 0; index < kernels.size(); ++index)
+    kernels[index] = make_kernel(index);
+  const int64_t workspace_bytes = core::evaluate(stages.workspace_bytes, extents);
+
+  return [=, values = std::vector(extents.begin(), extents.end()),
+          workspace = std::vector<char>(2 * workspace_bytes)](auto tensors) mutable {
+    if (std::ranges::count(tensors.front().shape, 0) != 0)
+      return;
+    // In the order of core::Stage::Buffer.
+    void *const buffers[] = {tensors[0].data, tensors[1].data, workspace.data(),
+                             workspace.data() + workspace_bytes};
+    const core::KernelParams params{values.data(),
+                                    reinterpret_cast<const double *>(stages.factors.data())};
+    for (size_t index = 0; index < kernels.size(); ++index)
+      kernels[index](buffers[size_t(stages.stages[index].reads)],
+                     buffers[size_t(stages.stages[index].writes)], &params, 0, core::all_tasks);
+  };
+}
+
+std::optional<KernelLanguage> kernel_language(const std::string &text) {
+  const auto holds = [&](const char *part) { return text.find(part) != std::string::npos; };
+  if (holds("@kernel(") && !holds("tensor<"))
+    return KernelLanguage::mlir;
+  return holds("@reaxis_kernel(") ? std::optional(KernelLanguage::llvm) : std::nullopt;
+}
+
+/// Cuts `text` before each line that starts another kernel. Blank lines keep the numbering.
+std::vector<std::string> split_kernels(const std::string &text, KernelLanguage language) {
+  const char *marker = language == KernelLanguage::mlir ? "\n// -----" : "\n; ModuleID";
+  std::vector<std::string> kernels;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find(marker, start + 1), text.size());
+    kernels.emplace_back(std::count(text.data(), text.data() + start, '\n'), '\n')
+        .append(text, start, end - start);
+    start = end;
+  }
+  return kernels;
+}
+
+/// `type` with a value for each symbol.
+core::TensorType evaluated(core::TensorType type, std::span<const int64_t> extents) {
+  const core::Layout layout(type, extents);
+  type.shape.assign(layout.shape().begin(), layout.shape().end());
+  return type;
+}
+
+void check_fits(std::span<const core::TensorType> declared, const core::TensorType &actual,
+                std::string_view verb) {
+  if (declared.size() != 1)
+    fail(Fault::input, "the function ", verb, " ", declared.size(), " tensors, and a request one");
+  const auto fits = [](core::Size left, core::Size right) {
+    return !left.is_constant() || left == right;
+  };
+  if (declared[0].element != actual.element ||
+      !std::ranges::equal(declared[0].shape, actual.shape, fits))
+    fail(Fault::input, "the function ", verb, " ", to_string(declared[0]), ", but the request ",
+         verb, " ", to_string(actual));
+}
+
+} // namespace
+
+Contest contest_for_request(const std::string &text, const workbench::ProgramOptions &options,
+                            const core::Request &request, std::span<const int64_t> extents) {
+  if (std::ssize(extents) < request.symbol_count())
+    fail(Fault::input, "give --extents a value for each of the ", request.symbol_count(), " '?'");
+  const core::Stages stages = core::normalise(request);
+  const core::Target target = configured_target();
+  Contest contest{.inputs = {evaluated(request.input(), extents)},
+                  .outputs = {evaluated(request.output(), extents)},
+                  .reference_name = "the generic kernel",
+                  .rival_name = "the planner's kernel"};
+
+  if (const std::optional<KernelLanguage> language = kernel_language(text)) {
+    const std::vector<std::string> kernels = split_kernels(text, *language);
+    if (kernels.size() != stages.stages.size())
+      fail(Fault::input, options.file_name, " has ", kernels.size(),
+           " kernels, but the request needs ", stages.stages.size());
+    contest.file = routine_of(stages, extents, [&](size_t index) {
+      return load(compiler::compile_text(kernels[index], *language, target));
+    });
+  } else {
+    if (request.input().strides_bytes || request.output().strides_bytes)
+      fail(Fault::input, "a function's tensors are dense; leave the strides out of the request");
+    const core::Request dense = compiler::as_tensor_request(request);
+    contest.inputs = {evaluated(dense.input(), extents)};
+    contest.outputs = {evaluated(dense.output(), extents)};
+    const SharedProgram program = compile_program(text, options);
+    check_fits(program->signature().inputs, contest.inputs[0], "takes");
+    check_fits(program->signature().outputs, contest.outputs[0], "gives");
+    contest.file = routine_of(program, extents);
+  }
+
+  contest.reference = routine_of(stages, extents, [&](size_t index) {
+    return runtime::GenericKernel(stages.stages[index].problem);
+  });
+  contest.rival = routine_of(stages, extents, [&](size_t index) {
+    return load(compiler::compile({stages.stages[index].problem, target, core::Backend::mlir}));
+  });
+  return contest;
+}
+
+Contest contest_for_function(const std::string &text, const workbench::ProgramOptions &options,
+                             std::span<const int64_t> indices) {
+  const SharedProgram program = kernel_language(text) ? nullptr : compile_program(text, options);
+  if (!program || program->signature().takes_buffers)
+    fail(Fault::input, options.file_name,
+         " is below the tensor level; give the --request that it should carry out");
+  const workbench::Signature &signature = program->signature();
+  for (const core::TensorType &type : signature.outputs)
+    if (!core::element_count(type.shape).is_constant())
+      fail(Fault::input, "the shape of the result ", to_string(type),
+           " is not known; make it static, or give a --request");
+
+  workbench::ProgramOptions plain = options;
+  plain.lowering = "loops";
+  const Routine reference = routine_of(compile_program(text, plain), indices);
+  return {signature.inputs, signature.outputs,        routine_of(program, indices), reference,
+          reference,        "the reference lowering", "the reference lowering"};
+}
+
+} // namespace reaxis::cli

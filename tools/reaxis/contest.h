@@ -1,0 +1,28 @@
+// What `reaxis replay` compares: the code in a file, a reference, and a rival to time it against.
+
+#pragma once
+
+#include "compiler/workbench/program.h"
+
+#include <functional>
+
+namespace reaxis::cli {
+
+/// Takes the lowest address of each input and then of each output.
+using Routine = std::function<void(std::span<const workbench::TensorView>)>;
+
+struct Contest {
+  std::vector<core::TensorType> inputs, outputs;
+  Routine file, reference, rival;
+  std::string reference_name, rival_name;
+};
+
+/// `text`, at any level, against the generic kernel and the JIT's own for `request`.
+Contest contest_for_request(const std::string &text, const workbench::ProgramOptions &options,
+                            const core::Request &request, std::span<const int64_t> extents);
+
+/// The function on tensors in `text` against its own reference lowering.
+Contest contest_for_function(const std::string &text, const workbench::ProgramOptions &options,
+                             std::span<const int64_t> indices);
+
+} // namespace reaxis::cli

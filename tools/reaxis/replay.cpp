@@ -1,0 +1,201 @@
+// reaxis replay: run, check and time a file of MLIR or LLVM IR.
+
+#include "benchmarks/measure/buffers.h"
+#include "benchmarks/measure/timing.h"
+#include "runtime/core/error.h"
+#include "runtime/os/file.h"
+#include "tools/reaxis/arguments.h"
+#include "tools/reaxis/contest.h"
+#include "tools/reaxis/npy.h"
+#include "tools/reaxis/report.h"
+#include "tools/reaxis/subcommands.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iostream>
+#include <sstream>
+
+namespace reaxis::cli {
+namespace {
+
+using core::fail;
+using core::Fault;
+using workbench::TensorView;
+
+constexpr const char *details = R"(FILE is what 'explain' prints at an MLIR stage or as LLVM IR, edited at will,
+or any function on tensors. It runs in this process, on one thread.
+With --request its output is checked against the generic kernel's, and it is timed
+beside the planner's kernel. Otherwise the reference lowering serves for both.
+To try a schedule, give 'run' or 'bench' the option --schedule.
+
+Examples:
+  reaxis replay kernel.mlir --request 'f32[512,512] transpose()'
+  reaxis replay model.mlir -i x.npy -o y.npy --seconds 0
+  reaxis replay model.mlir --lowering shuffle --tile 8)";
+
+struct ReplayArguments {
+  workbench::ProgramOptions program;
+  std::string request, inputs, outputs;
+  Direction direction;
+  std::vector<int64_t> extents;
+  double seconds = 0.5;
+};
+
+/// A tensor that starts on a cache line.
+class Array {
+public:
+  /// Starts out as ordinary numbers, which differ with `seed`.
+  Array(const core::TensorType &type, uint64_t seed) : element_(type.element) {
+    const core::Layout layout(type, {});
+    shape_.assign(layout.shape().begin(), layout.shape().end());
+    size_ = core::byte_range(layout).span_bytes;
+    lines_.resize(size_ / sizeof(Line) + 1);
+    const uint64_t mask = element_.kind == core::ElementType::Kind::boolean ? 0x0101010101010101 : -1;
+    uint64_t index = seed << 48;
+    for (Line &line : lines_)
+      for (uint64_t &word : line.words)
+        word = measure::source_word(index++) & mask;
+  }
+
+  TensorView view() { return {lines_.data(), shape_}; }
+  std::string_view bytes() const { return {reinterpret_cast<const char *>(lines_.data()), size_}; }
+  int64_t element_bytes() const { return element_.bytes; }
+
+  void save(const std::string &path) const {
+    os::write_file_atomically(path, {npy_header(npy_type(element_), shape_), bytes()});
+  }
+
+private:
+  struct alignas(core::cache_line_bytes) Line {
+    uint64_t words[core::cache_line_bytes / sizeof(uint64_t)];
+  };
+
+  core::ElementType element_;
+  std::vector<int64_t> shape_;
+  std::vector<Line> lines_;
+  size_t size_;
+};
+
+/// The files in `list`: none, or one for each of `types`.
+std::vector<std::string> paths_for(const std::string &list, std::span<const core::TensorType> types,
+                                   std::string_view option) {
+  std::vector<std::string> paths;
+  std::istringstream stream(list);
+  for (std::string path; std::getline(stream, path, ',');)
+    paths.push_back(path);
+  if (!paths.empty() && paths.size() != types.size())
+    fail(Fault::input, option, " names ", paths.size(), " files for ", types.size(), " tensors");
+  if (!paths.empty() && types.front().strides_bytes)
+    fail(Fault::input, "a .npy file has its own layout; leave the strides out of the request");
+  return paths;
+}
+
+Array read_array(const std::string &path, core::TensorType type) {
+  const std::string bytes = measure::read_input_file(path);
+  const NpyArray file = parse_npy(bytes);
+  if (file.type.element != npy_type(type.element).element && file.type.element != type.element)
+    fail(Fault::type, path, " holds ", to_string(file.type.element), ", not ",
+         to_string(type.element));
+  if (file.strides_bytes() || file.type.is_big_endian)
+    fail(Fault::input, path, " must be little-endian and in C order");
+  std::array<int64_t, core::max_rank> extents{};
+  core::solve_symbols(type.shape, file.shape, path, extents);
+
+  type.shape.assign(file.shape.begin(), file.shape.end());
+  Array array(type, 0);
+  std::memcpy(array.view().data, file.data.data(), file.data.size());
+  return array;
+}
+
+/// The inputs, and then the outputs.
+std::vector<Array> make_arrays(const Contest &contest, const std::string &input_list) {
+  const std::vector<std::string> paths = paths_for(input_list, contest.inputs, "--input");
+  std::vector<Array> arrays;
+  for (const core::TensorType &type : contest.inputs) {
+    if (!paths.empty())
+      arrays.push_back(read_array(paths[arrays.size()], type));
+    else if (std::ranges::all_of(type.shape, &core::Size::is_constant))
+      arrays.emplace_back(type, arrays.size());
+    else
+      fail(Fault::input, "the shape of ", to_string(type), " is not known; give --input");
+  }
+  for (const core::TensorType &type : contest.outputs)
+    arrays.emplace_back(type, arrays.size());
+  return arrays;
+}
+
+std::vector<TensorView> views_of(std::vector<Array> &arrays) {
+  std::vector<TensorView> views(arrays.size());
+  std::ranges::transform(arrays, views.begin(), &Array::view);
+  return views;
+}
+
+void run_and_check(const Contest &contest, std::vector<Array> &arrays) {
+  std::vector<Array> expected = arrays;
+  contest.reference(views_of(expected));
+  contest.file(views_of(arrays));
+  for (size_t index = 0; index < arrays.size(); ++index) {
+    const std::string_view bytes = arrays[index].bytes();
+    const auto wrong = std::ranges::mismatch(bytes, expected[index].bytes()).in1;
+    if (wrong == bytes.end())
+      continue;
+    if (index < contest.inputs.size())
+      fail(Fault::internal, "wrong: input ", index, " was overwritten");
+    fail(Fault::internal, "wrong: output ", index - contest.inputs.size(), " differs from that of ",
+         contest.reference_name, ", first at element ",
+         (wrong - bytes.begin()) / arrays[index].element_bytes());
+  }
+  std::cout << "right: the same bytes as " << contest.reference_name << '\n';
+}
+
+void time(const Contest &contest, std::span<const TensorView> tensors, double budget_seconds) {
+  const measure::Contender contenders[] = {measure::repeating([&] { contest.file(tensors); }),
+                                           measure::repeating([&] { contest.rival(tensors); })};
+  const std::vector<double> seconds = measure::median_seconds(contenders, {budget_seconds});
+  std::cout << "time:  " << duration_text(seconds[0]) << ", " << ratio_text(seconds[1] / seconds[0])
+            << " times as fast as " << contest.rival_name << " (" << duration_text(seconds[1])
+            << ")\n";
+}
+
+void replay(const ReplayArguments &arguments) {
+  const std::string text = measure::read_input_file(arguments.program.file_name);
+  if (arguments.request.empty() && !arguments.direction.is_forward())
+    fail(Fault::input, "--inverse and --adjoint need a --request");
+  const Contest contest =
+      arguments.request.empty()
+          ? contest_for_function(text, arguments.program, arguments.extents)
+          : contest_for_request(text, arguments.program,
+                                arguments.direction.apply(core::parse_request(arguments.request)),
+                                arguments.extents);
+  const std::vector<std::string> paths = paths_for(arguments.outputs, contest.outputs, "--output");
+
+  std::vector<Array> arrays = make_arrays(contest, arguments.inputs);
+  run_and_check(contest, arrays);
+  for (size_t index = 0; index < paths.size(); ++index)
+    arrays[contest.inputs.size() + index].save(paths[index]);
+  if (arguments.seconds > 0)
+    time(contest, views_of(arrays), arguments.seconds);
+}
+
+} // namespace
+
+void add_replay(Command &program) {
+  Command command = program.subcommand("replay", "Run, check and time a file of IR", details);
+  ReplayArguments &arguments = command.runs(replay);
+  arguments.program.file_name.clear();
+  command.option("file", "FILE", &arguments.program.file_name, "MLIR or LLVM IR").required();
+  command.option("--request", "REQUEST", &arguments.request, "What the file should do");
+  arguments.direction.add_to(command);
+  command.option("--extents", "A,B", &arguments.extents,
+                 "The value of each '?' of the request, or of each index argument");
+  command.option("-i,--input", "A.npy,B.npy", &arguments.inputs, "By default, made-up numbers");
+  command.option("-o,--output", "A.npy,B.npy", &arguments.outputs, "Written if they are right");
+  command.option("--seconds", "S", &arguments.seconds, "How long to time it; 0 only checks")
+      .within(0, 3600);
+  command.option("--function", "NAME", &arguments.program.function, "Which to run, of several");
+  command.option("--lowering", "L", &arguments.program.lowering, "Ours, or one of upstream's")
+      .one_of({"reaxis", "loops", "elementwise", "shuffle", "shuffle16", "avx2"});
+  command.option("--tile", "N", &arguments.program.tile, "The side of a tile for upstream's");
+}
+
+} // namespace reaxis::cli
