@@ -48,6 +48,8 @@ struct BaselinePass : impl::BaselinePassBase<BaselinePass> {
       return signalPassFailure();
 
     for (auto transpose : collect<linalg::TransposeOp>(getOperation())) {
+      // On buffers the op has no folder that would do this.
+      (void)memref::foldMemRefCast(transpose);
       rewriter.setInsertionPoint(transpose);
       if (auto vectorised = linalg::vectorize(rewriter, transpose); succeeded(vectorised))
         rewriter.replaceOp(transpose, vectorised->replacements);
@@ -84,8 +86,8 @@ struct BaselinePass : impl::BaselinePassBase<BaselinePass> {
     sizes.back() = sizes[llvm::max_element(axes) - axes.begin()] = tile;
 
     rewriter.setInsertionPoint(transpose);
-    const FailureOr<linalg::TiledLinalgOp> tiled =
-        linalg::tileLinalgOp(rewriter, transpose, linalg::LinalgTilingOptions().setTileSizes(sizes));
+    const FailureOr<linalg::TiledLinalgOp> tiled = linalg::tileLinalgOp(
+        rewriter, transpose, linalg::LinalgTilingOptions().setTileSizes(sizes));
     if (failed(tiled))
       return;
     rewriter.replaceOp(transpose, tiled->tensorResults);

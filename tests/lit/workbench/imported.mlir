@@ -42,6 +42,15 @@ func.func @views(%whole: tensor<9x20xf32>) -> (tensor<24xf32>, tensor<4x8xf32>) 
   return %2, %4 : tensor<24xf32>, tensor<4x8xf32>
 }
 
+// SHUFFLE-LABEL: @buffers
+// SHUFFLE-NOT: linalg.transpose
+// SHUFFLE: vector.shuffle {{.*}} : vector<64xf32>
+// SHUFFLE-NOT: linalg.transpose
+func.func @buffers(%x: memref<19x35xf32>, %y: memref<35x19xf32>) {
+  linalg.transpose ins(%x : memref<19x35xf32>) outs(%y : memref<35x19xf32>) permutation = [1, 0]
+  return
+}
+
 // SHUFFLE-LABEL: @batched
 // SHUFFLE: vector.shuffle {{.*}} : vector<64xf32>
 // AVX2-LABEL: @batched
