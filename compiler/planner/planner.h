@@ -19,18 +19,23 @@ Planning plan(const core::Problem &problem, const core::Target &target);
 class Planner {
 public:
   using Stores = core::Schedule::Stores;
+  /// Where given, it receives a sentence for each choice.
+  using Reasons = std::vector<std::string>;
 
   Planner(core::Problem problem, core::Target target);
 
-  Stores choose_stores() const;
+  Stores choose_stores(Reasons *reasons = nullptr) const;
   /// The tiles that suit `stores`, cheapest first. There is always one, unless none can be
   /// streamed.
   std::vector<PricedTile> rank_tiles(Stores stores) const;
   /// Staged, if it is asked for a streamed one that cannot be.
-  Recipe choose_recipe(Stores stores) const;
+  Recipe choose_recipe(Stores stores, Reasons *reasons = nullptr) const;
   core::Schedule make_schedule(const Recipe &recipe) const;
 
 private:
+  void block_for_cache(Recipe &recipe, Reasons *reasons) const;
+  void block_for_memory(Recipe &recipe, Reasons *reasons) const;
+
   core::Problem problem_;
   core::Target target_;
   std::vector<PricedTile> tiles_;

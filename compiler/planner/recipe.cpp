@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace reaxis::compiler {
 
@@ -56,8 +57,14 @@ Box fill(Box box, const Problem &problem, int64_t bytes) {
     const double growth = static_cast<double>(bytes) / element / core::volume(box);
     if (growth < 1.5)
       break;
-    if (extent != box[index])
-      box[index] = choose_size(extent, std::llround(growth) * box[index], box[index]);
+    if (extent != box[index]) {
+      // Blocks that meet within a line of the source would both fetch it.
+      const int64_t stride = problem.loops[index].src_stride_bytes.factor;
+      const int64_t in_lines =
+          std::lcm(box[index], core::cache_line_bytes / std::gcd(stride, core::cache_line_bytes));
+      const int64_t wanted = std::llround(growth) * box[index];
+      box[index] = choose_size(extent, wanted, 2 * in_lines <= wanted ? in_lines : box[index]);
+    }
     if (extent != box[index])
       break;
   }
@@ -74,9 +81,7 @@ core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::
   core::Schedule schedule = core::scalar_schedule(problem);
   schedule.vector_bytes = target.vector_bytes();
   schedule.tile = recipe.tile;
-  schedule.panel = reach(recipe.tile, recipe.tile, problem, Side::dst, recipe.dst_run_bytes);
-  schedule.panel =
-      reach(schedule.panel, recipe.tile, problem, Side::src, recipe.panel_src_run_bytes);
+  schedule.panel = choose_panel(recipe, problem);
   schedule.block = fill(schedule.panel, problem, recipe.block_bytes);
   schedule.tile_order = walk(problem, recipe.tile_walk);
   schedule.panel_order = walk(problem, Side::src);
@@ -105,6 +110,11 @@ core::Schedule follow_within_limits(Recipe recipe, const Problem &problem,
 }
 
 } // namespace
+
+Box choose_panel(const Recipe &recipe, const Problem &problem) {
+  const Box along_dst = reach(recipe.tile, recipe.tile, problem, Side::dst, recipe.dst_run_bytes);
+  return reach(along_dst, recipe.tile, problem, Side::src, recipe.panel_src_run_bytes);
+}
 
 core::Schedule make_schedule(const Recipe &recipe, const Recipe &staged, const Problem &problem,
                              const core::Target &target) {

@@ -23,6 +23,8 @@ struct Recipe {
   friend auto operator<=>(const Recipe &, const Recipe &) = default;
 };
 
+core::Box choose_panel(const Recipe &recipe, const core::Problem &problem);
+
 /// Always legal: it stages what cannot be streamed, and shrinks what is too large to stage. A
 /// streamed schedule falls back on `staged`.
 core::Schedule make_schedule(const Recipe &recipe, const Recipe &staged,

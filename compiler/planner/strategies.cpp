@@ -74,7 +74,7 @@ std::vector<Box> runs(const Problem &problem, const Target &) {
   if (shared_run_bytes(problem) < core::cache_line_bytes)
     return {};
   const int64_t element = widest_element_bytes(problem);
-  std::vector<Box> tiles = contiguous_boxes(problem, Side::dst, 32 / element, 256 / element);
+  std::vector<Box> tiles = contiguous_boxes(problem, Side::dst, 32 / element, 512 / element);
   std::erase_if(tiles, [](const Box &tile) { return core::volume(tile) != tile.back(); });
   return tiles;
 }

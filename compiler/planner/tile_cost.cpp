@@ -20,29 +20,26 @@ constexpr double loop_cycles = 2;       ///< To step to a tile and prefetch for 
 constexpr double spill_cycles = 1.3;    ///< For a register too many.
 constexpr double src_line_cycles = 0.1; ///< To touch a line of the source.
 constexpr double dst_line_cycles = 0.6; ///< Stores that change line do not combine.
-constexpr double conflict_cycles = 2;   ///< To fetch a line again from L2.
+constexpr double conflict_cycles = 5;   ///< To fetch a line again from L2.
 
+constexpr double memory_cycles = 12; ///< To stream a line that has been streamed already.
 constexpr double scalar_element_cycles = 2;
 constexpr double instruction_cycles =
     0.01; ///< For each line: of two equal tiles, the shorter wins.
 
-/// The lines that a tile touches in part, and that it evicts from L1 before its neighbours can use
-/// the rest, because its rows are a multiple of a page apart and so compete for the ways of one
-/// set.
-double count_conflicts(const core::Problem &problem, const core::Box &tile,
-                       const core::Footprint &shape, core::Side side) {
-  constexpr int64_t set_period_bytes = 4096;
-  constexpr int64_t ways = 8;
-  if (shape.run_bytes >= core::cache_line_bytes)
+bool has_conflicts(const core::Problem &problem, const core::Box &tile, core::Side side) {
+  return core::rows_per_set(problem, tile, side, core::l1_way_bytes) > core::l1_ways;
+}
+
+/// How often a tile fetches a line of the source again, because its rows compete for one set of L1.
+double count_src_refetches(const shuffle::Network &network, int64_t vector_bytes) {
+  if (!network.followsSource)
     return 0;
-  double rows_in_set = 1;
-  for (size_t loop : shape.row_loops) {
-    const int64_t stride = core::stride_bytes(problem.loops[loop], side).factor;
-    if (stride != 0)
-      rows_in_set *= std::max(1.0, static_cast<double>(tile[loop]) *
-                                       std::gcd(stride, set_period_bytes) / set_period_bytes);
-  }
-  return rows_in_set > ways ? static_cast<double>(shape.row_count) : 0;
+  const auto run_bytes = static_cast<double>(network.src.run_bytes);
+  // One pack that reads too many rows loses them before the next pack comes back for more.
+  const bool packs_conflict = network.programs.front().inputCount > core::l1_ways;
+  const double bytes_per_fetch = std::min(run_bytes, packs_conflict ? vector_bytes : line_bytes);
+  return network.src.row_count * run_bytes * (1 / bytes_per_fetch - 1 / line_bytes);
 }
 
 /// The work that tails add, as a multiple of that of the full tiles alone.
@@ -75,20 +72,23 @@ PricedTile price(const core::Problem &problem, const core::Target &target, TileP
   };
   const double lines = core::volume(tile) * problem.dst_element_bytes() / line_bytes;
 
-  const double cycles =
-      cost.cycles() + loop_cycles +
-      spill_cycles * std::max(0, cost.peakRegisters - target.vector_registers()) +
-      src_line_cycles * lines_touched(network.src) + dst_line_cycles * lines_touched(network.dst) +
-      conflict_cycles * count_conflicts(problem, tile, network.src, core::Side::src);
+  const double cycles = cost.cycles() + loop_cycles +
+                        spill_cycles * std::max(0, cost.peakRegisters - target.vector_registers()) +
+                        src_line_cycles * lines_touched(network.src) +
+                        dst_line_cycles * lines_touched(network.dst) +
+                        conflict_cycles * count_src_refetches(network, target.vector_bytes());
   const double dst_conflicts =
-      conflict_cycles * count_conflicts(problem, tile, network.dst, core::Side::dst);
+      network.dst.run_bytes < line_bytes && has_conflicts(problem, tile, core::Side::dst)
+          ? conflict_cycles * network.dst.row_count
+          : 0;
   const double size_penalty = instruction_cycles * (cost.loads + cost.shuffles + cost.stores);
-  const double per_line = tail_factor(problem, tile, cycles) / lines;
+  const double tails = tail_factor(problem, tile, cycles);
+  const double per_line = tails / lines;
 
   core::Schedule schedule = core::scalar_schedule(problem);
   schedule.tile = tile;
   return {std::move(proposal), cycles * per_line + size_penalty, dst_conflicts * per_line,
-          core::line_distances(problem, schedule).has_value()};
+          (tails - 1) * memory_cycles, core::line_distances(problem, schedule).has_value()};
 }
 
 } // namespace

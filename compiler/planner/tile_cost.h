@@ -11,6 +11,8 @@ struct PricedTile {
   double cycles = 0; ///< For each line of the destination.
   /// What ordinary stores add to that, where the tile's rows compete for one set of L1.
   double dst_conflict_cycles = 0;
+  /// What streaming stores add, where overlapping tiles send a line to memory twice.
+  double overlap_cycles = 0;
   bool can_stream = false; ///< Whether it can fall on the destination's lines.
 };
 

@@ -10,6 +10,25 @@
 
 namespace mlir::reaxis {
 
+/// The lines of a block as a grid, of which each tile asks for one box, its share.
+struct LineGrid {
+  struct Axis {
+    int64_t count = 1;
+    core::Size strideBytes;
+    int64_t share = 1;
+
+    int64_t shareCount() const { return (count + share - 1) / share; }
+  };
+
+  SmallVector<Axis> axes; ///< In the order in which they advance.
+  int64_t spanBytes = 0;  ///< Of each contiguous part of the block.
+
+  int64_t shareCount() const;
+  int64_t linesPerShare() const;
+  /// Then its lines are the first axis, and advance before the streams do.
+  bool hasShortSpan() const { return spanBytes <= 4 * core::cache_line_bytes; }
+};
+
 class Prefetcher {
 public:
   Prefetcher(const Nest &nest, core::Side side, Value buffer);
@@ -19,25 +38,10 @@ public:
   void emitShare(Index nextOffset, Index tileNumber) const;
 
 private:
-  /// The lines of a block form a grid, and a share is a box of it.
-  struct Axis {
-    int64_t count = 1;
-    Index strideBytes;
-    int64_t share = 1;
-
-    int64_t shareCount() const { return (count + share - 1) / share; }
-  };
-
-  void splitIntoStreams();
-  void divideAmong(int64_t tileCount);
-  int64_t shareCount() const;
-
   Emitter &emitter;
   Value buffer;
-  SmallVector<Axis> axes;   ///< In the order in which they advance.
-  bool spanIsShort = false; ///< Then its lines advance before the streams do.
-  int64_t spanBytes = 0;
-  int64_t tilesPerShare = 1;
+  LineGrid grid;
+  int64_t tileCount = 1; ///< In a block.
 };
 
 } // namespace mlir::reaxis

@@ -21,7 +21,7 @@ constexpr int64_t rowsAhead = 8;
 constexpr StringLiteral stagingFunctions = R"mlir(
 // Copies fewer than 64 bytes with ordinary stores.
 func.func private @reaxis_copy_short(%from: memref<?xi8>, %from_offset: index,
-    %to: memref<?xi8>, %to_offset: index, %length: index) attributes {no_inline} {
+    %to: memref<?xi8>, %to_offset: index, %length: index) attributes {passthrough = ["noinline"]} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c4 = arith.constant 4 : index
@@ -53,7 +53,7 @@ func.func private @reaxis_copy_short(%from: memref<?xi8>, %from_offset: index,
 
 // How far into its line the byte at %offset lies.
 func.func private @reaxis_phase(%dst: memref<?xi8>, %offset: index) -> index
-    attributes {always_inline} {
+    attributes {passthrough = ["alwaysinline"]} {
   %c63 = arith.constant 63 : index
   %base = memref.extract_aligned_pointer_as_index %dst : memref<?xi8> -> index
   %address = arith.addi %base, %offset : index
@@ -63,7 +63,7 @@ func.func private @reaxis_phase(%dst: memref<?xi8>, %offset: index) -> index
 
 // Writes the bytes that wait in a slot.
 func.func private @reaxis_evict(%dst: memref<?xi8>, %slot_bytes: memref<?xi8>,
-    %slot_ends: memref<?xindex>, %slot: index) attributes {always_inline} {
+    %slot_ends: memref<?xindex>, %slot: index) attributes {passthrough = ["alwaysinline"]} {
   %c1 = arith.constant 1 : index
   %c64 = arith.constant 64 : index
   %end = memref.load %slot_ends[%slot] : memref<?xindex>
@@ -80,7 +80,7 @@ func.func private @reaxis_evict(%dst: memref<?xi8>, %slot_bytes: memref<?xi8>,
 // Moves %length bytes of the scratch panel to the destination. %ahead leads to a row soon to come.
 func.func private @reaxis_stream_row(%scratch: memref<?xi8>, %from: index, %dst: memref<?xi8>,
     %to: index, %length: index, %ahead: index, %slot_bytes: memref<?xi8>,
-    %slot_ends: memref<?xindex>, %slot: index) attributes {always_inline} {
+    %slot_ends: memref<?xindex>, %slot: index) attributes {passthrough = ["alwaysinline"]} {
   %c0 = arith.constant 0 : index
   %c63 = arith.constant 63 : index
   %c64 = arith.constant 64 : index

@@ -50,10 +50,16 @@ public:
       arithmetic.emplace(emitter, *problem.epilogue, copy.getFactors(), target);
   }
 
-  /// Each store pulls in the shuffles and loads that it needs, which keeps few values live.
   void replaceCopy() {
-    for (const shuffle::Store &store : network.stores)
+    int packsRun = 0;
+    for (const shuffle::Store &store : network.stores) {
+      if (network.followsSource)
+        for (const shuffle::OutputLane &lane : store.lanes)
+          for (; packsRun <= lane.pack; ++packsRun)
+            for (int output : network.programs[network.packs[packsRun].program].outputs)
+              evaluate(packsRun, output);
       emitStore(store);
+    }
     copy.erase();
   }
 

@@ -1,5 +1,7 @@
 #include "dialects/Shuffle/Network.h"
 
+#include "runtime/core/target.h"
+
 #include <algorithm>
 #include <bit>
 #include <map>
@@ -210,10 +212,12 @@ bool areConsecutive(const std::vector<Piece> &pieces, int unitsPerLane) {
 }
 
 Network buildNetwork(const core::Problem &problem, const core::Box &tile, NetworkOptions options) {
-  const Network empty{.unitBytes =
-                          static_cast<int>(std::min<int64_t>(problem.src_element_bytes, 8)),
-                      .src = core::footprint(problem, tile, core::Side::src),
-                      .dst = core::footprint(problem, tile, core::Side::dst)};
+  const Network empty{
+      .unitBytes = static_cast<int>(std::min<int64_t>(problem.src_element_bytes, 8)),
+      .src = core::footprint(problem, tile, core::Side::src),
+      .dst = core::footprint(problem, tile, core::Side::dst),
+      .followsSource =
+          core::rows_per_set(problem, tile, core::Side::src, core::l1_way_bytes) > core::l1_ways};
   const int unitsPerElement = static_cast<int>(problem.src_element_bytes) / empty.unitBytes;
   const Numbering src = number(problem, tile, empty.src, core::Side::src, unitsPerElement);
   const Numbering dst = number(problem, tile, empty.dst, core::Side::dst, unitsPerElement);
@@ -229,7 +233,11 @@ Network buildNetwork(const core::Problem &problem, const core::Box &tile, Networ
     const Cutter srcCutter{src.runUnits, cellUnits.value_or(src.runUnits), empty.unitsPerLane()};
     const Cutter dstCutter{dst.runUnits, cellUnits.value_or(dst.runUnits), empty.unitsPerLane(),
                            !options.exactStores};
-    const std::vector<Group> groups = formGroups(sources, srcCutter, dstCutter);
+    std::vector<Group> groups = formGroups(sources, srcCutter, dstCutter);
+    if (network.followsSource)
+      std::ranges::sort(groups, {}, [](const Group &group) {
+        return std::pair(std::ranges::min(group.inputs), group.outputs.front());
+      });
     std::map<std::vector<Layout>, std::vector<const Group *>> patterns;
     for (const Group &group : groups)
       patterns[group.layouts].push_back(&group);

@@ -57,6 +57,10 @@ struct Network {
   int unitBytes = 1; ///< A source element, or half of one of 16 bytes.
   core::Footprint src;
   core::Footprint dst;
+  /// Whether the packs run in their order, which finishes with each row of the source before it
+  /// goes on. That is for rows which would evict one another from L1. Otherwise a pack runs when a
+  /// store needs it, which keeps fewer values live.
+  bool followsSource = false;
   std::vector<LaneProgram> programs;
   std::vector<Pack> packs;
   std::vector<Store> stores; ///< By rising address, which is the order in which they must happen.

@@ -57,6 +57,9 @@ NetworkCost countInstructions(const Network &network) {
   std::vector<int> programPeaks(network.programs.size());
   std::ranges::transform(network.programs, programPeaks.begin(), peakLiveValues);
   double waiting = 0;
+  if (network.followsSource)
+    for (const Pack &pack : std::span(network.packs).first(network.packs.size() * 3 / 4))
+      cost.peakRegisters += std::ssize(network.programs[pack.program].outputs);
   for (const Store &store : network.stores) {
     countStore(store, network, cost);
     for (const OutputLane &source : store.lanes) {

@@ -34,6 +34,21 @@ Footprint footprint(const Problem &problem, const Box &box, Side side) {
   return result;
 }
 
+double rows_per_set(const Problem &problem, const Box &box, Side side, int64_t way_bytes) {
+  double rows = 1;
+  int64_t spacing = way_bytes;
+  for (size_t index : footprint(problem, box, side).row_loops) {
+    const int64_t stride = stride_bytes(problem.loops[index], side).factor;
+    // Only a loop that comes back to the same sets adds to the crowd.
+    if (const int64_t step = std::gcd(stride, way_bytes);
+        stride != 0 && box[index] * step > spacing) {
+      rows *= static_cast<double>(box[index]) * std::min(step, spacing) / spacing;
+      spacing = std::min(step, spacing);
+    }
+  }
+  return rows;
+}
+
 std::vector<size_t> loops_by_stride(const Problem &problem, Side side) {
   std::vector<size_t> order(problem.loops.size());
   std::iota(order.rbegin(), order.rend(), size_t{0});

@@ -9,6 +9,10 @@
 namespace reaxis::core {
 
 inline constexpr int64_t cache_line_bytes = 64;
+/// An L1 cache is indexed within the page, and has at least this many ways on the cores that
+/// matter.
+inline constexpr int64_t l1_way_bytes = 4096;
+inline constexpr int64_t l1_ways = 8;
 
 /// An architecture with the ISA features in use. The x86 levels are those of the psABI.
 enum class Isa { x86_64, x86_64_v2, x86_64_v3, x86_64_v4, aarch64 };
