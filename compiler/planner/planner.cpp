@@ -43,6 +43,15 @@ double cycles(const PricedTile &tile, Stores stores) {
          (stores == Stores::streamed ? tile.overlap_cycles : 0);
 }
 
+/// The longest run of the destination, up to `most_bytes`, that draws on at most `most_rows` rows of the
+/// source. It is never so short as to leave slices idle.
+int64_t lengthen_dst_run(Recipe recipe, const Problem &problem, int64_t most_bytes, int64_t most_rows) {
+  for (recipe.dst_run_bytes = most_bytes; recipe.dst_run_bytes > interleave_bytes; recipe.dst_run_bytes /= 2)
+    if (core::footprint(problem, choose_panel(recipe, problem), Side::src).row_count <= most_rows)
+      break;
+  return recipe.dst_run_bytes;
+}
+
 std::string in_kib(double bytes) { return concat(std::llround(bytes / 1024), " KiB"); }
 
 void note(std::vector<std::string> *reasons, std::string reason) {
@@ -112,8 +121,8 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
 }
 
 void Planner::block_for_cache(Recipe &recipe, Reasons *reasons) const {
-  recipe.dst_run_bytes = 4096;
-  recipe.block_bytes = target_.l1_bytes / 4;
+  recipe.dst_run_bytes = lengthen_dst_run(recipe, problem_, 4096, 64);
+ recipe.block_bytes = target_.l1_bytes;
   note(reasons,
        "Blocks follow the destination, because a store that misses costs more than a load.");
 }
@@ -124,19 +133,11 @@ void Planner::block_for_memory(Recipe &recipe, Reasons *reasons) const {
   recipe.block_bytes = target_.l2_bytes / (recipe.prefetch_dst ? 8 : 4);
   recipe.block_walk = recipe.stores == Stores::staged ? Side::dst : Side::src;
   // Each row of the source that a panel reads is a stream for the memory to serve.
-  const auto rows_for = [&](int64_t bytes) {
-    Recipe trial = recipe;
-    trial.dst_run_bytes = bytes;
-    return choose_panel(trial, problem_);
-  };
-  recipe.dst_run_bytes = interleave_bytes;
-  while (recipe.dst_run_bytes < 2048 &&
-         core::footprint(problem_, rows_for(2 * recipe.dst_run_bytes), Side::src).row_count <= 16)
-    recipe.dst_run_bytes *= 2;
+ recipe.dst_run_bytes = lengthen_dst_run(recipe, problem_, 2048, 16);
   note(reasons, concat("A block writes runs of about ", recipe.dst_run_bytes,
                        " bytes, and fetches the next block into L2 meanwhile."));
 
-  if (core::rows_per_set(problem_, rows_for(recipe.dst_run_bytes), Side::src,
+  if (core::rows_per_set(problem_, choose_panel(recipe, problem_), Side::src,
                          target_.l2_bytes / l2_ways) > 2 * l2_ways) {
     recipe.dst_run_bytes /= 2;
     recipe.block_bytes = target_.l1_bytes / 2;
