@@ -29,24 +29,17 @@ double traffic_bytes(const Problem &problem) {
 /// The last level is shared, so a tensor stops fitting well before it fills it.
 double cacheable_bytes(const core::Target &target) { return 0.42 * target.l3_bytes; }
 
-/// The longest contiguous run of the destination.
-double dst_run_bytes(const Problem &problem) {
-  double bytes = problem.dst_element_bytes();
-  for (size_t index : core::loops_by_stride(problem, Side::dst))
-    if (core::estimate(problem.loops[index].dst_stride_bytes) == bytes)
-      bytes *= core::estimate(problem.loops[index].extent);
-  return bytes;
-}
-
 double cycles(const PricedTile &tile, Stores stores) {
   return tile.cycles + (stores == Stores::cached ? tile.dst_conflict_cycles : 0) +
          (stores == Stores::streamed ? tile.overlap_cycles : 0);
 }
 
-/// The longest run of the destination, up to `most_bytes`, that draws on at most `most_rows` rows of the
-/// source. It is never so short as to leave slices idle.
-int64_t lengthen_dst_run(Recipe recipe, const Problem &problem, int64_t most_bytes, int64_t most_rows) {
-  for (recipe.dst_run_bytes = most_bytes; recipe.dst_run_bytes > interleave_bytes; recipe.dst_run_bytes /= 2)
+/// The longest run of the destination, up to `most_bytes`, that draws on at most `most_rows` rows
+/// of the source. It is never so short as to leave slices idle.
+int64_t lengthen_dst_run(Recipe recipe, const Problem &problem, int64_t most_bytes,
+                         int64_t most_rows) {
+  for (recipe.dst_run_bytes = most_bytes; recipe.dst_run_bytes > interleave_bytes;
+       recipe.dst_run_bytes /= 2)
     if (core::footprint(problem, choose_panel(recipe, problem), Side::src).row_count <= most_rows)
       break;
   return recipe.dst_run_bytes;
@@ -76,21 +69,31 @@ Stores Planner::choose_stores(Reasons *reasons) const {
                                          " of cache that can be counted on."));
   if (problem_.accumulates())
     return choose(Stores::cached, "Stores are cached, because the destination is read first.");
-  if (dst_run_bytes(problem_) < 8 * line_bytes)
-    return choose(Stores::cached,
-                  "Stores are cached: the destination has too many gaps to stream.");
 
   const std::vector<PricedTile> direct = rank_tiles(Stores::streamed);
   constexpr double staging_cycles = 4;
   if (direct.empty() ||
       cycles(direct.front(), Stores::streamed) >
-          cycles(rank_tiles(Stores::staged).front(), Stores::staged) + staging_cycles)
-    return choose(Stores::staged, concat("Stores bypass the cache, which ", in_kib(traffic),
-                                         " would overflow. They are staged, because no good tile "
-                                         "falls on the destination's lines."));
-  return choose(Stores::streamed,
-                concat("Stores bypass the cache, which ", in_kib(traffic),
-                       " would overflow. They are staged only if the destination is misaligned."));
+          cycles(rank_tiles(Stores::staged).front(), Stores::staged) + staging_cycles) {
+    note(reasons, "No good tile falls on the destination's lines.");
+    return choose_unaligned_stores(reasons);
+  }
+  return choose(Stores::streamed, concat("Stores bypass the cache, which ", in_kib(traffic),
+                                         " would overflow, if the destination is aligned."));
+}
+
+Stores Planner::choose_unaligned_stores(Reasons *reasons) const {
+  if (chain_bytes(choose_recipe(Stores::staged)) < 8 * line_bytes) {
+    note(reasons, "Stores are cached, because staging would leave too many lines incomplete.");
+    return Stores::cached;
+  }
+  note(reasons, "Stores are staged, and so bypass the cache in whole lines.");
+  return Stores::staged;
+}
+
+double Planner::chain_bytes(const Recipe &staged) const {
+  const core::Schedule schedule = compiler::make_schedule(staged, staged, problem_, target_);
+  return schedule.stores == Stores::staged ? core::find_chain(problem_, schedule).bytes : 0;
 }
 
 std::vector<PricedTile> Planner::rank_tiles(Stores stores) const {
@@ -122,7 +125,7 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
 
 void Planner::block_for_cache(Recipe &recipe, Reasons *reasons) const {
   recipe.dst_run_bytes = lengthen_dst_run(recipe, problem_, 4096, 64);
- recipe.block_bytes = target_.l1_bytes;
+  recipe.block_bytes = target_.l1_bytes;
   note(reasons,
        "Blocks follow the destination, because a store that misses costs more than a load.");
 }
@@ -130,23 +133,49 @@ void Planner::block_for_cache(Recipe &recipe, Reasons *reasons) const {
 void Planner::block_for_memory(Recipe &recipe, Reasons *reasons) const {
   recipe.prefetch_src = true;
   recipe.prefetch_dst = recipe.stores == Stores::cached;
-  recipe.block_bytes = target_.l2_bytes / (recipe.prefetch_dst ? 8 : 4);
+  recipe.block_bytes = target_.l2_bytes / (recipe.stores == Stores::streamed ? 4 : 8);
   recipe.block_walk = recipe.stores == Stores::staged ? Side::dst : Side::src;
   // Each row of the source that a panel reads is a stream for the memory to serve.
- recipe.dst_run_bytes = lengthen_dst_run(recipe, problem_, 2048, 16);
-  note(reasons, concat("A block writes runs of about ", recipe.dst_run_bytes,
-                       " bytes, and fetches the next block into L2 meanwhile."));
-
+  recipe.dst_run_bytes = lengthen_dst_run(recipe, problem_, 2048, 16);
   if (core::rows_per_set(problem_, choose_panel(recipe, problem_), Side::src,
                          target_.l2_bytes / l2_ways) > 2 * l2_ways) {
     recipe.dst_run_bytes /= 2;
     recipe.block_bytes = target_.l1_bytes / 2;
-    note(reasons, "That is halved and blocks are small, since the source's rows compete for L2.");
+    note(reasons, "Blocks are small, since the source's rows compete for one set of L2.");
+  }
+  if (recipe.stores == Stores::staged)
+    lengthen_chain(recipe);
+  note(reasons, concat("A block writes runs of about ", recipe.dst_run_bytes,
+                       " bytes, and fetches the next block into L2 meanwhile."));
+}
+
+/// Each end of a chain costs as much as several lines, so a panel may have to take whole rows of
+/// the destination, or a block fewer of them, before rows join up.
+void Planner::lengthen_chain(Recipe &recipe) const {
+  constexpr double enough_bytes = 48 * line_bytes;
+  const Recipe first = recipe;
+  double longest = chain_bytes(recipe);
+  for (const int64_t shrink : {1, 4}) {
+    for (int64_t run_bytes = first.dst_run_bytes; run_bytes <= 4096; run_bytes *= 2) {
+      if (longest >= enough_bytes)
+        return;
+      Recipe other = first;
+      other.dst_run_bytes = run_bytes;
+      other.block_bytes /= shrink;
+      if (run_bytes > 2 * interleave_bytes)
+        other.panel_src_run_bytes = 0;
+      if (const double bytes = chain_bytes(other); bytes > longest) {
+        longest = bytes;
+        recipe = std::move(other);
+      }
+    }
   }
 }
 
 core::Schedule Planner::make_schedule(const Recipe &recipe) const {
-  return compiler::make_schedule(recipe, choose_recipe(Stores::staged), problem_, target_);
+  const bool falls_back = recipe.stores == Stores::streamed;
+  return compiler::make_schedule(
+      recipe, falls_back ? choose_recipe(choose_unaligned_stores()) : recipe, problem_, target_);
 }
 
 Planning plan(const Problem &problem, const core::Target &target) {

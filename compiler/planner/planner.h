@@ -33,6 +33,9 @@ public:
   core::Schedule make_schedule(const Recipe &recipe) const;
 
 private:
+  Stores choose_unaligned_stores(Reasons *reasons = nullptr) const;
+  double chain_bytes(const Recipe &staged) const;
+  void lengthen_chain(Recipe &recipe) const;
   void block_for_cache(Recipe &recipe, Reasons *reasons) const;
   void block_for_memory(Recipe &recipe, Reasons *reasons) const;
 

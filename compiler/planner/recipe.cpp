@@ -116,12 +116,12 @@ Box choose_panel(const Recipe &recipe, const Problem &problem) {
   return reach(along_dst, recipe.tile, problem, Side::src, recipe.panel_src_run_bytes);
 }
 
-core::Schedule make_schedule(const Recipe &recipe, const Recipe &staged, const Problem &problem,
+core::Schedule make_schedule(const Recipe &recipe, const Recipe &otherwise, const Problem &problem,
                              const core::Target &target) {
   core::Schedule schedule = follow(recipe, problem, target);
   if (schedule.stores != Stores::streamed || !core::line_distances(problem, schedule))
     return follow_within_limits(recipe, problem, target);
-  schedule.otherwise = {follow_within_limits(staged, problem, target)};
+  schedule.otherwise = {follow_within_limits(otherwise, problem, target)};
   return schedule;
 }
 

@@ -26,8 +26,8 @@ struct Recipe {
 core::Box choose_panel(const Recipe &recipe, const core::Problem &problem);
 
 /// Always legal: it stages what cannot be streamed, and shrinks what is too large to stage. A
-/// streamed schedule falls back on `staged`.
-core::Schedule make_schedule(const Recipe &recipe, const Recipe &staged,
+/// streamed schedule falls back on `otherwise`.
+core::Schedule make_schedule(const Recipe &recipe, const Recipe &otherwise,
                              const core::Problem &problem, const core::Target &target);
 
 } // namespace reaxis::compiler

@@ -179,9 +179,10 @@ Stager::Stager(const Nest &nest, Value dst) : nest(nest), emitter(nest.emitter),
     strides[loop] = std::exchange(bytes, bytes * panel[loop]);
 
   // Rows that come one after another have neighbouring slots.
+  const core::Chain chain = core::find_chain(nest.problem, nest.schedule);
   slotStrides.resize(panel.size(), 0);
   for (size_t loop : llvm::reverse(nest.schedule.panel_order))
-    if (!llvm::is_contained(shape.run_loops, loop) && block[loop] > 1)
+    if (!llvm::is_contained(chain.loops, loop) && block[loop] > 1)
       slotStrides[loop] = std::exchange(slotCount, slotCount * block[loop]);
 
   scratch = reserveArray(emitter, origin + bytes, emitter.getI8Type());

@@ -39,10 +39,10 @@ public:
       : copy(copy), emitter(copy), problem(copy.parseProblem()) {
     for (const core::Loop &loop : problem.loops)
       tile.push_back(loop.extent.factor);
-    network =
-        shuffle::buildNetwork(problem, tile,
-                              {.vectorBytes = static_cast<int>(*copy.getVectorBytes()),
-                               .exactStores = problem.accumulates() || copy.getNontemporal()});
+    network = shuffle::buildNetwork(problem, tile,
+                                    {.vectorBytes = static_cast<int>(*copy.getVectorBytes()),
+                                     .exactStores = problem.accumulates() || copy.getNontemporal(),
+                                     .wholeStores = copy.getNontemporal()});
     packValues.resize(network.packs.size());
     srcRows = emitRowOffsets(copy.getSrcOffset(), network.src, core::Side::src);
     dstRows = emitRowOffsets(copy.getDstOffset(), network.dst, core::Side::dst);

@@ -72,10 +72,11 @@ struct Cutter {
     return {unit / runUnits, begin, std::min(laneUnits, cellEnd - begin)};
   }
 
-  /// A short piece as a full lane, if its run goes on that far.
+  /// A short piece as a full lane, or else as one access, if its run goes on that far.
   Piece widen(Piece piece) const {
-    if (overlaps && piece.offset + laneUnits <= runUnits)
-      piece.count = laneUnits;
+    for (const int count : {laneUnits, static_cast<int>(std::bit_ceil<unsigned>(piece.count))})
+      if (overlaps && piece.offset + count <= runUnits)
+        return {piece.row, piece.offset, count};
     return piece;
   }
 };
@@ -185,20 +186,22 @@ void joinStores(Network &network, const PlacedLanes &placed, const Cutter &dst, 
   }
 }
 
-/// The cell that keeps whole the short run which both sides share, such as a 3-byte pixel, if lanes
-/// would cut through it.
-std::optional<int> findOddCell(const Network &network, const core::Box &tile, const Numbering &src,
-                               int unitsPerElement) {
-  if (network.src.run_loops.empty() || network.dst.run_loops.empty())
-    return {};
-  const size_t loop = network.src.run_loops.front();
-  if (loop != network.dst.run_loops.front() || src.steps[loop] < 0)
-    return {};
-  const int shared = static_cast<int>(tile[loop]) * unitsPerElement;
-  const int laneUnits = network.unitsPerLane();
-  if (shared % laneUnits == 0 || laneUnits % shared == 0)
-    return {};
-  return shared * std::max<int>(1, std::bit_floor(static_cast<unsigned>(laneUnits / shared)));
+/// The sizes of cell worth trying on one side: the whole run and, if lanes would cut through its
+/// innermost loop, cells that keep that loop whole. Those waste part of each lane, but make a
+/// 3-byte pixel or a 6 by 7 matrix as regular as a power of two.
+std::vector<int> listCells(const core::Footprint &shape, const core::Box &tile, int runUnits,
+                           int unitsPerElement, int laneUnits) {
+  std::vector<int> cells = {runUnits};
+  if (shape.run_loops.size() < 2)
+    return cells;
+  const int inner = static_cast<int>(tile[shape.run_loops.front()]) * unitsPerElement;
+  if (inner % laneUnits == 0 || laneUnits % inner == 0)
+    return cells;
+  cells.push_back(inner);
+  if (const int most = inner * std::bit_floor<unsigned>(laneUnits / inner);
+      inner < most && most < runUnits)
+    cells.push_back(most);
+  return cells;
 }
 
 } // namespace
@@ -228,11 +231,10 @@ Network buildNetwork(const core::Problem &problem, const core::Box &tile, Networ
   const int narrowing = static_cast<int>(
       std::max<int64_t>(1, problem.src_element_bytes / problem.dst_element_bytes()));
 
-  const auto build = [&](std::optional<int> cellUnits) {
+  const auto build = [&](int srcCell, int dstCell) {
     Network network = empty;
-    const Cutter srcCutter{src.runUnits, cellUnits.value_or(src.runUnits), empty.unitsPerLane()};
-    const Cutter dstCutter{dst.runUnits, cellUnits.value_or(dst.runUnits), empty.unitsPerLane(),
-                           !options.exactStores};
+    const Cutter srcCutter{src.runUnits, srcCell, empty.unitsPerLane()};
+    const Cutter dstCutter{dst.runUnits, dstCell, empty.unitsPerLane(), !options.exactStores};
     std::vector<Group> groups = formGroups(sources, srcCutter, dstCutter);
     if (network.followsSource)
       std::ranges::sort(groups, {}, [](const Group &group) {
@@ -252,13 +254,14 @@ Network buildNetwork(const core::Problem &problem, const core::Box &tile, Networ
     return network;
   };
 
-  Network best = build({});
-  if (const auto cellUnits = findOddCell(empty, tile, src, unitsPerElement)) {
-    Network inCells = build(cellUnits);
-    if (countInstructions(inCells).cycles() < countInstructions(best).cycles())
-      best = std::move(inCells);
-  }
-  return best;
+  const int laneUnits = empty.unitsPerLane();
+  std::vector<Network> networks;
+  for (int srcCell : listCells(empty.src, tile, src.runUnits, unitsPerElement, laneUnits))
+    for (int dstCell : listCells(empty.dst, tile, dst.runUnits, unitsPerElement, laneUnits))
+      if (!options.wholeStores || dstCell == dst.runUnits)
+        networks.push_back(build(srcCell, dstCell));
+  return std::move(*std::ranges::min_element(
+      networks, {}, [](const Network &network) { return countInstructions(network).cycles(); }));
 }
 
 } // namespace mlir::reaxis::shuffle

@@ -73,6 +73,8 @@ struct NetworkOptions {
   /// Writes each byte once. Otherwise a store may overlap its neighbour, or run into the next one's
   /// bytes before that overwrites them. No access leaves the tile either way.
   bool exactStores = false;
+  /// Cuts the destination only at multiples of a lane, as non-temporal stores need.
+  bool wholeStores = false;
 };
 
 /// The network for the box `tile` of `problem`.

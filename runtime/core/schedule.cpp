@@ -41,11 +41,10 @@ Flaw find_order_flaw(std::string_view name, const LoopOrder &order, const Proble
                 " loops once, counting from 0");
 }
 
-/// How many separate runs of the destination the panels of one block write.
+/// How many chains the panels of one block write.
 int64_t staged_row_count(const Problem &problem, const Schedule &schedule) {
   Box rows = largest_box(problem, schedule, schedule.block);
-  const Box panel = largest_box(problem, schedule, schedule.panel);
-  for (size_t index : footprint(problem, panel, Side::dst).run_loops)
+  for (size_t index : find_chain(problem, schedule).loops)
     rows[index] = 1;
   return volume(rows);
 }
@@ -98,6 +97,33 @@ Box largest_box(const Problem &problem, const Schedule &schedule, const Box &siz
       largest[index] += tile - 1;
   }
   return largest;
+}
+
+Chain find_chain(const Problem &problem, const Schedule &schedule) {
+  const Box panel = largest_box(problem, schedule, schedule.panel);
+  const Box block = largest_box(problem, schedule, schedule.block);
+  const auto depth = [&](size_t index) {
+    return std::ranges::find(schedule.panel_order, index) - schedule.panel_order.begin();
+  };
+  // A loop carries on from those inside it if it steps only once they have run to their end.
+  const auto waits_for = [&](size_t outer, size_t inner) {
+    const Size extent = problem.loops[inner].extent;
+    return block[outer] == 1 || extent == panel[inner] ||
+           (extent == block[inner] && panel[outer] == 1 && depth(outer) < depth(inner));
+  };
+
+  Chain chain;
+  Size bytes = problem.dst_element_bytes();
+  for (size_t index : loops_by_stride(problem, Side::dst)) {
+    const Loop &loop = problem.loops[index];
+    if (loop.dst_stride_bytes != bytes ||
+        !std::ranges::all_of(chain.loops, [&](size_t inner) { return waits_for(index, inner); }))
+      break;
+    chain.loops.push_back(index);
+    bytes = bytes * loop.extent;
+  }
+  chain.bytes = estimate(bytes);
+  return chain;
 }
 
 std::optional<std::vector<Size>> line_distances(const Problem &problem, const Schedule &schedule) {

@@ -67,6 +67,15 @@ Schedule scalar_schedule(const Problem &problem);
 /// The most that a box of nominal `size` takes of each loop, counting a tail that it absorbs.
 Box largest_box(const Problem &problem, const Schedule &schedule, const Box &size);
 
+/// The stretch of the destination that staged panels write from one end to the other, so that only
+/// its two ends can leave a line incomplete. Blocks are taken to go in the destination's order.
+struct Chain {
+  std::vector<size_t> loops;
+  double bytes = 0;
+};
+
+Chain find_chain(const Problem &problem, const Schedule &schedule);
+
 /// Tiles write whole cache lines if the destination starts on one and each of these distances,
 /// which depend on the extents given at the call, is a multiple of a line. Absent if they never do.
 std::optional<std::vector<Size>> line_distances(const Problem &problem, const Schedule &schedule);
