@@ -119,12 +119,14 @@ TEST_F(Mounts, AWarmedFolderWorksReadOnlyWithNoWorker) {
 }
 
 TEST_F(Processes, ExecutableMemoryRefused) {
-  EXPECT_THAT(host("no-exec 7"),
+  // The leak checker does not work under a seccomp filter.
+  EXPECT_THAT(shell("ASAN_OPTIONS=detect_leaks=0 \"$HOST\" no-exec 7"),
               EndsWith("generic: the system refuses executable memory: Permission denied\n"));
 }
 
 TEST_F(Processes, ForkWithThreadsAndTheWorkerRunning) {
-  EXPECT_EQ(shell("REAXIS_CACHE_DIR= \"$HOST\" fork; echo $?"), "0\n");
+  // A child can never free what the parent's other threads held.
+  EXPECT_EQ(shell("ASAN_OPTIONS=detect_leaks=0 REAXIS_CACHE_DIR= \"$HOST\" fork; echo $?"), "0\n");
 }
 
 TEST_F(Processes, ExitDuringACompileLeavesNoProcess) {
