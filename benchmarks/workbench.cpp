@@ -136,6 +136,7 @@ void compare_with_upstream(std::span<const Transpose> cases) {
 
 void use_cached_stores(Schedule &schedule) {
   schedule.stores = Schedule::Stores::cached;
+  schedule.least_bytes = 0;
   schedule.otherwise.clear();
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/core/scanner.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace reaxis::compiler {
@@ -20,6 +21,9 @@ constexpr int64_t line_bytes = core::cache_line_bytes;
 /// of the last-level cache busy, whatever the pitch.
 constexpr int64_t interleave_bytes = 4 * line_bytes;
 constexpr int64_t l2_ways = 8;
+
+/// With extents given at the call, schedules are made for small tensors and for large ones alike.
+bool size_is_known(const Problem &problem) { return problem.element_count().is_constant(); }
 
 double traffic_bytes(const Problem &problem) {
   return core::estimate(problem.element_count()) *
@@ -45,6 +49,23 @@ int64_t lengthen_dst_run(Recipe recipe, const Problem &problem, int64_t most_byt
   return recipe.dst_run_bytes;
 }
 
+/// Whether the rows that a panel reads compete for one set of L2, so that few of them stay there.
+bool src_rows_collide(const Recipe &recipe, const Problem &problem, const core::Target &target) {
+  return core::rows_per_set(problem, choose_panel(recipe, problem), Side::src,
+                            target.l2_bytes / l2_ways) > 2 * l2_ways;
+}
+
+/// Whether the rows that a tile writes are a large power of two apart. Streamed one line of each at
+/// a time, they then all queue for the same part of the memory system.
+bool dst_rows_collide(const core::Box &tile, const Problem &problem) {
+  const core::Footprint rows = core::footprint(problem, tile, Side::dst);
+  return rows.row_count >= 8 && std::ranges::all_of(rows.row_loops, [&](size_t loop) {
+           const core::Size pitch = problem.loops[loop].dst_stride_bytes;
+           return pitch.is_constant() && pitch.factor >= 2048 &&
+                  std::has_single_bit<uint64_t>(pitch.factor);
+         });
+}
+
 std::string in_kib(double bytes) { return concat(std::llround(bytes / 1024), " KiB"); }
 
 void note(std::vector<std::string> *reasons, std::string reason) {
@@ -63,7 +84,7 @@ Stores Planner::choose_stores(Reasons *reasons) const {
     note(reasons, std::move(reason));
     return stores;
   };
-  if (traffic < cacheable_bytes(target_))
+  if (size_is_known(problem_) && traffic < cacheable_bytes(target_))
     return choose(Stores::cached, concat("Stores are cached: the two tensors, ", in_kib(traffic),
                                          ", stay within the ", in_kib(cacheable_bytes(target_)),
                                          " of cache that can be counted on."));
@@ -71,15 +92,23 @@ Stores Planner::choose_stores(Reasons *reasons) const {
     return choose(Stores::cached, "Stores are cached, because the destination is read first.");
 
   const std::vector<PricedTile> direct = rank_tiles(Stores::streamed);
-  constexpr double staging_cycles = 4;
+  constexpr double staging_cycles = 7;
   if (direct.empty() ||
       cycles(direct.front(), Stores::streamed) >
           cycles(rank_tiles(Stores::staged).front(), Stores::staged) + staging_cycles) {
     note(reasons, "No good tile falls on the destination's lines.");
     return choose_unaligned_stores(reasons);
   }
-  return choose(Stores::streamed, concat("Stores bypass the cache, which ", in_kib(traffic),
-                                         " would overflow, if the destination is aligned."));
+  const core::Box &tile = direct.front().proposal.tile;
+  if (dst_rows_collide(tile, problem_) &&
+      !src_rows_collide({tile, interleave_bytes}, problem_, target_)) {
+    note(reasons,
+         "The destination's pitch is a large power of two, so it is best written a row at a time.");
+    return choose_unaligned_stores(reasons);
+  }
+  return choose(
+      Stores::streamed,
+      "Stores bypass the cache, which the tensors would overflow, if the destination is aligned.");
 }
 
 Stores Planner::choose_unaligned_stores(Reasons *reasons) const {
@@ -116,7 +145,9 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
                        std::round(10 * cycles(tiles.front(), stores)) / 10, " cycles a line."));
 
   Recipe recipe{.tile = best.tile, .panel_src_run_bytes = line_bytes, .stores = stores};
-  if (stores == Stores::cached && traffic_bytes(problem_) < cacheable_bytes(target_))
+  const bool fits = traffic_bytes(problem_) < cacheable_bytes(target_) ||
+                    (!size_is_known(problem_) && !problem_.accumulates());
+  if (stores == Stores::cached && fits)
     block_for_cache(recipe, reasons);
   else
     block_for_memory(recipe, reasons);
@@ -134,17 +165,22 @@ void Planner::block_for_memory(Recipe &recipe, Reasons *reasons) const {
   recipe.prefetch_src = true;
   recipe.prefetch_dst = recipe.stores == Stores::cached;
   recipe.block_bytes = target_.l2_bytes / (recipe.stores == Stores::streamed ? 4 : 8);
+  if (size_is_known(problem_) && traffic_bytes(problem_) < 0.75 * target_.l3_bytes)
+    recipe.block_bytes = target_.l1_bytes;
   recipe.block_walk = recipe.stores == Stores::staged ? Side::dst : Side::src;
   // Each row of the source that a panel reads is a stream for the memory to serve.
   recipe.dst_run_bytes = lengthen_dst_run(recipe, problem_, 2048, 16);
-  if (core::rows_per_set(problem_, choose_panel(recipe, problem_), Side::src,
-                         target_.l2_bytes / l2_ways) > 2 * l2_ways) {
+  if (src_rows_collide(recipe, problem_, target_)) {
     recipe.dst_run_bytes /= 2;
     recipe.block_bytes = target_.l1_bytes / 2;
     note(reasons, "Blocks are small, since the source's rows compete for one set of L2.");
-  }
-  if (recipe.stores == Stores::staged)
+  } else if (recipe.stores == Stores::staged) {
+    if (dst_rows_collide(recipe.tile, problem_)) {
+      recipe.dst_run_bytes = std::max(recipe.dst_run_bytes, 2 * interleave_bytes);
+      recipe.block_bytes = target_.l2_bytes / 4;
+    }
     lengthen_chain(recipe);
+  }
   note(reasons, concat("A block writes runs of about ", recipe.dst_run_bytes,
                        " bytes, and fetches the next block into L2 meanwhile."));
 }
@@ -174,8 +210,22 @@ void Planner::lengthen_chain(Recipe &recipe) const {
 
 core::Schedule Planner::make_schedule(const Recipe &recipe) const {
   const bool falls_back = recipe.stores == Stores::streamed;
-  return compiler::make_schedule(
+  core::Schedule schedule = compiler::make_schedule(
       recipe, falls_back ? choose_recipe(choose_unaligned_stores()) : recipe, problem_, target_);
+  if (size_is_known(problem_))
+    return schedule;
+
+  // Only the call can tell whether the tensors overflow the cache.
+  const Recipe small = choose_recipe(Stores::cached);
+  const double written = problem_.dst_element_bytes();
+  for (core::Schedule *level = &schedule; level->stores != Stores::cached;
+       level = &level->otherwise.front()) {
+    level->least_bytes =
+        std::llround(cacheable_bytes(target_) * written / (written + problem_.src_element_bytes));
+    if (level->otherwise.empty())
+      level->otherwise = {compiler::make_schedule(small, small, problem_, target_)};
+  }
+  return schedule;
 }
 
 Planning plan(const Problem &problem, const core::Target &target) {
@@ -183,6 +233,10 @@ Planning plan(const Problem &problem, const core::Target &target) {
   Planning planning;
   const Stores stores = planner.choose_stores(&planning.reasons);
   planning.schedule = planner.make_schedule(planner.choose_recipe(stores, &planning.reasons));
+  if (planning.schedule.least_bytes > 0)
+    planning.reasons.push_back(concat("A call that writes less than ",
+                                      in_kib(planning.schedule.least_bytes),
+                                      " takes a schedule for the cache instead."));
   return planning;
 }
 

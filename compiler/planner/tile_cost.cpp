@@ -27,8 +27,17 @@ constexpr double scalar_element_cycles = 2;
 constexpr double instruction_cycles =
     0.01; ///< For each line: of two equal tiles, the shorter wins.
 
-bool has_conflicts(const core::Problem &problem, const core::Box &tile, core::Side side) {
-  return core::rows_per_set(problem, tile, side, core::l1_way_bytes) > core::l1_ways;
+/// Whether a tile's rows may evict one another from L1 before its neighbour fills their lines. A
+/// pitch that is given at the call is often a power of two.
+bool has_dst_conflicts(const core::Problem &problem, const core::Box &tile,
+                       const core::Footprint &dst) {
+  const bool pitch_is_known = std::ranges::all_of(dst.row_loops, [&](size_t loop) {
+    return problem.loops[loop].dst_stride_bytes.is_constant();
+  });
+  const double rows = pitch_is_known
+                          ? core::rows_per_set(problem, tile, core::Side::dst, core::l1_way_bytes)
+                          : static_cast<double>(dst.row_count);
+  return dst.run_bytes < core::cache_line_bytes && rows >= core::l1_ways;
 }
 
 /// How often a tile fetches a line of the source again, because its rows compete for one set of L1.
@@ -78,9 +87,7 @@ PricedTile price(const core::Problem &problem, const core::Target &target, TileP
                         dst_line_cycles * lines_touched(network.dst) +
                         conflict_cycles * count_src_refetches(network, target.vector_bytes());
   const double dst_conflicts =
-      network.dst.run_bytes < line_bytes && has_conflicts(problem, tile, core::Side::dst)
-          ? conflict_cycles * network.dst.row_count
-          : 0;
+      has_dst_conflicts(problem, tile, network.dst) ? conflict_cycles * network.dst.row_count : 0;
   const double size_penalty = instruction_cycles * (cost.loads + cost.shuffles + cost.stores);
   const double tails = tail_factor(problem, tile, cycles);
   const double per_line = tails / lines;

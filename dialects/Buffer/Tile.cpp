@@ -158,11 +158,22 @@ private:
   Value tileCounter; ///< Null without prefetches.
 };
 
-Value emitTilesFallOnLines(Emitter &emitter, CopyOp copy, ArrayRef<core::Size> distances) {
-  Index lowBits = emitter.addressOf(copy.getDst()) + emitter.index(copy.getDstOffset());
-  for (const core::Size distance : distances)
-    lowBits = lowBits | emitter.evaluate(distance);
-  return emitter.equal(lowBits % core::cache_line_bytes, 0);
+/// Whether a conditional schedule serves this call.
+Value emitCondition(Emitter &emitter, CopyOp copy, const core::Problem &problem,
+                    const core::Schedule &schedule) {
+  Index objections = 0;
+  if (schedule.stores == Stores::streamed) {
+    Index lowBits = emitter.addressOf(copy.getDst()) + emitter.index(copy.getDstOffset());
+    const auto distances = core::line_distances(problem, schedule);
+    for (const core::Size distance : *distances)
+      lowBits = lowBits | emitter.evaluate(distance);
+    objections = lowBits % core::cache_line_bytes;
+  }
+  if (schedule.least_bytes > 0) {
+    const Index bytes = emitter.evaluate(problem.element_count()) * problem.dst_element_bytes();
+    objections = objections | max(Index(schedule.least_bytes) - bytes, 0);
+  }
+  return emitter.equal(objections, 0);
 }
 
 void replaceCopy(CopyOp copy, const core::Problem &problem, const core::Schedule &schedule) {
@@ -176,23 +187,31 @@ void replaceCopy(CopyOp copy, const core::Problem &problem, const core::Schedule
     first = min(max(emitter.index(tasks[0]), 0), end);
   }
 
-  if (schedule.otherwise.empty()) {
-    tiler.emitTasks(first, end);
-  } else {
-    emitter.branch(
-        emitTilesFallOnLines(emitter, copy, *core::line_distances(problem, schedule)),
-        [&] { tiler.emitTasks(first, end); },
-        [&] {
-          // The number of tasks must not depend on the pointers, so each takes its share of these.
-          Tiler other(emitter, copy, problem, schedule.otherwise.front());
-          const auto share = [&](Index task) { return task * other.taskCount() / max(count, 1); };
-          const Index otherFirst = share(first);
-          other.emitTasks(otherFirst, share(end));
-        });
-  }
+  // The number of tasks must not depend on the pointers, so a fallback shares out its own among
+  // them.
+  std::function<void(const core::Schedule &)> emitChoice = [&](const core::Schedule &choice) {
+    const auto emitTasks = [&] {
+      if (&choice == &schedule)
+        return tiler.emitTasks(first, end);
+      Tiler other(emitter, copy, problem, choice);
+      const auto share = [&](Index task) { return task * other.taskCount() / max(count, 1); };
+      const Index otherFirst = share(first);
+      other.emitTasks(otherFirst, share(end));
+    };
+    if (!choice.is_conditional())
+      return emitTasks();
+    emitter.branch(emitCondition(emitter, copy, problem, choice), emitTasks,
+                   [&] { emitChoice(choice.otherwise.front()); });
+  };
+  emitChoice(schedule);
+
   if (copy.getTaskCount())
     copy.getTaskCount().replaceAllUsesWith(emitter.materialise(count));
   copy.erase();
+}
+
+bool stages(const core::Schedule &schedule) {
+  return schedule.stores == Stores::staged || llvm::any_of(schedule.otherwise, stages);
 }
 
 struct TilePass : impl::TilePassBase<TilePass> {
@@ -206,8 +225,7 @@ struct TilePass : impl::TilePassBase<TilePass> {
       const core::Problem problem = copy.parseProblem();
       const core::Schedule schedule =
           copy.getSchedule() ? copy.parseSchedule() : core::scalar_schedule(problem);
-      if (schedule.stores != Stores::cached &&
-          failed(defineStagingFunctions(copy->getParentOfType<ModuleOp>())))
+      if (stages(schedule) && failed(defineStagingFunctions(copy->getParentOfType<ModuleOp>())))
         return signalPassFailure();
       replaceCopy(copy, problem, schedule);
     }

@@ -64,10 +64,16 @@ Flaw find_streaming_flaw(const Schedule &schedule, const Problem &problem) {
   if (!line_distances(problem, schedule))
     return "stores(streamed) needs tiles that write whole, aligned cache lines, which these never "
            "do; use stores(staged)";
-  if (schedule.otherwise.size() != 1 ||
-      schedule.otherwise.front().stores == Schedule::Stores::streamed)
-    return "stores(streamed) needs otherwise(...) with a schedule that is cached or staged";
-  const Flaw flaw = find_flaw(schedule.otherwise.front(), problem);
+  return {};
+}
+
+Flaw find_fallback_flaw(const Schedule &schedule, const Problem &problem) {
+  if (schedule.least_bytes < 0)
+    return concat("least_bytes(", schedule.least_bytes, ") is negative");
+  if (schedule.otherwise.size() != (schedule.is_conditional() ? 1 : 0))
+    return "otherwise(...) goes with stores(streamed) or least_bytes(...), and only with those";
+  const Flaw flaw =
+      schedule.is_conditional() ? find_flaw(schedule.otherwise.front(), problem) : Flaw();
   return flaw ? Flaw("otherwise: " + *flaw) : flaw;
 }
 
@@ -166,8 +172,8 @@ Flaw find_flaw(const Schedule &schedule, const Problem &problem) {
                   max_tile_bytes, " bytes)");
   if (problem.accumulates() && schedule.tails == Schedule::Tails::overlap)
     return "overlapping tiles would accumulate twice, so this problem needs tails(scalar)";
-  if (schedule.stores != Schedule::Stores::streamed && !schedule.otherwise.empty())
-    return "otherwise(...) goes only with stores(streamed)";
+  if (Flaw flaw = find_fallback_flaw(schedule, problem))
+    return flaw;
   if (schedule.stores == Schedule::Stores::cached)
     return {};
   if (problem.accumulates())

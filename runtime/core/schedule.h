@@ -47,14 +47,20 @@ struct Schedule {
   /// Whether a block fetches the next one's bytes as it goes.
   bool prefetch_src = false;
   bool prefetch_dst = false;
-  /// Exactly one if stores are streamed: the schedule for calls whose tiles would not fall on
-  /// lines. Its text is nested in `otherwise(...)`, and by default is this schedule with staged
-  /// stores.
+  /// The schedule serves only calls that write at least this much, for extents given at the call.
+  int64_t least_bytes = 0;
+  /// Exactly one if this schedule does not serve every call, because it streams or has
+  /// `least_bytes`: the schedule for the others. Its text is nested in `otherwise(...)`. That of a
+  /// streamed schedule is by default the same with staged stores.
   std::vector<Schedule> otherwise;
+
+  bool is_conditional() const { return stores == Stores::streamed || least_bytes > 0; }
 
   bool operator==(const Schedule &) const = default;
 };
 
+/// How many schedules one may fall back on, each nested in the one before.
+inline constexpr int max_fallbacks = 2;
 /// A tile is unrolled whole, so this bounds the time to compile. It holds on either side.
 inline constexpr int64_t max_tile_bytes = 4096;
 /// Bounds on what staging puts on the stack: one panel, and one line for each row of a block.

@@ -41,6 +41,8 @@ void read_integers(Scanner &scanner, std::vector<Integer> &values) {
 void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) {
   if (field == "vector")
     schedule.vector_bytes = read_argument(scanner, [&] { return scanner.integer(); });
+  else if (field == "least_bytes")
+    schedule.least_bytes = read_argument(scanner, [&] { return scanner.integer(); });
   else if (field == "tile")
     read_integers(scanner, schedule.tile);
   else if (field == "panel")
@@ -68,32 +70,34 @@ void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) 
     fail(
         Fault::input, "schedule: unknown field ", quote(field),
         " (valid: vector, tile, panel, block, tile_order, panel_order, block_order, tails, stores, "
-        "prefetch, otherwise)");
+        "prefetch, least_bytes, otherwise)");
 }
 
-/// Reads fields up to the end of the text or, if `is_nested`, a closing parenthesis.
-Schedule read_schedule(Scanner &scanner, const Problem &problem, bool is_nested) {
+/// Reads fields up to the end of the text or, at some `depth`, a closing parenthesis.
+Schedule read_schedule(Scanner &scanner, const Problem &problem, int depth) {
   Schedule schedule = scalar_schedule(problem);
   std::set<std::string> given;
-  while (is_nested ? scanner.peek() != ')' : !scanner.at_end()) {
+  while (depth > 0 ? scanner.peek() != ')' : !scanner.at_end()) {
     const std::string field = scanner.word("a field, such as tile(...)");
     if (!given.insert(field).second)
       fail(Fault::input, "schedule: ", field, " is given twice");
     if (field != "otherwise")
       read_field(scanner, field, schedule);
-    else if (is_nested)
-      fail(Fault::input, "schedule: otherwise(...) cannot hold another");
+    else if (depth == max_fallbacks)
+      fail(Fault::input, "schedule: otherwise(...) nests at most ", max_fallbacks, " deep");
     else
       schedule.otherwise = {
-          read_argument(scanner, [&] { return read_schedule(scanner, problem, true); })};
+          read_argument(scanner, [&] { return read_schedule(scanner, problem, depth + 1); })};
   }
   if (!given.contains("panel"))
     schedule.panel = schedule.tile;
   if (!given.contains("block"))
     schedule.block = schedule.panel;
-  if (schedule.stores == Schedule::Stores::streamed && schedule.otherwise.empty()) {
+  if (schedule.stores == Schedule::Stores::streamed && schedule.otherwise.empty() &&
+      depth < max_fallbacks) {
     schedule.otherwise = {schedule};
     schedule.otherwise.front().stores = Schedule::Stores::staged;
+    schedule.otherwise.front().least_bytes = 0;
   }
   return schedule;
 }
@@ -123,7 +127,7 @@ std::string print_integers(std::string_view field, const std::vector<Integer> &v
 Schedule parse_schedule(std::string_view text, const Problem &problem) {
   const std::string fields = without_comments(text);
   Scanner scanner(fields, "schedule");
-  Schedule schedule = read_schedule(scanner, problem, /*is_nested=*/false);
+  Schedule schedule = read_schedule(scanner, problem, /*depth=*/0);
   if (const auto flaw = find_flaw(schedule, problem))
     fail(Fault::input, "schedule: ", *flaw);
   return schedule;
@@ -140,6 +144,7 @@ std::string to_string(const Schedule &schedule) {
       stores_names[static_cast<size_t>(schedule.stores)], ") prefetch(",
       schedule.prefetch_src ? "src" : "", schedule.prefetch_src && schedule.prefetch_dst ? "," : "",
       schedule.prefetch_dst ? "dst" : "", ")",
+      schedule.least_bytes == 0 ? "" : concat(" least_bytes(", schedule.least_bytes, ")"),
       schedule.otherwise.empty() ? ""
                                  : " otherwise(" + to_string(schedule.otherwise.front()) + ")");
 }

@@ -29,7 +29,8 @@ core::Box random_tile(const core::Problem &problem, Random &random) {
   return tile;
 }
 
-core::Schedule draw(const core::Problem &problem, Random &random, Stores stores) {
+core::Schedule draw(const core::Problem &problem, Random &random, Stores stores,
+                    bool may_fall_back = true) {
   core::Schedule schedule = core::scalar_schedule(problem);
   schedule.vector_bytes = 16 << random.between(0, 2);
   schedule.tile = schedule.panel = schedule.block = random_tile(problem, random);
@@ -48,9 +49,11 @@ core::Schedule draw(const core::Problem &problem, Random &random, Stores stores)
   schedule.stores = stores;
   schedule.prefetch_src = random.one_in(2);
   schedule.prefetch_dst = stores == Stores::cached && random.one_in(2);
-  if (stores == Stores::streamed)
+  if (may_fall_back && random.one_in(5))
+    schedule.least_bytes = random.between(1, 40'000);
+  if (schedule.is_conditional())
     schedule.otherwise = {
-        draw(problem, random, random.one_in(2) ? Stores::staged : Stores::cached)};
+        draw(problem, random, random.one_in(2) ? Stores::staged : Stores::cached, false)};
   return schedule;
 }
 

@@ -49,7 +49,10 @@ TEST(ScheduleText, RefusalsNameTheCause) {
   expect_refusal("panel(100,2048) stores(staged)", "too large to stage");
   expect_refusal("block(100,2048) stores(staged)", "destination rows is too large to stage");
   expect_refusal("stores(staged) prefetch(dst)", "cannot have prefetch(dst)");
-  expect_refusal("otherwise()", "goes only with stores(streamed)");
+  expect_refusal("otherwise()", "and only with those");
+  expect_refusal("least_bytes(64)", "otherwise(...) goes with");
+  expect_refusal("least_bytes(3) otherwise(least_bytes(2) otherwise(least_bytes(1) otherwise()))",
+                 "nests at most 2 deep");
   expect_refusal("tile(4,16) stores(streamed) otherwise(tile(1))", "otherwise: tile has 1 sizes");
   expect_refusal("tails(overlap)", "accumulate twice", "f32 [9:4:4] accumulate");
   expect_refusal("stores(staged)", "needs stores(cached)", "f32 [9:4:4] accumulate");
