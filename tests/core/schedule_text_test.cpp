@@ -47,7 +47,8 @@ TEST(ScheduleText, RefusalsNameTheCause) {
   expect_refusal("stores(fast)", "cached, streamed, staged");
   expect_refusal("tile(4,8) stores(streamed)", "whole, aligned cache lines");
   expect_refusal("panel(100,2048) stores(staged)", "too large to stage");
-  expect_refusal("block(100,2048) stores(staged)", "destination rows is too large to stage");
+  expect_refusal("block(2048,50) stores(staged)", "destination rows is too large to stage",
+                 "bytes4 [2048:4:400, 100:8192:4]");
   expect_refusal("stores(staged) prefetch(dst)", "cannot have prefetch(dst)");
   expect_refusal("otherwise()", "and only with those");
   expect_refusal("least_bytes(64)", "otherwise(...) goes with");
