@@ -77,8 +77,10 @@ double median_planning_seconds(const std::vector<Request> &requests, Origin expe
 }
 
 void time_planning() {
+  constexpr int64_t count = 51;
   std::vector<Request> requests;
-  for (int64_t step = 0; step < 51; ++step)
+  requests.reserve(count);
+  for (int64_t step = 0; step < count; ++step)
     requests.push_back(Request(REAXIS_F32, {8, 100 + 7 * step, 12, 64}).permute({0, 2, 3, 1}));
   const double compile = median_planning_seconds(requests, Origin::compiled);
   clear_cache(REAXIS_CACHE_MEMORY);

@@ -14,6 +14,7 @@ constexpr int engine_threads = 2;
 /// Stands for the engine's own parallel loop.
 void parallel_for(void *, void (*body)(void *, size_t), void *argument, size_t count) {
   std::vector<std::jthread> threads;
+  threads.reserve(engine_threads);
   for (size_t first = 0; first < engine_threads; ++first)
     threads.emplace_back([=] {
       for (size_t index = first; index < count; index += engine_threads)

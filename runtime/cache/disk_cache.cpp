@@ -58,8 +58,8 @@ int64_t evict(const CacheFolder &folder, int64_t limit_bytes) {
 
 void keep_within_limit(const CacheFolder &folder, int64_t limit_bytes, int64_t written_bytes) {
   const size_t scope = hash_value(folder.path()) ^ size_t(limit_bytes);
-  if (allowance_scope.exchange(scope) != scope ||
-      (allowance_bytes -= occupied_bytes(written_bytes)) < 0)
+  allowance_bytes -= occupied_bytes(written_bytes);
+  if (allowance_scope.exchange(scope) != scope || allowance_bytes < 0)
     allowance_bytes = std::min(limit_bytes - evict(folder, limit_bytes), limit_bytes / 8);
 }
 

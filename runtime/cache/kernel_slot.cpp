@@ -42,7 +42,7 @@ KernelSlot::~KernelSlot() {
   delete failure_.load();
 }
 
-std::shared_ptr<KernelSlot> KernelSlot::remember(std::shared_ptr<KernelSlot> slot) {
+std::shared_ptr<KernelSlot> KernelSlot::remember(const std::shared_ptr<KernelSlot> &slot) {
   const std::string &key = slot->key_;
   const size_t bytes =
       sizeof(KernelSlot) + key.size() + slot->spec_.problem.loops.size() * sizeof(core::Loop);

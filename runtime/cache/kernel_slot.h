@@ -11,6 +11,8 @@
 
 namespace reaxis::runtime {
 
+class CompilerTurn;
+
 /// A compiled kernel, ready to call.
 struct Code {
   os::ExecutableKernel executable;
@@ -52,10 +54,10 @@ public:
   std::atomic<bool> queued = false;
 
 private:
-  static std::shared_ptr<KernelSlot> remember(std::shared_ptr<KernelSlot> slot);
+  static std::shared_ptr<KernelSlot> remember(const std::shared_ptr<KernelSlot> &slot);
 
   void load_from_disk();
-  core::Kernel compile(class CompilerTurn &turn) const;
+  core::Kernel compile(CompilerTurn &turn) const;
   void publish(const core::Kernel &kernel, bool from_disk);
   void give_up(const core::Error &error);
 

@@ -87,6 +87,7 @@ const Member *covering(const Family &family, const Extents &extents) {
 /// The positions that a new member should leave open, or none if no new member is called for.
 uint64_t propose(const Family &family, const Extents &extents, const Member *existing) {
   std::vector<uint64_t> patterns;
+  patterns.reserve(family.recent.size());
   for (const Extents &other : family.recent)
     patterns.push_back(differences(other, extents));
   uint64_t best = 0;

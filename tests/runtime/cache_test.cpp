@@ -174,9 +174,9 @@ TEST_F(Caches, TensOfThousandsOfShapesLevelOff) {
 
 TEST_F(Caches, AKeyCompilesOnceHoweverManyThreadsWantIt) {
   {
-    std::vector<std::jthread> threads;
-    for (int index = 0; index < 6; ++index)
-      threads.emplace_back([index] {
+    std::vector<std::jthread> threads(6);
+    for (size_t index = 0; index < threads.size(); ++index)
+      threads[index] = std::jthread([index] {
         for (int64_t columns = 2; columns < 6; ++columns) {
           const Plan plan(transposition(columns).text(),
                           {.mode = index % 2 ? Mode::background : Mode::block});

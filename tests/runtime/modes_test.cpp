@@ -157,9 +157,9 @@ TEST_F(Modes, AFamilyThatNoSymbolDescribesIsStillRight) {
 
 TEST_F(Modes, ThreadsRaceThroughOneShotCallsUnderATinyLimit) {
   set_setting("memory_limit", "16K");
-  std::vector<std::jthread> threads;
-  for (uint64_t seed = 0; seed < 4; ++seed)
-    threads.emplace_back([seed] {
+  std::vector<std::jthread> threads(4);
+  for (uint64_t seed = 0; seed < threads.size(); ++seed)
+    threads[seed] = std::jthread([seed] {
       Random own(seed);
       for (int round = 0; round < 200; ++round) {
         const Case c = transposition(own.between(2, 20));

@@ -47,9 +47,9 @@ TEST_F(Threads, TheHostRunsRangesOfTasksItself) {
 
 TEST_F(Threads, CallersShareOnePlanAndOnePool) {
   const Plan plan(large.text(), {.backend = Backend::generic, .threads = 3});
-  std::vector<std::jthread> callers;
-  for (uint64_t seed = 0; seed < 3; ++seed)
-    callers.emplace_back([&, seed] {
+  std::vector<std::jthread> callers(3);
+  for (uint64_t seed = 0; seed < callers.size(); ++seed)
+    callers[seed] = std::jthread([&, seed] {
       Random own(seed);
       const Trial trial(large, own);
       for (int round = 0; round < 20; ++round)
