@@ -19,7 +19,7 @@ function(reaxis_install target)
 endfunction()
 
 set(components runtime)
-reaxis_install(reaxis runtime reaxis)
+install(TARGETS reaxis EXPORT runtime)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 
 if(REAXIS_BUILD_COMPILER)

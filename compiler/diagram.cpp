@@ -67,9 +67,8 @@ public:
   void add_kernel(const core::Problem &problem, const core::Schedule &schedule) {
     paragraph(to_string(problem), "title");
     paragraph(to_string(schedule), "");
-    std::vector<core::Size> nest;
-    for (const core::Loop &loop : problem.loops)
-      nest.push_back(loop.extent);
+    std::vector<core::Size> nest(problem.loops.size());
+    std::ranges::transform(problem.loops, nest.begin(), &core::Loop::extent);
     const auto sizes = [](const core::Box &box) {
       return std::vector<core::Size>(box.begin(), box.end());
     };
@@ -95,10 +94,10 @@ private:
 
   void paragraph(std::string_view words, std::string_view kind) {
     while (!words.empty()) {
-      const size_t length = words.size() <= characters_in_a_line
-                                ? words.size()
-                                : std::min(words.rfind(' ', characters_in_a_line),
-                                           characters_in_a_line - 1) + 1;
+      const size_t length =
+          words.size() <= characters_in_a_line
+              ? words.size()
+              : std::min(words.rfind(' ', characters_in_a_line), characters_in_a_line - 1) + 1;
       text(margin, std::exchange(top_, top_ + line_height), words.substr(0, length), kind);
       words.remove_prefix(length);
     }
@@ -109,7 +108,8 @@ private:
     const std::vector<Cut> cuts = level.cuts();
     const Cut fast = cuts.empty() ? Cut{} : cuts[0];
     const Cut slow = cuts.size() < 2 ? Cut{} : cuts[1];
-    const bool fast_is_across = cuts.size() < 2 || fast.loop > slow.loop;
+    const bool fast_is_across =
+        cuts.size() < 2 ? fast.loop + 1 == problem.loops.size() : fast.loop > slow.loop;
     const int grid_top = top_ + 2 * line_height;
     text(left, top_ + line_height, concat(level.part_name, "s of the ", level.whole_name), "title");
     grid(left, grid_top, fast, slow, fast_is_across);
@@ -120,7 +120,8 @@ private:
       const Cut &cut = cuts[index];
       const core::Loop &loop = problem.loops[cut.loop];
       caption(concat((index == 0) == fast_is_across ? "across" : "down", ": loop ", cut.loop, ", ",
-                     cut.count ? std::to_string(*cut.count) : "?", " of ", level.part[cut.loop],
+                     cut.count ? std::to_string(*cut.count) : "?", " of size ",
+                     level.part[cut.loop],
                      cut.count == cut.shown() ? "" : concat(" (", cut.shown(), " drawn)")));
       caption(concat("  strides: src ", to_string(loop.src_stride_bytes), ", dst ",
                      to_string(loop.dst_stride_bytes)));

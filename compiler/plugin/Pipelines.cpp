@@ -11,20 +11,20 @@
 namespace mlir::reaxis {
 namespace {
 
-/// Passes of upstream's, by name: their headers take far longer to compile than the whole dialect's.
+/// Passes of upstream's, by name: their headers take far longer to compile than the whole
+/// dialect's.
 void addPasses(OpPassManager &manager, ArrayRef<StringRef> passes) {
   if (failed(parsePassPipeline(llvm::join(passes, ","), manager)))
     llvm::reportFatalUsageError("the reaxis pipelines need mlir::registerAllPasses()");
 }
 
 void buildToBuffers(OpPassManager &manager) {
-  addPasses(manager,
-            {"canonicalize", "reaxis-fuse", "convert-elementwise-to-linalg",
-             "one-shot-bufferize{bufferize-function-boundaries "
-             "function-boundary-type-conversion=identity-layout-map}",
-             "canonicalize", "cse",
-             "buffer-results-to-out-params{hoist-static-allocs modify-public-functions}",
-             "buffer-deallocation-pipeline"});
+  constexpr StringLiteral bufferise = "one-shot-bufferize{bufferize-function-boundaries "
+                                      "function-boundary-type-conversion=identity-layout-map}";
+  addPasses(manager, {"canonicalize", "reaxis-fuse", "convert-elementwise-to-linalg", bufferise,
+                      "canonicalize", "cse",
+                      "buffer-results-to-out-params{hoist-static-allocs modify-public-functions}",
+                      "buffer-deallocation-pipeline"});
 }
 
 struct CompileOptions : PassPipelineOptions<CompileOptions> {
@@ -38,9 +38,10 @@ struct CompileOptions : PassPipelineOptions<CompileOptions> {
 void buildCompile(OpPassManager &manager, const CompileOptions &options) {
   const bool isOurs = options.lowering == "reaxis";
   manager.addPass(isOurs ? createImportPass() : createToUpstreamPass());
-  addPasses(manager, {"func.func(tosa-to-linalg-named,tosa-to-linalg)", "tosa-to-arith",
-                      "tosa-to-tensor"});
-  manager.addPass(createBaselinePass({isOurs ? "loops" : options.lowering.getValue(), options.tile}));
+  addPasses(manager,
+            {"func.func(tosa-to-linalg-named,tosa-to-linalg)", "tosa-to-arith", "tosa-to-tensor"});
+  manager.addPass(
+      createBaselinePass({isOurs ? "loops" : options.lowering.getValue(), options.tile}));
   buildToBuffers(manager);
 
   // All that folds comes before the tiles, whose shuffles were chosen one by one.

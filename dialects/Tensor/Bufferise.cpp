@@ -44,8 +44,8 @@ std::optional<core::Strides> constantStridesBytes(MemRefType type) {
     return std::nullopt;
   core::Strides bytes;
   for (const int64_t stride : strides)
-    if (stride < 0 ||
-        llvm::MulOverflow(stride, toElementType(type.getElementType())->bytes, bytes.emplace_back()))
+    if (stride < 0 || llvm::MulOverflow(stride, toElementType(type.getElementType())->bytes,
+                                        bytes.emplace_back()))
       return std::nullopt;
   return bytes;
 }
@@ -127,6 +127,9 @@ LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
   return success();
 }
 
+// MLIR constructs a model itself, and finds its methods by their hiding the defaults.
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility,bugprone-derived-method-shadowing-*)
+
 /// Reads its source without writing it, and yields a dense buffer.
 template <typename Model, typename Op>
 struct ReadingModel : BufferizableOpInterface::ExternalModel<Model, Op> {
@@ -179,6 +182,8 @@ struct ReshapeModel : ReadingModel<ReshapeModel, ReshapeOp> {
     return success();
   }
 };
+
+// NOLINTEND(bugprone-crtp-constructor-accessibility,bugprone-derived-method-shadowing-*)
 
 } // namespace
 

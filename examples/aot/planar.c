@@ -16,14 +16,13 @@ int main(void) {
 
   static uint8_t image[height][width][channels], planes[channels][height][width];
   static uint8_t restored[height][width][channels];
-  for (size_t index = 0; index < sizeof image; ++index)
+  for (int index = 0; index < height * width * channels; ++index)
     ((uint8_t *)image)[index] = (uint8_t)(index % 251);
 
   to_planar(image, planes, height);
   to_planar_inverse(planes, restored, height);
 
-  const int right =
-      planes[2][5][7] == image[5][7][2] && memcmp(image, restored, sizeof image) == 0;
+  const int right = planes[2][5][7] == image[5][7][2] && memcmp(image, restored, sizeof image) == 0;
   puts(right ? "split and restored" : "wrong");
   return !right;
 }

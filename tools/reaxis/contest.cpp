@@ -18,7 +18,6 @@ namespace {
 using compiler::KernelLanguage;
 using core::fail;
 using core::Fault;
-using workbench::TensorView;
 
 using Kernel = std::function<std::remove_pointer_t<core::KernelFunction>>;
 using SharedProgram = std::shared_ptr<const workbench::Program>;
@@ -27,8 +26,8 @@ SharedProgram compile_program(const std::string &text, const workbench::ProgramO
   void *library = dlopen("libreaxis_workbench.so", RTLD_NOW);
   void *entry = library ? dlsym(library, "reaxis_compile_program") : nullptr;
   if (!entry)
-    fail(Fault::unavailable, "running a function on tensors needs a full build of Reaxis: ",
-         dlerror());
+    fail(Fault::unavailable,
+         "running a function on tensors needs a full build of Reaxis: ", dlerror());
   const auto compile = reinterpret_cast<decltype(&workbench::reaxis_compile_program)>(entry);
   return SharedProgram(compile(text, options));
 }
@@ -125,6 +124,8 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
                   .rival_name = "the planner's kernel"};
 
   if (const std::optional<KernelLanguage> language = kernel_language(text)) {
+    if (options.lowering != "reaxis")
+      fail(Fault::input, "--lowering applies to tensors, and ", options.file_name, " is a kernel");
     const std::vector<std::string> kernels = split_kernels(text, *language);
     if (kernels.size() != stages.stages.size())
       fail(Fault::input, options.file_name, " has ", kernels.size(),
