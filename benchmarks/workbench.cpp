@@ -92,7 +92,17 @@ std::vector<double> check_and_time(const Transpose &item, const measure::Buffers
     if (const auto error = measure::find_error(item.source.request, {}, buffers))
       core::fail(core::Fault::internal, item.source.name, ": ", *error);
   }
-  return measure::median_seconds(contenders, {.budget_seconds = 0.6});
+
+  // A fast kernel takes many calls to regain its speed after a slow one, so each turn is long.
+  constexpr int turns = 5;
+  std::vector<std::vector<double>> samples(contenders.size());
+  for (int turn = 0; turn < turns; ++turn)
+    for (size_t index = 0; index < contenders.size(); ++index)
+      samples[index].push_back(measure::median_seconds(
+          contenders.subspan(index, 1), {.budget_seconds = 0.03, .min_samples = 1})[0]);
+  std::vector<double> seconds(contenders.size());
+  std::ranges::transform(samples, seconds.begin(), measure::median);
+  return seconds;
 }
 
 void compare_with_upstream(std::span<const Transpose> cases) {

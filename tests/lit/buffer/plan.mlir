@@ -1,9 +1,11 @@
 // RUN: reaxis-opt %s --reaxis-plan | FileCheck %s --check-prefixes=CHECK,MODULE
 // RUN: reaxis-opt %s --reaxis-plan=target=aarch64 | FileCheck %s --check-prefixes=CHECK,OPTION
+// RUN: reaxis-opt %s --reaxis-plan=remarks 2>&1 | FileCheck %s --check-prefix=REMARKS
 // RUN: not reaxis-opt %s --reaxis-plan=target=z80 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 
 // MODULE: reaxis.target = "x86-64-v3"
 // OPTION: reaxis.target = "aarch64"
+// REMARKS: remark:
 // UNKNOWN: error: {{.*}}z80
 module attributes {reaxis.target = "x86-64-v3"} {
   func.func @f(%src: memref<?xi8>, %dst: memref<?xi8>, %i: index) {
