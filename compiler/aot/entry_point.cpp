@@ -95,7 +95,8 @@ std::string write_stages(const EntryPoint &entry, std::span<const std::string> k
 
   std::string has_elements = "true";
   for (const std::string &extent : extent_names(entry))
-    has_elements = body.value("and i1 ", has_elements, ", ", body.value("icmp sgt i64 ", extent, ", 0"));
+    has_elements =
+        body.value("and i1 ", has_elements, ", ", body.value("icmp sgt i64 ", extent, ", 0"));
   body.add("br i1 ", has_elements, ", label %run, label %empty\nempty:\nret i64 0\nrun:");
 
   // In the order of core::Stage::Buffer.
@@ -134,10 +135,10 @@ std::string write_entry_point(const EntryPoint &entry, std::span<const std::stri
                                        entry.has_workspace() ? ", ptr %workspace" : "");
   const std::string run_all = entry.name + ".all";
 
-  std::string text = concat(
-      "define internal i64 @", run_all, "(", arguments, ") alwaysinline {\n",
-      write_stages(entry, kernels, "0", std::to_string(core::all_tasks)), "}\n", "define void @",
-      entry.name, "(", arguments, ") {\ncall i64 @", run_all, "(", arguments, ")\nret void\n}\n");
+  std::string text = concat("define internal i64 @", run_all, "(", arguments, ") alwaysinline {\n",
+                            write_stages(entry, kernels, "0", std::to_string(core::all_tasks)),
+                            "}\n", "define void @", entry.name, "(", arguments, ") {\ncall i64 @",
+                            run_all, "(", arguments, ")\nret void\n}\n");
   if (entry.has_tasks())
     text += concat("define i64 @", entry.name, "_tasks(", arguments, ", i64 %first, i64 %end) {\n",
                    write_stages(entry, kernels, "%first", "%end"), "}\n");

@@ -61,7 +61,8 @@ std::string write_tensor_function(const core::Request &request) {
   namespace dialect = mlir::reaxis;
   const core::Request dense = as_tensor_request(request);
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
-  context.loadDialect<dialect::ReaxisDialect, mlir::func::FuncDialect, mlir::tensor::TensorDialect>();
+  context
+      .loadDialect<dialect::ReaxisDialect, mlir::func::FuncDialect, mlir::tensor::TensorDialect>();
   mlir::OpBuilder builder(&context);
   const mlir::Location loc = builder.getUnknownLoc();
 

@@ -65,14 +65,14 @@ struct LowerBytes : ConvertOpToLLVMPattern<BytesOp> {
     }
     const Value empty =
         LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::eq, count, constant(0));
-    const Value size =
-        LLVM::MulOp::create(rewriter, loc, LLVM::SelectOp::create(rewriter, loc, empty, count, span),
-                            constant(toElementType(type.getElementType())->bytes));
+    const Value size = LLVM::MulOp::create(
+        rewriter, loc, LLVM::SelectOp::create(rewriter, loc, empty, count, span),
+        constant(toElementType(type.getElementType())->bytes));
 
-    rewriter.replaceOp(op, {createMemRefDescriptor(
-                               loc, op.getType(), source.allocatedPtr(rewriter, loc),
-                               source.bufferPtr(rewriter, loc, *getTypeConverter(), type), size,
-                               constant(1), rewriter)});
+    rewriter.replaceOp(
+        op, {createMemRefDescriptor(loc, op.getType(), source.allocatedPtr(rewriter, loc),
+                                    source.bufferPtr(rewriter, loc, *getTypeConverter(), type),
+                                    size, constant(1), rewriter)});
     return success();
   }
 };

@@ -75,8 +75,7 @@ core::Shape Chain::traceShape(ReshapeOp reshape) const {
   for (const int64_t size : reshape.getType().getShape())
     shape.push_back(ShapedType::isDynamic(size) ? traceExtent(*extent++).value_or(-1) : size);
   // One unknown follows from the number of elements. Of several, a request would guess the order.
-  if (llvm::count(shape, -1) > 1 ||
-      (request_.symbol_count() == 0 && !reshape.getExtents().empty()))
+  if (llvm::count(shape, -1) > 1 || (request_.symbol_count() == 0 && !reshape.getExtents().empty()))
     core::fail(core::Fault::input, "reshape: the extents do not follow from those of the source");
   return shape;
 }
@@ -94,7 +93,8 @@ void Chain::append(Operation *step) {
       .Case([&](ConjugateOp) { longer.conjugate(); });
 
   if (isa<CastOp>(step) && hasIntegerScale_)
-    core::fail(core::Fault::input, "cast: a request would postpone the scale of integers before it");
+    core::fail(core::Fault::input,
+               "cast: a request would postpone the scale of integers before it");
   if (isa<ReshapeOp>(step) && toStaticShape(longer.output().shape) != result.getShape())
     core::fail(core::Fault::input, "reshape: the result type hides a constant extent");
 

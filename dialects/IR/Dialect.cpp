@@ -5,6 +5,8 @@
 namespace mlir::reaxis {
 
 void ReaxisDialect::initialize() {
- registerTensorOps(); registerBufferOps(); }
+  registerTensorOps();
+  registerBufferOps();
+}
 
 } // namespace mlir::reaxis

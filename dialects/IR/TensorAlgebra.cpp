@@ -205,7 +205,8 @@ OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
   if (getSource().getType() == getType())
     return getSource();
   if (auto first = getSource().getDefiningOp<CastOp>();
-      first && widensExactly(getElementTypeOrSelf(first.getSource()), getElementTypeOrSelf(first))) {
+      first &&
+      widensExactly(getElementTypeOrSelf(first.getSource()), getElementTypeOrSelf(first))) {
     getSourceMutable().assign(first.getSource());
     return getResult();
   }

@@ -112,10 +112,10 @@ TEST(TensorLevel, AdjointAddsTheGradientsOfBothUses) {
       return %0, %1 : tensor<3x?xf32>, tensor<?x3xf32>
     })mlir",
                                {.function = "f_adjoint", .first_passes = "reaxis-adjoint"});
-float first[] = {1, 2, 3, 4, 5, 6}, second[] = {1, 2, 3, 4, 5, 6}, gradient[6];
-const Numbers tall{3, 2}, wide{2, 3};
-program->run({{{first, tall}, {second, wide}, {gradient, wide}}}, Numbers{2});
-EXPECT_THAT(gradient, testing::ElementsAre(41, 53, 65, 12, 24, 36));
+  float first[] = {1, 2, 3, 4, 5, 6}, second[] = {1, 2, 3, 4, 5, 6}, gradient[6];
+  const Numbers tall{3, 2}, wide{2, 3};
+  program->run({{{first, tall}, {second, wide}, {gradient, wide}}}, Numbers{2});
+  EXPECT_THAT(gradient, testing::ElementsAre(41, 53, 65, 12, 24, 36));
 }
 
 } // namespace

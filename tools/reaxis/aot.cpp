@@ -60,7 +60,8 @@ void aot(const AotArguments &arguments) {
 } // namespace
 
 void add_aot(Command &program) {
-  Command command = program.subcommand("aot", "Export kernels as an object and a C header", details);
+  Command command =
+      program.subcommand("aot", "Export kernels as an object and a C header", details);
   AotArguments &arguments = command.runs(aot);
   command
       .option("cases", "REQUEST|FILE", &arguments.source,

@@ -22,7 +22,8 @@ using core::fail;
 using core::Fault;
 using workbench::TensorView;
 
-constexpr const char *details = R"(FILE is what 'explain' prints at an MLIR stage or as LLVM IR, edited at will,
+constexpr const char *details =
+    R"(FILE is what 'explain' prints at an MLIR stage or as LLVM IR, edited at will,
 or any function on tensors. It runs in this process, on one thread.
 With --request its output is checked against the generic kernel's, and it is timed
 beside the planner's kernel. Otherwise the reference lowering serves for both.
@@ -50,7 +51,8 @@ public:
     shape_.assign(layout.shape().begin(), layout.shape().end());
     size_ = core::byte_range(layout).span_bytes;
     lines_.resize(size_ / sizeof(Line) + 1);
-    const uint64_t mask = element_.kind == core::ElementType::Kind::boolean ? 0x0101010101010101 : -1;
+    const uint64_t mask =
+        element_.kind == core::ElementType::Kind::boolean ? 0x0101010101010101 : -1;
     uint64_t index = seed << 48;
     for (Line &line : lines_)
       for (uint64_t &word : line.words)
