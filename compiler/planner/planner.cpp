@@ -147,10 +147,12 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
   Recipe recipe{.tile = best.tile, .panel_src_run_bytes = line_bytes, .stores = stores};
   const bool fits = traffic_bytes(problem_) < cacheable_bytes(target_) ||
                     (!size_is_known(problem_) && !problem_.accumulates());
-  if (stores == Stores::cached && fits)
+  if (stores != Stores::cached)
+    block_for_streaming(recipe, reasons);
+  else if (fits)
     block_for_cache(recipe, reasons);
   else
-    block_for_memory(recipe, reasons);
+    block_for_rereading(recipe, reasons);
   return recipe;
 }
 
@@ -161,9 +163,24 @@ void Planner::block_for_cache(Recipe &recipe, Reasons *reasons) const {
        "Blocks follow the destination, because a store that misses costs more than a load.");
 }
 
-void Planner::block_for_memory(Recipe &recipe, Reasons *reasons) const {
+/// Beyond the cache, ordinary stores have to read the destination too.
+void Planner::block_for_rereading(Recipe &recipe, Reasons *reasons) const {
   recipe.prefetch_src = true;
-  recipe.prefetch_dst = recipe.stores == Stores::cached;
+  recipe.dst_run_bytes = lengthen_dst_run(recipe, problem_, 4096, 16);
+  if (recipe.dst_run_bytes > 2 * interleave_bytes) {
+    recipe.block_bytes = 2 * target_.l1_bytes;
+    note(reasons, "Blocks follow the destination in long runs, which the hardware prefetches.");
+    return;
+  }
+  recipe.prefetch_dst = true;
+  recipe.dst_run_bytes = 2 * line_bytes;
+  recipe.block_bytes = target_.l1_bytes / 2;
+  recipe.block_walk = Side::src;
+  note(reasons, "Blocks are small, and fetch both sides of the next one into L1.");
+}
+
+void Planner::block_for_streaming(Recipe &recipe, Reasons *reasons) const {
+  recipe.prefetch_src = true;
   recipe.block_bytes = target_.l2_bytes / (recipe.stores == Stores::streamed ? 4 : 8);
   if (size_is_known(problem_) && traffic_bytes(problem_) < 0.75 * target_.l3_bytes)
     recipe.block_bytes = target_.l1_bytes;

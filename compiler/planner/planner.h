@@ -37,7 +37,8 @@ private:
   double chain_bytes(const Recipe &staged) const;
   void lengthen_chain(Recipe &recipe) const;
   void block_for_cache(Recipe &recipe, Reasons *reasons) const;
-  void block_for_memory(Recipe &recipe, Reasons *reasons) const;
+  void block_for_rereading(Recipe &recipe, Reasons *reasons) const;
+  void block_for_streaming(Recipe &recipe, Reasons *reasons) const;
 
   core::Problem problem_;
   core::Target target_;

@@ -81,7 +81,8 @@ PricedTile price(const core::Problem &problem, const core::Target &target, TileP
   };
   const double lines = core::volume(tile) * problem.dst_element_bytes() / line_bytes;
 
-  const double cycles = cost.cycles() + loop_cycles +
+  // An accumulating kernel is seldom in the cache, and then prefetches both sides for each tile.
+  const double cycles = cost.cycles() + loop_cycles * (problem.accumulates() ? 4 : 1) +
                         spill_cycles * std::max(0, cost.peakRegisters - target.vector_registers()) +
                         src_line_cycles * lines_touched(network.src) +
                         dst_line_cycles * lines_touched(network.dst) +
