@@ -33,14 +33,22 @@ std::vector<Change> list_changes(const Planner &planner) {
   const Recipe cached = planner.choose_recipe(Stores::cached);
   const Recipe streamed = planner.choose_recipe(Stores::streamed);
   std::vector<Change> changes = {
-      [=](Recipe &recipe) { recipe = recipe.stores == Stores::cached ? streamed : cached; },
+
       [](Recipe &recipe) { recipe.dst_run_bytes *= 2; },
       [](Recipe &recipe) {
         recipe.dst_run_bytes = std::max<int64_t>(64, recipe.dst_run_bytes / 2);
       },
-      [=](Recipe &recipe) { recipe.block_walk = other(recipe.block_walk); },
-      [](Recipe &recipe) { recipe.block_bytes *= 2; },
+      // With a line of each row at a time, the source is few enough streams for the hardware.
+      [](Recipe &recipe) {
+        if (recipe.stores == Stores::streamed) {
+          recipe.dst_run_bytes = 64;
+          recipe.prefetch_src = false;
+        }
+      },
       [](Recipe &recipe) { recipe.block_bytes = std::max<int64_t>(2048, recipe.block_bytes / 2); },
+      [](Recipe &recipe) { recipe.block_bytes *= 2; },
+      [=](Recipe &recipe) { recipe = recipe.stores == Stores::cached ? streamed : cached; },
+      [=](Recipe &recipe) { recipe.block_walk = other(recipe.block_walk); },
       [](Recipe &recipe) { recipe.prefetch_src = !recipe.prefetch_src; },
       [](Recipe &recipe) { recipe.prefetch_dst = !recipe.prefetch_dst; },
       [](Recipe &recipe) { recipe.panel_src_run_bytes = recipe.panel_src_run_bytes > 0 ? 0 : 64; },
