@@ -12,8 +12,8 @@ constexpr double min_sample_seconds = 200e-6;
 constexpr double cacheable_call_seconds = 8e-3;
 /// A last-level cache that takes only what L2 evicts needs several passes to fill again. With one,
 /// whichever contender follows a streaming one measures up to half its steady speed.
-constexpr int warming_passes = 5;
-constexpr double max_warming_seconds = 3e-3;
+constexpr int warming_passes = 10;
+constexpr double max_warming_seconds = 6e-3;
 
 class Sampler {
 public:

@@ -132,8 +132,9 @@ private:
   double measure_gain(core::KernelFunction candidate) {
     const bool is_slow = progress_.best_seconds > budget_seconds_ / 400;
     const auto time = [&](core::KernelFunction kernel) {
-      // A kernel that fits the caches is timed with them as it leaves them.
-      if (!is_slow)
+      // A kernel that fits the caches is timed with them as it leaves them, which after a streaming
+      // one takes several passes.
+      for (int pass = 0; !is_slow && pass < 6 && pass * progress_.best_seconds < 2e-3; ++pass)
         trial_.time_seconds(kernel);
       return trial_.time_seconds(kernel);
     };
