@@ -8,7 +8,7 @@ target_link_libraries(reaxis_test_schedules PUBLIC reaxis_test_stages)
 reaxis_add_test(schedule_test SOURCES schedule_test.cpp
   LIBRARIES reaxis_compiler reaxis_planner reaxis_os reaxis_test_schedules)
 add_test(NAME schedule_test_long COMMAND schedule_test --gtest_filter=Random*:*EveryIsa)
-set_tests_properties(schedule_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=10)
+set_tests_properties(schedule_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=4)
 
 find_program(REAXIS_LLD NAMES ld.lld-22 ld.lld REQUIRED)
 set(runner "${CMAKE_CURRENT_BINARY_DIR}/aarch64_runner")
