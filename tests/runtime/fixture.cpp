@@ -24,7 +24,7 @@ RuntimeTest::RuntimeTest() {
       this);
 }
 
-RuntimeTest::~RuntimeTest() {
+void RuntimeTest::TearDown() {
   open_gate();
   wait();
   reaxis_log_set(nullptr, nullptr);

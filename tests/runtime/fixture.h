@@ -19,7 +19,7 @@ inline const Options on_mlir{.backend = Backend::mlir};
 class RuntimeTest : public testing::Test {
 protected:
   RuntimeTest();
-  ~RuntimeTest() override;
+  void TearDown() override;
 
   /// How much a counter has risen during the test.
   uint64_t counted(uint64_t Stats::*counter) const { return stats().*counter - before_.*counter; }

@@ -48,7 +48,7 @@ void transpose(int64_t columns) {
   check_transposes(plan, columns);
   const StageInfo stage = plan.stages().front();
   std::cout << std::array{"generic", "compiled", "disk", "memory"}[int(stage.origin)]
-            << (stage.reason.empty() ? "" : ": ") << stage.reason << std::endl;
+            << (stage.reason.empty() ? "" : ": ") << stage.reason << '\n';
 }
 
 /// Has the kernel answer `call` with `verdict` whenever its third argument has all of `bits`.
@@ -118,7 +118,7 @@ void load_llvm() {
 
 void print_new_threads() {
   static const int64_t at_first = measure::thread_count();
-  std::cout << "new threads " << measure::thread_count() - at_first << std::endl;
+  std::cout << "new threads " << measure::thread_count() - at_first << '\n';
 }
 
 const std::map<std::string, void (*)()> commands{
@@ -126,8 +126,8 @@ const std::map<std::string, void (*)()> commands{
     {"cache-only", [] { options.mode = Mode::cache_only; }},
     {"three-threads", [] { options.threads = 3; }},
     {"threads", print_new_threads},
-    {"workers", [] { std::cout << "workers " << stats().workers_started << std::endl; }},
-    {"worker-pid", [] { std::cout << measure::child_processes().at(0) << std::endl; }},
+    {"workers", [] { std::cout << "workers " << stats().workers_started << '\n'; }},
+    {"worker-pid", [] { std::cout << measure::child_processes().at(0) << '\n'; }},
     {"await-compile", [] { await_file(std::getenv("COMPILING")); }},
     {"no-exec", [] { restrict_call(SYS_mprotect, PROT_EXEC, SECCOMP_RET_ERRNO | EACCES); }},
     {"die-before-renaming", die_before_renaming},
@@ -143,15 +143,16 @@ const std::map<std::string, void (*)()> commands{
 } // namespace
 
 int main(int count, char **arguments) try {
+  std::cout << std::unitbuf; // Some commands end the process without flushing.
   reaxis_log_set(
       [](void *, reaxis_log_level level, const char *message) {
         if (level == REAXIS_LOG_WARNING)
-          std::cout << "warning: " << message << std::endl;
+          std::cout << "warning: " << message << '\n';
       },
       nullptr);
   for (const char *argument : std::span(arguments + 1, count - 1))
     std::isdigit(*argument) ? transpose(std::stoi(argument)) : commands.at(argument)();
 } catch (const std::exception &error) {
-  std::cout << error.what() << std::endl;
+  std::cout << error.what() << '\n';
   return 1;
 }

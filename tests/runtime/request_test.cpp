@@ -90,8 +90,8 @@ TEST_F(Requests, NullPointersAreErrors) {
         reaxis_request_create(&no_shape, &request), reaxis_request_flip(nullptr, nullptr, 0),
         reaxis_plan_create(nullptr, nullptr, &plan),
         reaxis_plan_create(valid.get(), nullptr, nullptr),
-        reaxis_plan_run(nullptr, &plan, &request, nullptr), reaxis_plan_wait(nullptr),
-        reaxis_plan_run(Plan(valid, on_generic).get(), nullptr, &request, nullptr),
+        reaxis_plan_run(nullptr, nullptr, nullptr, nullptr), reaxis_plan_wait(nullptr),
+        reaxis_plan_run(Plan(valid, on_generic).get(), nullptr, nullptr, nullptr),
         reaxis_apply(nullptr, nullptr, "", nullptr, nullptr), reaxis_stats_get(nullptr),
         reaxis_setting_set(nullptr, ""), reaxis_cache_list(nullptr, nullptr)})
     EXPECT_EQ(status, REAXIS_ERROR_INPUT);
