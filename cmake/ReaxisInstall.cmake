@@ -11,7 +11,7 @@ function(reaxis_install target)
   # For libMLIR and any other library outside the system's search path.
   set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
   if(ARGC EQUAL 1)
-    install(TARGETS ${target})
+    install(TARGETS ${target} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
   else()
     set_property(TARGET ${target} PROPERTY EXPORT_NAME ${ARGV2})
     install(TARGETS ${target} EXPORT ${ARGV1})

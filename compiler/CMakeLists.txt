@@ -10,6 +10,7 @@ set_property(TARGET reaxis_compiler APPEND PROPERTY
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 add_subdirectory(aot)
+add_subdirectory(halide)
 add_subdirectory(llvm)
 add_subdirectory(mlir)
 add_subdirectory(planner)

@@ -2,6 +2,9 @@
 
 #include "compiler/backend.h"
 #include "compiler/explain.h"
+#include "compiler/halide/backend.h"
+#include "compiler/halide/planner.h"
+#include "compiler/halide/translate.h"
 #include "compiler/llvm/codegen.h"
 #include "compiler/llvm/link.h"
 #include "compiler/mlir/pipeline.h"
@@ -12,12 +15,21 @@ namespace reaxis::compiler {
 
 namespace {
 
-void check_backend(core::Backend backend) {
-  if (backend == core::Backend::generic)
+/// The planner's schedule for the back end that `spec` names, or the one that `spec` brings.
+Planning choose_schedule(const core::KernelSpec &spec) {
+  if (spec.backend == core::Backend::generic)
     core::fail(core::Fault::input,
                "the generic kernel is part of the runtime, and is not compiled");
-  if (backend == core::Backend::halide)
-    core::fail(core::Fault::unavailable, "this build of Reaxis has no Halide back end");
+  const bool is_halide = spec.backend == core::Backend::halide;
+  if (is_halide)
+    halide::require_halide();
+  if (spec.schedule.empty())
+    return is_halide ? halide::plan(spec.problem, spec.target) : plan(spec.problem, spec.target);
+  core::Schedule schedule = core::parse_schedule(spec.schedule, spec.problem);
+  if (is_halide)
+    if (const auto objection = halide::find_objection(schedule, spec.problem, spec.target))
+      halide::decline(*objection);
+  return {std::move(schedule)};
 }
 
 core::Kernel compile(const core::KernelSpec &spec, StepTimer &timer) {
@@ -32,20 +44,22 @@ core::Kernel compile(const core::KernelSpec &spec, StepTimer &timer) {
 } // namespace
 
 PlannedSchedule explain_schedule(const core::KernelSpec &spec) {
-  check_backend(spec.backend);
-  if (!spec.schedule.empty())
-    return {core::to_string(core::parse_schedule(spec.schedule, spec.problem))};
-  Planning planning = plan(spec.problem, spec.target);
+  Planning planning = choose_schedule(spec);
   return {core::to_string(planning.schedule), std::move(planning.reasons)};
 }
 
 LoweredKernel lower(const core::KernelSpec &spec, StepTimer &timer) {
-  std::string schedule = explain_schedule(spec).schedule;
+  const core::Schedule schedule = choose_schedule(spec).schedule;
+  std::string text = core::to_string(schedule);
   timer.finish("plan");
-  OwnedModule module = lower_mlir(write_mlir_kernel(spec.problem, spec.target, schedule), timer);
+  const bool is_halide = spec.backend == core::Backend::halide;
+  OwnedModule module = is_halide
+                           ? halide::lower(spec.problem, schedule, spec.target, timer)
+                           : lower_mlir(write_mlir_kernel(spec.problem, spec.target, text), timer);
   optimise(*module, spec.target);
   timer.finish("optimise");
-  return {core::Backend::mlir, std::move(schedule), std::move(module)};
+  return {is_halide ? core::Backend::halide : core::Backend::mlir, std::move(text),
+          std::move(module)};
 }
 
 core::Kernel compile(const core::KernelSpec &spec) {
@@ -65,10 +79,14 @@ std::string explain_stage(const core::KernelSpec &spec, KernelStage stage) {
     return to_string(*lower(spec, timer).module);
   if (stage == KernelStage::assembly)
     return emit_assembly(*lower(spec, timer).module, spec.target);
-  if (stage == KernelStage::halide)
-    check_backend(core::Backend::halide);
-  return print_mlir(write_mlir_kernel(spec.problem, spec.target, explain_schedule(spec).schedule),
-                    stage);
+  const core::Schedule schedule = choose_schedule(spec).schedule;
+  const bool is_halide = spec.backend == core::Backend::halide;
+  if (is_halide != (stage == KernelStage::halide))
+    core::fail(core::Fault::input, "that stage belongs to the ", is_halide ? "MLIR" : "Halide",
+               " back end, and this kernel is for ", is_halide ? "Halide" : "MLIR");
+  if (is_halide)
+    return halide::print(spec.problem, schedule, spec.target);
+  return print_mlir(write_mlir_kernel(spec.problem, spec.target, core::to_string(schedule)), stage);
 }
 
 } // namespace reaxis::compiler

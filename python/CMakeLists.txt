@@ -33,6 +33,11 @@ if(SKBUILD)
     endif()
   endforeach()
   set_property(TARGET ${carried} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib")
+  if(TARGET reaxis_halide)
+    # Halide's own wheel, which the extra `reaxis[halide]` installs beside this package.
+    set_target_properties(reaxis_halide PROPERTIES
+      INSTALL_RPATH "$ORIGIN/../../halide/lib64" INSTALL_RPATH_USE_LINK_PATH OFF)
+  endif()
   add_custom_target(reaxis_wheel)
   add_dependencies(reaxis_wheel reaxis_python ${carried})
   install(TARGETS reaxis_python LIBRARY DESTINATION reaxis COMPONENT wheel)

@@ -7,6 +7,7 @@ function(reaxis_add_python_test name)
   set(environment
     "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin"
     "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python"
+    "REAXIS_TEST_HALIDE=set:$<TARGET_EXISTS:reaxis_halide>"
     "REAXIS_CACHE_DIR=set:${PROJECT_BINARY_DIR}/tests/cache/${name}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}")
 endfunction()

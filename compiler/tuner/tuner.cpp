@@ -1,8 +1,11 @@
 // Searches for a faster Schedule by changing one field of the planner's Recipe at a time, and
-// keeping each change that helps.
+// keeping each change that helps. Each back end has a planner of its own, which turns a Recipe into
+// a schedule that it accepts.
 
 #include "compiler/compiler.h"
 
+#include "compiler/halide/backend.h"
+#include "compiler/halide/planner.h"
 #include "compiler/planner/planner.h"
 #include "compiler/tuner/trial.h"
 #include "runtime/core/error.h"
@@ -17,6 +20,7 @@ namespace reaxis::compiler {
 
 namespace {
 
+using core::Backend;
 using core::Side;
 using Stores = core::Schedule::Stores;
 using Clock = std::chrono::steady_clock;
@@ -28,7 +32,7 @@ constexpr size_t max_tiles = 6;
 using Change = std::function<void(Recipe &)>;
 
 /// What to try, with the likeliest gains first.
-std::vector<Change> list_changes(const Planner &planner) {
+std::vector<Change> list_changes(const auto &planner) {
   const auto other = [](Side side) { return side == Side::src ? Side::dst : Side::src; };
   const Recipe cached = planner.choose_recipe(Stores::cached);
   const Recipe streamed = planner.choose_recipe(Stores::streamed);
@@ -81,7 +85,8 @@ public:
          std::function<void(const TuningProgress &)> on_progress)
       : spec_(std::move(spec)), budget_seconds_(budget_seconds),
         on_progress_(std::move(on_progress)), best_(std::make_unique<Candidate>(spec_)),
-        trial_(spec_.problem, best_->code.function()), tried_({best_->kernel.schedule}) {
+        trial_(spec_.problem, best_->code.function()),
+        tried_({{best_->kernel.backend, best_->kernel.schedule}}) {
     trial_.time_seconds(best_->code.function());
     progress_.best_seconds = progress_.default_seconds =
         trial_.time_seconds(best_->code.function());
@@ -89,35 +94,51 @@ public:
   }
 
   core::Kernel run() {
-    const std::vector<Change> changes = list_changes(planner_);
-    Recipe best = planner_.choose_recipe(planner_.choose_stores());
-    for (bool improved = true; improved;) {
-      improved = false;
-      for (const Change &change : changes) {
-        // A change that helps is made again, until it stops helping.
-        for (Recipe next = best; change(next), has_time() && wins(next); best = next)
-          improved = true;
-      }
+    if (spec_.backend == Backend::halide) {
+      climb<halide::Planner>(Backend::halide, budget_seconds_);
+      return best_->kernel;
     }
+    // Halide compiles slowly and seldom wins, so it gets more time only if its first try is ahead.
+    if (spec_.backend == Backend::automatic && halide::is_available() &&
+        wins(Backend::halide, halide::plan(spec_.problem, spec_.target).schedule))
+      climb<halide::Planner>(Backend::halide, budget_seconds_ / 2);
+    climb<Planner>(Backend::mlir, budget_seconds_);
     return best_->kernel;
   }
 
 private:
-  bool has_time() const { return elapsed_seconds() < budget_seconds_; }
+  template <typename BackendPlanner>
+  void climb(Backend backend, double until_seconds) {
+    const BackendPlanner planner(spec_.problem, spec_.target);
+    const std::vector<Change> changes = list_changes(planner);
+    const auto helps = [&](const Recipe &recipe) {
+      return elapsed_seconds() < until_seconds && wins(backend, planner.make_schedule(recipe));
+    };
+    Recipe best = planner.choose_recipe(planner.choose_stores());
+    for (bool improved = true; improved;) {
+      improved = false;
+      for (const Change &change : changes) {
+        // A change that helps is made again, until it stops helping.
+        for (Recipe next = best; change(next), helps(next); best = next)
+          improved = true;
+      }
+    }
+  }
+
   double elapsed_seconds() const {
     return std::chrono::duration<double>(Clock::now() - start_).count();
   }
 
-  /// Makes `recipe` the best if it is new and faster.
-  bool wins(const Recipe &recipe) {
-    spec_.schedule = core::to_string(planner_.make_schedule(recipe));
-    if (!tried_.insert(spec_.schedule).second)
+  /// Makes `schedule` the best if it is new and faster.
+  bool wins(Backend backend, const core::Schedule &schedule) {
+    const core::KernelSpec spec{spec_.problem, spec_.target, backend, core::to_string(schedule)};
+    if (!tried_.emplace(backend, spec.schedule).second)
       return false;
-    auto candidate = std::make_unique<Candidate>(spec_);
+    auto candidate = std::make_unique<Candidate>(spec);
     if (!trial_.is_correct(candidate->code.function()))
       core::fail(core::Fault::internal, "tune: two schedules give different results for ",
                  core::to_string(spec_.problem), ": ", best_->kernel.schedule, " and ",
-                 spec_.schedule);
+                 spec.schedule);
     const double gain = measure_gain(candidate->code.function());
     if (gain >= min_gain) {
       best_ = std::move(candidate);
@@ -159,12 +180,11 @@ private:
 
   Clock::time_point start_ = Clock::now();
   core::KernelSpec spec_;
-  Planner planner_{spec_.problem, spec_.target};
   double budget_seconds_;
   std::function<void(const TuningProgress &)> on_progress_;
   std::unique_ptr<Candidate> best_;
   Trial trial_;
-  std::set<std::string> tried_;
+  std::set<std::pair<Backend, std::string>> tried_;
   TuningProgress progress_;
 };
 

@@ -7,7 +7,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import pytest
-from arrays import Array, assert_same, random_bits
+from arrays import BACKENDS, Array, assert_same, random_bits
 from command import Command
 from numpy.typing import DTypeLike
 
@@ -24,7 +24,7 @@ def with_header(header: str, data: bytes = b"") -> bytes:
     return b"\x93NUMPY\x02\x00" + len(header).to_bytes(4, "little") + header.encode() + data
 
 
-@pytest.mark.parametrize("backend", ["mlir", "generic"])
+@pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize(
     ("steps", "expected"),
     [

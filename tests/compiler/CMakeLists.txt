@@ -3,7 +3,7 @@ reaxis_add_test(tensor_level_test SOURCES tensor_level_test.cpp
   LIBRARIES reaxis_compiler reaxis_workbench reaxis_test_support)
 
 add_library(reaxis_test_schedules STATIC random_schedule.cpp)
-target_link_libraries(reaxis_test_schedules PUBLIC reaxis_test_stages)
+target_link_libraries(reaxis_test_schedules PUBLIC reaxis_test_stages reaxis_halide_planner)
 
 reaxis_add_test(schedule_test SOURCES schedule_test.cpp
   LIBRARIES reaxis_compiler reaxis_planner reaxis_os reaxis_test_schedules)
@@ -19,3 +19,11 @@ add_custom_command(OUTPUT "${runner}"
 reaxis_add_test(aarch64_test SOURCES aarch64_test.cpp "${runner}"
   LIBRARIES reaxis_compiler reaxis_test_schedules)
 target_compile_definitions(aarch64_test PRIVATE "AARCH64_RUNNER=\"${runner}\"")
+
+if(TARGET reaxis_halide)
+  reaxis_add_test(halide_test SOURCES halide_test.cpp
+    LIBRARIES reaxis_compiler reaxis_os reaxis_test_schedules)
+  add_test(NAME halide_test_long COMMAND halide_test --gtest_filter=*Random*)
+  set_tests_properties(halide_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=10)
+  target_compile_definitions(aarch64_test PRIVATE REAXIS_TEST_HALIDE)
+endif()

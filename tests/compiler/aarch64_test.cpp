@@ -57,18 +57,21 @@ int64_t emulate(const core::Kernel &kernel, const core::Problem &problem, const 
   return call.task_count;
 }
 
-void check_random_cases(uint64_t seed, int count, const CaseOptions &options) {
+void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
+                        core::Backend backend = core::Backend::mlir) {
+  const core::Target target{core::Isa::aarch64};
   Random random(seed);
   for (int index = 0; index < count && !testing::Test::HasFailure(); ++index) {
     const Case c = random_case(random, options);
     SCOPED_TRACE(c);
     const Trial trial(c, random);
     run_stages(trial, random, [&](const core::Problem &problem) {
-      const core::Kernel kernel = compiler::compile(
-          {problem,
-           {core::Isa::aarch64},
-           core::Backend::mlir,
-           index % 2 == 0 ? "" : core::to_string(random_schedule(problem, random))});
+      core::KernelSpec spec{problem, target, backend};
+      if (index % 2 == 1)
+        spec.schedule = core::to_string(backend == core::Backend::halide
+                                            ? random_halide_schedule(problem, target, random)
+                                            : random_schedule(problem, random));
+      const core::Kernel kernel = compiler::compile(spec);
       return [=](const void *src, void *dst, const core::KernelParams *params, int64_t first,
                  int64_t end) { return emulate(kernel, problem, src, dst, *params, first, end); };
     });
@@ -78,6 +81,13 @@ void check_random_cases(uint64_t seed, int count, const CaseOptions &options) {
 
 TEST(AArch64, Movements) { check_random_cases(1, 60, {.min_elements = 500}); }
 TEST(AArch64, Arithmetic) { check_random_cases(2, 60, {.min_elements = 100, .arithmetic = true}); }
+
+#ifdef REAXIS_TEST_HALIDE
+TEST(AArch64, Halide) {
+  check_random_cases(3, 16, {.min_elements = 500}, core::Backend::halide);
+  check_random_cases(4, 24, {.min_elements = 100, .arithmetic = true}, core::Backend::halide);
+}
+#endif
 
 } // namespace
 } // namespace reaxis::test

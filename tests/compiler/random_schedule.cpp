@@ -1,5 +1,7 @@
 #include "tests/compiler/random_schedule.h"
 
+#include "compiler/halide/translate.h"
+
 #include <algorithm>
 
 namespace reaxis::test {
@@ -59,6 +61,11 @@ core::Schedule draw(const core::Problem &problem, Random &random, Stores stores,
 
 } // namespace
 
+int scaled(int count) {
+  const char *scale = std::getenv("REAXIS_TEST_SCALE");
+  return scale ? count * std::stoi(scale) : count;
+}
+
 core::Schedule random_schedule(const core::Problem &problem, Random &random) {
   // Few tiles can be streamed, so that gets many tries before the next kind does.
   for (int64_t kind = random.between(0, 2);; kind = std::max<int64_t>(0, kind - 1))
@@ -66,6 +73,18 @@ core::Schedule random_schedule(const core::Problem &problem, Random &random) {
       if (auto schedule = draw(problem, random, static_cast<Stores>(kind));
           !core::find_flaw(schedule, problem))
         return schedule;
+}
+
+core::Schedule random_halide_schedule(const core::Problem &problem, const core::Target &target,
+                                      Random &random) {
+  for (;;) {
+    core::Schedule schedule = random_schedule(problem, random);
+    schedule.vector_bytes = target.vector_bytes();
+    for (core::Schedule &other : schedule.otherwise)
+      other.vector_bytes = target.vector_bytes();
+    if (!compiler::halide::find_objection(schedule, problem, target))
+      return schedule;
+  }
 }
 
 } // namespace reaxis::test

@@ -1,11 +1,19 @@
 #pragma once
 
 #include "runtime/core/schedule.h"
+#include "runtime/core/target.h"
 #include "tests/support/random.h"
 
 namespace reaxis::test {
 
+/// REAXIS_TEST_SCALE multiplies the number of random cases, for the release check.
+int scaled(int count);
+
 /// A legal schedule with no regard for speed: any tile, any orders, any kind of store.
 core::Schedule random_schedule(const core::Problem &problem, Random &random);
+
+/// The same, among those that the Halide back end accepts for `target`.
+core::Schedule random_halide_schedule(const core::Problem &problem, const core::Target &target,
+                                      Random &random);
 
 } // namespace reaxis::test

@@ -21,12 +21,6 @@ using core::Schedule;
 using Stores = Schedule::Stores;
 using ScheduleMaker = std::function<Schedule(const Problem &)>;
 
-/// REAXIS_TEST_SCALE multiplies the number of random cases, for the release check.
-int scaled(int count) {
-  const char *scale = std::getenv("REAXIS_TEST_SCALE");
-  return scale ? count * std::stoi(scale) : count;
-}
-
 Kernel load(const Problem &problem, const std::string &schedule, Isa isa = os::host_target().isa) {
   const auto code = std::make_shared<os::ExecutableKernel>(
       compiler::compile({problem, {isa}, core::Backend::mlir, schedule}));

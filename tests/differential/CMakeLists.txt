@@ -2,7 +2,8 @@ add_library(reaxis_tier_test OBJECT tier_test.cpp)
 target_link_libraries(reaxis_tier_test PUBLIC reaxis reaxis_test_support GTest::gmock)
 target_compile_options(reaxis_tier_test PRIVATE -O0)
 target_compile_definitions(reaxis_tier_test PRIVATE
-  $<$<OR:$<BOOL:${REAXIS_BUILD_COMPILER}>,$<BOOL:${REAXIS_TEST_WORKER}>>:REAXIS_TEST_MLIR>)
+  $<$<OR:$<BOOL:${REAXIS_BUILD_COMPILER}>,$<BOOL:${REAXIS_TEST_WORKER}>>:REAXIS_TEST_MLIR>
+  $<$<TARGET_EXISTS:reaxis_halide>:REAXIS_TEST_HALIDE>)
 
 reaxis_add_test(differential_test
   SOURCES arithmetic_test.cpp movement_test.cpp refusal_test.cpp

@@ -10,6 +10,9 @@ constexpr Backend backends[] = {
 #ifdef REAXIS_TEST_MLIR
     Backend::mlir,
 #endif
+#ifdef REAXIS_TEST_HALIDE
+    Backend::halide,
+#endif
 };
 
 std::string backend_name(const testing::TestParamInfo<Backend> &instance) {

@@ -1,6 +1,7 @@
 """Arrays and patterns for the tests of the package and of the command."""
 
 import math
+import os
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -20,6 +21,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 Array = NDArray[Any]
+
+# CTest says whether the build has Halide.
+BACKENDS = ["mlir", "generic", *(["halide"] * (os.environ.get("REAXIS_TEST_HALIDE") == "1"))]
 
 DTYPES: list[Any] = [
     *["?", "u1", "i2", ">i4", "u8", "f2", "f4", ">f8", "g", "c8", "c16", "S3", "U2", "M8[s]"],

@@ -35,3 +35,8 @@ assert np.array_equal(reaxis.Plan("f32[60,100] transpose()", backend="mlir")(x),
 assert reaxis.stats().compiles == 1
 EOF
 venv/bin/reaxis bench 'u8[90,70,3] flip(1)' --backend mlir --time 0.01
+
+if [[ $(uname -m) == x86_64 ]]; then
+  venv/bin/pip install --quiet "$(echo dist/reaxis-*.whl)[halide]"
+  venv/bin/reaxis bench 'u8[90,70,3] flip(1)' --backend halide --time 0.01
+fi

@@ -10,14 +10,14 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import pytest
-from arrays import Array, assert_same, random_bits
+from arrays import BACKENDS, Array, assert_same, random_bits
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reaxis
 from reaxis import Plan
 
-backends = pytest.mark.parametrize("backend", ["mlir", "generic"])
+backends = pytest.mark.parametrize("backend", BACKENDS)
 
 
 def small_integers(shape: tuple[int, ...], dtype: Any, seed: int = 0) -> Array:

@@ -75,6 +75,7 @@ need_build_tools() {
   need_debian_list requirements/debian.txt
   need_venv
   need_pip requirements/build.txt
+  compgen -G "$venv/lib/python*/site-packages/halide" >/dev/null || need_debian libhalide14-0-dev
 }
 
 need_test_tools() {
