@@ -35,14 +35,38 @@ bool has_long_runs(const core::Problem &problem) {
          core::estimate(inner.extent * inner.dst_stride_bytes) >= 4 * line_bytes;
 }
 
+/// Where the source's rows compete for one set of L2, no line of theirs lasts until it is wanted
+/// again or was prefetched for. So tiles take whole lines, from few rows, and go along those rows.
+bool adapt_to_colliding_rows(Recipe &recipe, const std::vector<PricedTile> &tiles,
+                             const core::Problem &problem, const core::Target &target) {
+  constexpr int64_t ways = 8;
+  if (recipe.stores != Stores::cached ||
+      core::rows_per_set(problem, choose_panel(recipe, problem), Side::src,
+                         target.l2_bytes / ways) <= 8 * ways)
+    return false;
+  const auto suitable = std::ranges::find_if(tiles, [&](const PricedTile &tile) {
+    return core::footprint(problem, tile.proposal.tile, Side::src).run_bytes >= line_bytes &&
+           core::footprint(problem, tile.proposal.tile, Side::dst).run_bytes == line_bytes / 2;
+  });
+  if (suitable != tiles.end())
+    recipe.tile = suitable->proposal.tile;
+  recipe.panel_src_run_bytes = 8 * line_bytes;
+  recipe.prefetch_src = false;
+  return true;
+}
+
 /// Halide prefetches a tile's own footprint in the next block, which scatters over all its rows. So
 /// a block has fewer rows than the MLIR back end's, and fits in L1. Returns the reason.
-std::string block_for_memory(Recipe &recipe, const core::Problem &problem,
-                             const core::Target &target) {
+std::string block_for_memory(Recipe &recipe, const std::vector<PricedTile> &tiles,
+                             const core::Problem &problem, const core::Target &target) {
   if (recipe.stores == Stores::cached) {
     recipe.dst_run_bytes = 2048;
     recipe.block_bytes = target.l2_bytes / 8;
     recipe.block_walk = Side::dst;
+    recipe.prefetch_dst = true;
+    if (adapt_to_colliding_rows(recipe, tiles, problem, target))
+      return "Tiles read whole lines of few rows, since the source's rows compete for one set of "
+             "L2.";
     return "Blocks follow the destination in long runs, and fetch both sides of the next block.";
   }
   recipe.block_bytes = target.l1_bytes;
@@ -98,12 +122,11 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
   recipe.tile = tiles.front().proposal.tile;
   // The shared planner prefetches just when the tensors are too large for the caches.
   const std::string blocking = recipe.prefetch_src
-                                   ? block_for_memory(recipe, problem_, target_)
+                                   ? block_for_memory(recipe, tiles, problem_, target_)
                                    : "Blocks follow the destination, and fit in L1.";
   if (reasons) {
-    reasons->push_back(core::concat("The tile (", core::join(recipe.tile),
-                                    ") is the cheapest of the ", tiles.size(),
-                                    " that Halide accepts."));
+    reasons->push_back(core::concat("The tile (", core::join(recipe.tile), ") suits best of the ",
+                                    tiles.size(), " that Halide accepts."));
     reasons->push_back(blocking);
   }
   return recipe;
