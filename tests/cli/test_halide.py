@@ -23,7 +23,7 @@ def test_explain_prints_halide_code(reaxis: Command) -> None:
 @needs_halide
 def test_a_schedule_is_declined_with_the_reason(reaxis: Command) -> None:
     options = ("--schedule", "tile(8,16) stores(staged)", "--time", "0.001")
-    message = reaxis.refusal("bench", TRANSPOSE, "--backend", "halide", *options)
+    message = reaxis("bench", TRANSPOSE, "--backend", "halide", *options, status=2).stderr
     assert "declines" in message
     assert "stores(staged)" in message
     assert reaxis.json("bench", TRANSPOSE, *options)["cases"][0]["tier"] == "mlir"

@@ -131,7 +131,12 @@ Expr saturate(const Scalar &x, core::ElementType to) {
   const int bits = bits_in(to);
   const int value_bits = is_signed ? bits - 1 : bits;
   const double limit = std::ldexp(1.0, value_bits);
-  const Expr in_range = bits_of(cast(bits < 32 ? Halide::Int(32) : carrier(to), x.value));
+  // Halide folds a signed conversion whose bits are taken into an unsigned one, so it is given no
+  // negative number.
+  const Expr absolute = as(x.value.type(), magnitude_of(x.value));
+  const Expr whole = bits_of(cast(bits < 32 ? Halide::Int(32) : carrier(to), absolute));
+  const Expr is_negative = bits_of(x.value) >= word(x.value, sign_bit(bits_in(x.type)));
+  const Expr in_range = is_signed ? select(is_negative, word(whole, 0) - whole, whole) : whole;
   const Expr result = select(is_nan(x), word(in_range, 0), x.value >= real(x.value, limit),
                              word(in_range, ~uint64_t{0} >> (64 - value_bits)),
                              x.value <= real(x.value, is_signed ? -limit : 0),
