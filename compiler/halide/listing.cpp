@@ -50,6 +50,7 @@ std::string declare_vars(const Pipeline &pipeline) {
 
 std::string define_input(const Buffer &src) {
   std::vector<std::string> at;
+  at.reserve(src.dimensions.size());
   for (const Dimension &dimension : src.dimensions)
     at.push_back(dimension.is_reversed ? concat("src.dim(", at.size(), ").max() - ", dimension.var)
                                        : dimension.var);

@@ -179,7 +179,7 @@ public:
 
 private:
   Expr from_integer(const Scalar &x, core::ElementType to) const {
-    const Expr is_set = cast<uint8_t>(x.value != 0);
+    Expr is_set = cast<uint8_t>(x.value != 0);
     const Expr value = x.type.kind == Kind::boolean ? is_set : x.value;
     if (to.kind == Kind::boolean)
       return is_set;

@@ -18,6 +18,9 @@ std::string cpp_type(Halide::Type type) {
   return (type.is_int() ? "int" : "uint") + std::to_string(type.bits()) + "_t";
 }
 
+/// Halide adds `$1` to tell apart Funcs of one name, and `_im` for the Func behind an ImageParam.
+std::string plain_name(const std::string &name) { return name.substr(0, name.find_first_of("$_")); }
+
 class CppPrinter : public ir::IRPrinter {
 public:
   using IRPrinter::IRPrinter;

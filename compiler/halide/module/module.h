@@ -28,7 +28,4 @@ Halide::Internal::Stmt zip_within_lanes(const Halide::Internal::Stmt &statement,
 /// C++ statements that build `value` with Halide's operators and assign it to `place`.
 std::string write_assignment(const std::string &place, const Halide::Expr &value);
 
-/// `name` without the number that Halide adds to tell apart Funcs of one name.
-inline std::string plain_name(const std::string &name) { return name.substr(0, name.find('$')); }
-
 } // namespace reaxis::compiler::halide
