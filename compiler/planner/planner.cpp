@@ -66,6 +66,14 @@ bool dst_rows_collide(const core::Box &tile, const Problem &problem) {
          });
 }
 
+/// Whether the rows that a tile writes fall on different slices by themselves, so that runs can be
+/// shorter and draw on fewer rows of the source.
+bool dst_rows_spread(const core::Box &tile, const Problem &problem) {
+  return std::ranges::any_of(core::footprint(problem, tile, Side::dst).row_loops, [&](size_t loop) {
+    return problem.loops[loop].dst_stride_bytes.factor % interleave_bytes != 0;
+  });
+}
+
 std::string in_kib(double bytes) { return concat(std::llround(bytes / 1024), " KiB"); }
 
 void note(std::vector<std::string> *reasons, std::string reason) {
@@ -203,6 +211,9 @@ void Planner::block_for_streaming(Recipe &recipe, Reasons *reasons) const {
       recipe.block_bytes = target_.l2_bytes / 4;
     }
     lengthen_chain(recipe);
+  } else if (recipe.dst_run_bytes == interleave_bytes && dst_rows_spread(recipe.tile, problem_)) {
+    recipe.dst_run_bytes /= 2;
+    recipe.block_bytes = std::min(recipe.block_bytes, target_.l2_bytes / 8);
   }
   note(reasons, concat("A block writes runs of about ", recipe.dst_run_bytes,
                        " bytes, and fetches the next block into L2 meanwhile."));
