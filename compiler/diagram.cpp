@@ -56,7 +56,7 @@ struct Level {
       if (!whole[*loop].is_constant())
         cuts.push_back({*loop, std::nullopt});
       else if (whole[*loop].factor > part[*loop])
-        cuts.push_back({*loop, (whole[*loop].factor - 1) / part[*loop] + 1});
+        cuts.push_back({*loop, core::ceil_div(whole[*loop].factor, part[*loop])});
     }
     return cuts;
   }

@@ -24,8 +24,6 @@ constexpr int64_t widest_unit_bytes = 8;
 constexpr int64_t max_unrolled_statements = 256;
 constexpr int64_t max_vector_lanes = 1024;
 
-int64_t ceil_div(int64_t dividend, int64_t divisor) { return (dividend + divisor - 1) / divisor; }
-
 class Translator {
 public:
   Translator(const core::Problem &problem, const core::Schedule &schedule)
@@ -216,7 +214,7 @@ private:
       }
       if (has_panels && panel > tile) {
         const std::string outer = loop_var(loop) + "_panel";
-        const bool is_exact = extent && ceil_div(*extent, tile) % (panel / tile) == 0;
+        const bool is_exact = extent && core::ceil_div(*extent, tile) % (panel / tile) == 0;
         add(Func::dst, is_exact ? Kind::split_round_up : Kind::split_guard_with_if,
             {var, outer, var}, panel / tile);
         panels[loop] = {outer, loop, schedule_.block[loop]};

@@ -13,13 +13,11 @@ using core::Problem;
 using core::Side;
 using Stores = core::Schedule::Stores;
 
-int64_t ceil_div(int64_t dividend, int64_t divisor) { return (dividend + divisor - 1) / divisor; }
-
 /// A multiple of `step` near `wanted`, or the whole extent. It divides the extent if it can, which
 /// keeps trip counts constant, and otherwise leaves a last part that is about as long as the
 /// others.
 int64_t choose_size(core::Size extent, int64_t wanted, int64_t step) {
-  const int64_t steps = ceil_div(wanted, step);
+  const int64_t steps = core::ceil_div(wanted, step);
   if (!extent.is_constant())
     return steps * step;
   if (extent.factor < 2 * steps * step - step / 2 &&
@@ -30,12 +28,12 @@ int64_t choose_size(core::Size extent, int64_t wanted, int64_t step) {
       if (extent.factor % (candidate * step) == 0)
         return candidate * step;
   const int64_t parts = std::max<int64_t>(1, (extent.factor + wanted / 2) / wanted);
-  return std::min(extent.factor, ceil_div(ceil_div(extent.factor, parts), step) * step);
+  return std::min(extent.factor, core::ceil_div(core::ceil_div(extent.factor, parts), step) * step);
 }
 
 /// Widens `box`, in multiples of `step`, until it reaches about `bytes` along `side`.
 Box reach(Box box, const Box &step, const Problem &problem, Side side, int64_t bytes) {
-  int64_t wanted = ceil_div(bytes, core::element_bytes(problem, side));
+  int64_t wanted = core::ceil_div(bytes, core::element_bytes(problem, side));
   for (size_t index : core::loops_by_stride(problem, side)) {
     const core::Size extent = problem.loops[index].extent;
     if (core::stride_bytes(problem.loops[index], side) == 0)
@@ -44,14 +42,14 @@ Box reach(Box box, const Box &step, const Problem &problem, Side side, int64_t b
       box[index] = std::max(box[index], choose_size(extent, wanted, step[index]));
     if (extent != box[index] || 4 * box[index] >= 3 * wanted)
       break;
-    wanted = ceil_div(wanted, box[index]);
+    wanted = core::ceil_div(wanted, box[index]);
   }
   return box;
 }
 
 /// Widens `box`, in multiples of itself and along the source first, until it holds about `bytes`.
 Box fill(Box box, const Problem &problem, int64_t bytes) {
-  const int64_t element = std::max(problem.src_element_bytes, problem.dst_element_bytes());
+  const int64_t element = problem.widest_element_bytes();
   for (size_t index : core::loops_by_stride(problem, Side::src)) {
     const core::Size extent = problem.loops[index].extent;
     const double growth = static_cast<double>(bytes) / element / core::volume(box);

@@ -14,10 +14,6 @@ using core::Problem;
 using core::Side;
 using core::Target;
 
-int64_t widest_element_bytes(const Problem &problem) {
-  return std::max(problem.src_element_bytes, problem.dst_element_bytes());
-}
-
 /// Boxes that are one run on `side`, of `least` to `most` elements. Each takes the whole of the
 /// inner loops, and of the next either a power of two or the whole. If the longest run is shorter
 /// than `least`, that run is the only one.
@@ -54,14 +50,14 @@ double shared_run_bytes(const Problem &problem) {
   const bool shared = inner.dst_stride_bytes == problem.dst_element_bytes() &&
                       (inner.src_stride_bytes == problem.src_element_bytes ||
                        inner.src_stride_bytes == -problem.src_element_bytes);
-  return shared ? core::estimate(inner.extent) * widest_element_bytes(problem) : 0;
+  return shared ? core::estimate(inner.extent) * problem.widest_element_bytes() : 0;
 }
 
 /// A tensor of a few vectors is unrolled whole.
 std::vector<Box> whole_tensor(const Problem &problem, const Target &target) {
   const core::Size count = problem.element_count();
   if (!count.is_constant() ||
-      count.factor > 16 * target.vector_bytes() / widest_element_bytes(problem))
+      count.factor > 16 * target.vector_bytes() / problem.widest_element_bytes())
     return {};
   Box tile;
   for (const core::Loop &loop : problem.loops)
@@ -73,7 +69,7 @@ std::vector<Box> whole_tensor(const Problem &problem, const Target &target) {
 std::vector<Box> runs(const Problem &problem, const Target &) {
   if (shared_run_bytes(problem) < core::cache_line_bytes)
     return {};
-  const int64_t element = widest_element_bytes(problem);
+  const int64_t element = problem.widest_element_bytes();
   std::vector<Box> tiles = contiguous_boxes(problem, Side::dst, 32 / element, 512 / element);
   std::erase_if(tiles, [](const Box &tile) { return core::volume(tile) != tile.back(); });
   return tiles;
@@ -129,7 +125,7 @@ constexpr std::array strategies = {
 
 std::vector<TileProposal> propose_tiles(const Problem &problem, const Target &target) {
   // More than this many vectors compile slowly and spill.
-  const int64_t most_elements = 32 * target.vector_bytes() / widest_element_bytes(problem);
+  const int64_t most_elements = 32 * target.vector_bytes() / problem.widest_element_bytes();
   std::vector<TileProposal> proposals;
   for (const Strategy &strategy : strategies)
     for (Box &tile : strategy.propose(problem, target))

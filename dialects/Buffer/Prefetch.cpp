@@ -15,10 +15,10 @@ constexpr int64_t maxLinesPerTile = 64;
 constexpr int64_t maxStreams = 9;
 constexpr int64_t minStreamBytes = 4096;
 
-int64_t ceilDiv(int64_t dividend, int64_t divisor) { return (dividend + divisor - 1) / divisor; }
-
 /// Whether equal steps of `step` go much further than `count`.
-bool overshoots(int64_t count, int64_t step) { return ceilDiv(count, step) * step * 8 > count * 9; }
+bool overshoots(int64_t count, int64_t step) {
+  return core::ceil_div(count, step) * step * 8 > count * 9;
+}
 
 /// The lines of one span, then the rows, by rising stride.
 LineGrid findLines(const core::Problem &problem, const core::Box &block, core::Side side) {
@@ -35,7 +35,7 @@ LineGrid findLines(const core::Problem &problem, const core::Box &block, core::S
     }
   }
   const int64_t slack = rowsStartOnLines || grid.hasShortSpan() ? 0 : lineBytes / 2;
-  grid.axes.front() = {ceilDiv(grid.spanBytes + slack, lineBytes), lineBytes};
+  grid.axes.front() = {core::ceil_div(grid.spanBytes + slack, lineBytes), lineBytes};
   return grid;
 }
 
@@ -48,7 +48,7 @@ void splitIntoStreams(LineGrid &grid, int64_t wanted) {
       --count;
     if (count <= 1)
       continue;
-    axis.count = ceilDiv(axis.count, count);
+    axis.count = core::ceil_div(axis.count, count);
     streams.push_back({count, axis.strideBytes * axis.count});
     wanted /= count;
   }
@@ -82,10 +82,10 @@ Prefetcher::Prefetcher(const Nest &nest, core::Side side, Value buffer)
   core::Box block = nest.schedule.block;
   while (core::volume(block) > (1 << 30)) {
     int64_t &longest = *llvm::max_element(block);
-    longest = ceilDiv(longest, 2);
+    longest = core::ceil_div(longest, 2);
   }
   for (auto [size, tile] : llvm::zip(block, nest.schedule.tile))
-    tileCount *= ceilDiv(size, tile);
+    tileCount *= core::ceil_div(size, tile);
 
   // Some numbers of streams divide among the tiles with less to spare than others.
   const LineGrid lines = findLines(nest.problem, block, side);
@@ -104,8 +104,9 @@ void Prefetcher::emitShare(Index nextOffset, Index tileNumber) const {
   // With fewer shares than tiles some are asked for twice, so that the pace stays even.
   constexpr int64_t one = 1 << 16;
   int64_t sharesLeft = grid.shareCount();
-  Index share = sharesLeft >= tileCount ? tileNumber
-                                        : tileNumber * ceilDiv(sharesLeft * one, tileCount) / one;
+  Index share = sharesLeft >= tileCount
+                    ? tileNumber
+                    : tileNumber * core::ceil_div(sharesLeft * one, tileCount) / one;
   share = min(share, sharesLeft - 1);
 
   Index first = nextOffset;

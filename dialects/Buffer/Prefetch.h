@@ -17,7 +17,7 @@ struct LineGrid {
     core::Size strideBytes;
     int64_t share = 1;
 
-    int64_t shareCount() const { return (count + share - 1) / share; }
+    int64_t shareCount() const { return core::ceil_div(count, share); }
   };
 
   SmallVector<Axis> axes; ///< In the order in which they advance.

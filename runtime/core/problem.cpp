@@ -7,7 +7,7 @@
 namespace reaxis::core {
 namespace {
 
-constexpr int64_t widest_element_bytes = 16;
+constexpr int64_t max_element_bytes = 16;
 
 /// Adds `inner` to the nest, as part of the last loop if that one carries on where it stops.
 void append_merging(std::vector<Loop> &loops, Loop inner) {
@@ -33,7 +33,7 @@ void widen_element(Problem &problem) {
     run_bytes = loops.back().extent;
     loops.pop_back();
   }
-  const int64_t width = std::gcd(run_bytes.factor, widest_element_bytes);
+  const int64_t width = std::gcd(run_bytes.factor, max_element_bytes);
   problem.src_element_bytes = width;
   append_merging(loops, {*divide_exactly(run_bytes, width), width, width});
 }

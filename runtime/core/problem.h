@@ -5,6 +5,7 @@
 #include "runtime/core/epilogue.h"
 #include "runtime/core/size.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +37,7 @@ struct Problem {
   int64_t dst_element_bytes() const {
     return epilogue ? epilogue->result().bytes : src_element_bytes;
   }
+  int64_t widest_element_bytes() const { return std::max(src_element_bytes, dst_element_bytes()); }
   bool accumulates() const { return epilogue && epilogue->accumulate; }
   /// One more than the highest symbol in use.
   int symbol_count() const;

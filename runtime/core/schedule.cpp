@@ -166,7 +166,7 @@ Flaw find_flaw(const Schedule &schedule, const Problem &problem) {
   if (Flaw flaw = find_order_flaw("block_order", schedule.block_order, problem))
     return flaw;
 
-  const int64_t widest = std::max(problem.src_element_bytes, problem.dst_element_bytes());
+  const int64_t widest = problem.widest_element_bytes();
   if (volume(schedule.tile) > max_tile_bytes / widest)
     return concat("a tile of ", volume(schedule.tile), " elements is too large to unroll (at most ",
                   max_tile_bytes, " bytes)");

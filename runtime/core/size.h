@@ -36,6 +36,11 @@ Size operator-(Size size);
 /// `dividend / divisor` if that is whole for every value of the symbols.
 std::optional<Size> divide_exactly(Size dividend, Size divisor);
 
+/// The quotient, rounded up, of a dividend that is not negative and a positive divisor.
+constexpr int64_t ceil_div(int64_t dividend, int64_t divisor) {
+  return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
+}
+
 /// One more than the highest symbol in the mask `symbols`.
 constexpr int symbol_count(uint64_t symbols) { return static_cast<int>(std::bit_width(symbols)); }
 

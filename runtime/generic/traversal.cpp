@@ -16,8 +16,6 @@ constexpr int64_t block_bytes = 32 << 10;
 /// A shorter run of pixels does better as part of a row or a column.
 constexpr int64_t shortest_pixel_run = 8;
 
-int64_t divide_up(int64_t dividend, int64_t divisor) { return (dividend - 1) / divisor + 1; }
-
 } // namespace
 
 /// Moves loops, whole or in pieces, from the nest into the block: first the cell's, then those of
@@ -79,7 +77,7 @@ private:
       block_.*count *= std::exchange(loop.extent, 1);
       return;
     }
-    const int64_t pieces = divide_up(loop.extent, piece);
+    const int64_t pieces = core::ceil_div(loop.extent, piece);
     loop = {pieces,
             loop.src_stride_bytes * piece,
             loop.dst_stride_bytes * piece,
@@ -231,13 +229,13 @@ Traversal::Traversal(const core::Problem &problem, const int64_t *extents) {
     loops_[loop_count_++] = loop;
   }
 
-  blocks_per_task_ = divide_up(task_bytes, Planner(*this, problem).bytes_per_block());
+  blocks_per_task_ = core::ceil_div(task_bytes, Planner(*this, problem).bytes_per_block());
   const auto taken_whole = [](const Loop &loop) { return loop.extent == 1; };
   loop_count_ -= std::ranges::remove_if(std::span(loops_).first(loop_count_), taken_whole).size();
   block_count_ = 1;
   for (size_t index = 0; index < loop_count_; ++index)
     block_count_ *= loops_[index].extent;
-  task_count_ = divide_up(block_count_, blocks_per_task_);
+  task_count_ = core::ceil_div(block_count_, blocks_per_task_);
 }
 
 void Traversal::run(const std::byte *src, std::byte *dst, const Arithmetic *arithmetic,

@@ -16,7 +16,7 @@ int64_t clamp_to_extent(int64_t size, const core::Loop &loop) {
 /// Mostly along the innermost loops of either side, where the networks are interesting.
 core::Box random_tile(const core::Problem &problem, Random &random) {
   core::Box tile(problem.loops.size(), 1);
-  const int64_t most = 768 / std::max(problem.src_element_bytes, problem.dst_element_bytes());
+  const int64_t most = 768 / problem.widest_element_bytes();
   const std::vector<size_t> by_side[] = {core::loops_by_stride(problem, core::Side::dst),
                                          core::loops_by_stride(problem, core::Side::src)};
   for (size_t turn = 0; turn < 2 * tile.size(); ++turn) {
