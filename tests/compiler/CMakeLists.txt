@@ -2,8 +2,10 @@ reaxis_add_test(llvm_test SOURCES llvm_test.cpp LIBRARIES reaxis_compiler)
 reaxis_add_test(tensor_level_test SOURCES tensor_level_test.cpp
   LIBRARIES reaxis_compiler reaxis_workbench reaxis_test_support)
 
-add_library(reaxis_test_schedules STATIC random_schedule.cpp)
-target_link_libraries(reaxis_test_schedules PUBLIC reaxis_test_stages reaxis_halide_planner)
+add_library(reaxis_test_schedules STATIC random_schedule.cpp schedule_trial.cpp)
+target_link_libraries(reaxis_test_schedules
+  PUBLIC reaxis_compiler reaxis_halide_planner reaxis_os reaxis_test_stages GTest::gtest)
+target_compile_options(reaxis_test_schedules PRIVATE -O0)
 
 reaxis_add_test(schedule_test SOURCES schedule_test.cpp
   LIBRARIES reaxis_compiler reaxis_planner reaxis_os reaxis_test_schedules)

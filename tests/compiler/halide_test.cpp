@@ -4,11 +4,9 @@
 #include "compiler/explain.h"
 #include "compiler/halide/planner.h"
 #include "runtime/core/error.h"
-#include "runtime/os/executable_kernel.h"
 #include "runtime/os/file.h"
 #include "runtime/os/host.h"
-#include "tests/compiler/random_schedule.h"
-#include "tests/support/run_stages.h"
+#include "tests/compiler/schedule_trial.h"
 
 #include <gmock/gmock.h>
 
@@ -24,18 +22,10 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 using Stores = Schedule::Stores;
-using ScheduleMaker = std::function<Schedule(const Problem &, const core::Target &)>;
 
 core::KernelSpec spec_of(const std::string &problem, const std::string &schedule = "",
                          Isa isa = Isa::x86_64_v3) {
   return {core::parse_problem(problem), {isa}, Backend::halide, schedule};
-}
-
-Kernel load(const core::KernelSpec &spec) {
-  const core::Kernel kernel = compiler::compile(spec);
-  EXPECT_EQ(kernel.backend, Backend::halide);
-  const auto code = std::make_shared<os::ExecutableKernel>(kernel);
-  return [code](auto... arguments) { return code->function()(arguments...); };
 }
 
 Kernel load_for_host(const std::string &problem, const std::string &schedule = "") {
@@ -43,30 +33,6 @@ Kernel load_for_host(const std::string &problem, const std::string &schedule = "
   return load(spec_of(
       problem, schedule.empty() ? "" : core::concat("vector(", host.vector_bytes(), ") ", schedule),
       host.isa));
-}
-
-/// For a random one of the ISAs that this machine runs.
-void check(const Case &c, Random &random, const ScheduleMaker &make_schedule,
-           const TrialOptions &options = {}) {
-  core::Target target{static_cast<Isa>(random.between(0, 3))};
-  if (!core::can_run(os::host_target().isa, target.isa))
-    target = os::host_target();
-  const Trial trial(c, random, options);
-  std::string log = core::to_string(target.isa) + "\n";
-  EXPECT_NO_THROW(run_stages(trial, random, [&](const Problem &problem) {
-    const std::string schedule = core::to_string(make_schedule(problem, target));
-    log += core::to_string(problem) + "\n" + schedule + "\n";
-    return load({problem, target, Backend::halide, schedule});
-  })) << log;
-  EXPECT_EQ(trial.mismatch(), "") << c << "\n" << log;
-}
-
-void check_random_schedules(uint64_t seed, int count, const CaseOptions &options) {
-  Random random(seed);
-  for (int index = 0; index < scaled(count); ++index)
-    check(random_case(random, options), random, [&](const auto &problem, const auto &target) {
-      return random_halide_schedule(problem, target, random);
-    });
 }
 
 std::string objection_to(const core::KernelSpec &spec) {
@@ -98,11 +64,12 @@ TEST(Halide, IsLoadedOnlyWhenAskedFor) {
 }
 
 TEST(Halide, RandomSchedulesOfMovements) {
-  check_random_schedules(1, 80, {.min_elements = 200, .max_elements = 30'000});
+  check_random_schedules(Backend::halide, 1, 80, {.min_elements = 200, .max_elements = 30'000});
 }
 
 TEST(Halide, RandomSchedulesOfArithmetic) {
-  check_random_schedules(2, 40, {.min_elements = 100, .max_elements = 5000, .arithmetic = true});
+  check_random_schedules(Backend::halide, 2, 40,
+                         {.min_elements = 100, .max_elements = 5000, .arithmetic = true});
 }
 
 TEST(Halide, RandomStreamedSchedulesAtEveryAlignment) {
@@ -119,8 +86,8 @@ TEST(Halide, RandomStreamedSchedulesAtEveryAlignment) {
           return schedule;
     };
     // A span of whole lines that ends at a guard page starts on a line.
-    check(c, random, streamed,
-          index % 4 == 3 ? TrialOptions{} : TrialOptions{.dst_placement = Placement{}});
+    check_schedules(Backend::halide, c, random, streamed,
+                    index % 4 == 3 ? TrialOptions{} : TrialOptions{.dst_placement = Placement{}});
   }
 }
 
@@ -129,10 +96,11 @@ TEST(Halide, RandomRequestsPlannedForStreaming) {
   for (int index = 0; index < scaled(30); ++index) {
     const CaseOptions options{
         .min_elements = 2000, .max_elements = 60'000, .arithmetic = index % 3 == 0};
-    check(random_case(random, options), random, [](const auto &problem, const auto &target) {
-      const compiler::halide::Planner planner(problem, target);
-      return planner.make_schedule(planner.choose_recipe(Stores::streamed));
-    });
+    check_schedules(Backend::halide, random_case(random, options), random,
+                    [](const auto &problem, const auto &target) {
+                      const compiler::halide::Planner planner(problem, target);
+                      return planner.make_schedule(planner.choose_recipe(Stores::streamed));
+                    });
   }
 }
 
@@ -149,7 +117,8 @@ TEST(Halide, AChainOfCastsKeepsEachStep) {
     const int64_t rounds_twice = (int64_t{1} << 60) + (int64_t{1} << 36) + 1;
     const auto bytes = std::as_bytes(std::span(&rounds_twice, 1));
     data.src_elements.insert(data.src_elements.end(), bytes.begin(), bytes.end());
-    check(
+    check_schedules(
+        Backend::halide,
         Case(types[0], {std::ssize(data.src_elements) / types[0].bytes})
             .cast(types[1])
             .cast(types[2]),
@@ -171,8 +140,8 @@ TEST(Halide, ImportsNothingForALoopOfOneStore) {
     return schedule;
   };
   for (const int64_t length : {21, 5001}) {
-    check(Case("u8", {3, length}).flip({0}), random, one_by_one);
-    check(Case("u8", {3, length}).strided({1, 0}), random, one_by_one);
+    check_schedules(Backend::halide, Case("u8", {3, length}).flip({0}), random, one_by_one);
+    check_schedules(Backend::halide, Case("u8", {3, length}).strided({1, 0}), random, one_by_one);
   }
 }
 

@@ -3,10 +3,8 @@
 #include "compiler/compiler.h"
 #include "compiler/planner/planner.h"
 #include "runtime/core/error.h"
-#include "runtime/os/executable_kernel.h"
 #include "runtime/os/host.h"
-#include "tests/compiler/random_schedule.h"
-#include "tests/support/run_stages.h"
+#include "tests/compiler/schedule_trial.h"
 
 #include <gmock/gmock.h>
 
@@ -15,56 +13,22 @@
 namespace reaxis::test {
 namespace {
 
-using core::Isa;
+using core::Backend;
 using core::Problem;
 using core::Schedule;
 using Stores = Schedule::Stores;
-using ScheduleMaker = std::function<Schedule(const Problem &)>;
 
-Kernel load(const Problem &problem, const std::string &schedule, Isa isa = os::host_target().isa) {
-  const auto code = std::make_shared<os::ExecutableKernel>(
-      compiler::compile({problem, {isa}, core::Backend::mlir, schedule}));
-  return [code](auto... arguments) { return code->function()(arguments...); };
-}
-
-/// `isa`, or the host's if that cannot run it. Wide vectors are then split, and check the same
-/// network.
-Isa runnable(Isa isa) {
-  return core::can_run(os::host_target().isa, isa) ? isa : os::host_target().isa;
-}
-
-void check(const Case &c, Random &random, const ScheduleMaker &make_schedule,
-           Isa isa = os::host_target().isa, const TrialOptions &options = {}) {
-  SCOPED_TRACE(c);
-  const Trial trial(c, random, options);
-  std::string schedules;
-  run_stages(trial, random, [&](const Problem &problem) {
-    const Schedule schedule = make_schedule(problem);
-    const std::string text = core::to_string(schedule);
-    EXPECT_EQ(core::parse_schedule(text, problem), schedule);
-    schedules += core::to_string(problem) + "\n" + text + "\n";
-    return load(problem, text, runnable(isa));
-  });
-  ASSERT_EQ(trial.mismatch(), "") << schedules << core::to_string(isa);
-}
-
-Isa random_x86(Random &random) { return static_cast<Isa>(random.between(0, 3)); }
-
-void check_random_schedules(uint64_t seed, int count, const CaseOptions &options) {
-  Random random(seed);
-  for (int index = 0; index < scaled(count) && !testing::Test::HasFailure(); ++index)
-    check(
-        random_case(random, options), random,
-        [&](const Problem &problem) { return random_schedule(problem, random); },
-        random_x86(random));
+Kernel load_for_host(const Problem &problem, const std::string &schedule) {
+  return load({problem, os::host_target(), Backend::mlir, schedule});
 }
 
 TEST(RandomSchedule, Movements) {
-  check_random_schedules(1, 250, {.min_elements = 200, .max_elements = 30'000});
+  check_random_schedules(Backend::mlir, 1, 250, {.min_elements = 200, .max_elements = 30'000});
 }
 
 TEST(RandomSchedule, Arithmetic) {
-  check_random_schedules(2, 120, {.min_elements = 100, .max_elements = 5000, .arithmetic = true});
+  check_random_schedules(Backend::mlir, 2, 120,
+                         {.min_elements = 100, .max_elements = 5000, .arithmetic = true});
 }
 
 // Random extents seldom make whole lines, which streaming needs.
@@ -79,16 +43,16 @@ TEST(RandomSchedule, StreamsAtEveryAlignment) {
     // A span of whole lines that ends at a guard page starts on a line.
     const TrialOptions options =
         index % 2 == 0 ? TrialOptions{.dst_placement = Placement{}} : TrialOptions{};
-    check(
-        c, random,
-        [&](const Problem &problem) {
+    check_schedules(
+        Backend::mlir, c, random,
+        [&](const Problem &problem, const core::Target &) {
           Schedule schedule = random_schedule(problem, random);
           for (int attempt = 0; attempt < 20 && schedule.stores != Stores::streamed; ++attempt)
             schedule = random_schedule(problem, random);
           streamed += schedule.stores == Stores::streamed;
           return schedule;
         },
-        random_x86(random), options);
+        options);
   }
   EXPECT_GT(streamed, 40);
 }
@@ -96,16 +60,14 @@ TEST(RandomSchedule, StreamsAtEveryAlignment) {
 TEST(Planner, EveryKindOfStoreIsRightForEveryIsa) {
   Random random(4);
   for (int index = 0; index < scaled(180) && !HasFailure(); ++index) {
-    const Isa isa = random_x86(random);
-    check(
+    check_schedules(
+        Backend::mlir,
         random_case(random,
                     {.min_elements = 2000, .max_elements = 60'000, .arithmetic = index % 4 == 0}),
-        random,
-        [&](const Problem &problem) {
-          const compiler::Planner planner(problem, {isa});
+        random, [&](const Problem &problem, const core::Target &target) {
+          const compiler::Planner planner(problem, target);
           return planner.make_schedule(planner.choose_recipe(static_cast<Stores>(index % 3)));
-        },
-        isa);
+        });
   }
 }
 
@@ -118,7 +80,7 @@ TEST(Planner, EveryProposedTileIsRight) {
         Case("u8", {150, 5}).permute({1, 0}), Case("u8", {7, 150}).permute({1, 0}),
         Case("f32", {2, 2, 2, 2, 2, 2, 2, 2, 2}).permute({8, 7, 6, 5, 4, 3, 2, 1, 0})}) {
     for (size_t rank = 0, count = 1; rank < count; ++rank) {
-      check(c, random, [&](const Problem &problem) {
+      check_schedules(Backend::mlir, c, random, [&](const Problem &problem, const core::Target &) {
         const compiler::Planner planner(problem, os::host_target());
         const auto tiles = planner.rank_tiles(Stores::cached);
         count = tiles.size();
@@ -141,7 +103,7 @@ TEST(Tasks, WriteDisjointBytes) {
   Random random(6);
   for (int index = 0; index < 20; ++index) {
     const std::string schedule = core::to_string(random_schedule(problem, random));
-    const Kernel kernel = load(problem, schedule);
+    const Kernel kernel = load_for_host(problem, schedule);
     std::vector<int> writers(bytes);
     const int64_t task_count = kernel(nullptr, nullptr, &params, 0, 0);
     const int64_t step = task_count / 7 + 1;
@@ -158,8 +120,9 @@ TEST(Tasks, AnExtentOfZeroLeavesNone) {
   const int64_t extent = 0;
   const core::KernelParams params{&extent};
   for (const char *stores : {"cached", "staged", "streamed"}) {
-    const Kernel kernel = load(core::parse_problem("bytes4 [8:4:4*?0, ?0:32:4]"),
-                               core::concat("tile(4,16) prefetch(src) stores(", stores, ")"));
+    const Kernel kernel =
+        load_for_host(core::parse_problem("bytes4 [8:4:4*?0, ?0:32:4]"),
+                      core::concat("tile(4,16) prefetch(src) stores(", stores, ")"));
     EXPECT_EQ(kernel(nullptr, nullptr, &params, 0, core::all_tasks), 0);
   }
 }
@@ -171,9 +134,9 @@ TEST(Tuner, ReturnsARightKernelAndReportsProgress) {
   run_stages(trial, random, [&](const Problem &problem) {
     // A budget that cannot run out, so that the search ends by itself.
     const core::Kernel kernel =
-        compiler::tune({problem, os::host_target(), core::Backend::mlir}, 600,
+        compiler::tune({problem, os::host_target(), Backend::mlir}, 600,
                        [&](const auto &report) { reports.push_back(report); });
-    return load(problem, kernel.schedule);
+    return load_for_host(problem, kernel.schedule);
   });
   EXPECT_EQ(trial.mismatch(), "");
   ASSERT_GT(reports.size(), 5U);
