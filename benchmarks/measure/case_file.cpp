@@ -1,6 +1,7 @@
 #include "benchmarks/measure/case_file.h"
 
 #include "runtime/core/error.h"
+#include "runtime/core/lines.h"
 #include "runtime/core/scanner.h"
 #include "runtime/os/file.h"
 
@@ -15,26 +16,10 @@ namespace {
 using core::fail;
 using core::Fault;
 
-constexpr std::string_view blanks = " \t";
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-/// Removes the first line from `text` and returns it without its LF, CRLF or CR.
-std::string_view take_line(std::string_view &text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  if (!text.empty())
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
-  return line;
-}
-
 Case parse_case(std::string_view line) {
-  const std::string_view name = line.substr(0, line.find_first_of(blanks));
-  const std::string_view request = trim(line.substr(name.size()));
+  const std::string_view name = line.substr(0, line.find_first_of(" \t"));
+  const std::string_view request =
+      line.substr(std::min(line.find_first_not_of(" \t", name.size()), line.size()));
   if (request.empty() || name.find('[') != std::string_view::npos)
     fail(Fault::input, "expected a name and then a request, as in 'small f32[2,3] transpose()'");
   if (std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; }))
@@ -44,25 +29,10 @@ Case parse_case(std::string_view line) {
 
 } // namespace
 
-std::vector<Line> content_lines(std::string_view text, std::string_view file_name) {
-  if (text.find('\0') != std::string_view::npos)
-    fail(Fault::input, file_name, ": the file must be UTF-8 text");
-  if (text.starts_with(byte_order_mark))
-    text.remove_prefix(byte_order_mark.size());
-
-  std::vector<Line> lines;
-  for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = take_line(text);
-    if (const std::string_view content = trim(line.substr(0, line.find('#'))); !content.empty())
-      lines.push_back({number, content});
-  }
-  return lines;
-}
-
 std::vector<Case> parse_cases(std::string_view text, std::string_view file_name) {
   std::vector<Case> cases;
   std::map<std::string, int> line_of_name;
-  for (const auto &[number, line] : content_lines(text, file_name)) {
+  for (const auto &[number, line] : core::content_lines(text, file_name)) {
     try {
       cases.push_back(parse_case(line));
       const auto [entry, is_new] = line_of_name.emplace(cases.back().name, number);

@@ -13,15 +13,6 @@ struct Case {
   core::Request request;
 };
 
-struct Line {
-  int number; ///< From 1.
-  std::string_view text;
-};
-
-/// The lines that hold more than blanks and a comment, trimmed of both, however they end and with
-/// or without a byte order mark.
-std::vector<Line> content_lines(std::string_view text, std::string_view file_name);
-
 /// Throws core::Error for the first bad line, which it names as `file_name:line`.
 std::vector<Case> parse_cases(std::string_view text, std::string_view file_name);
 std::vector<Case> read_case_file(const std::filesystem::path &path);

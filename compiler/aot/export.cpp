@@ -77,7 +77,7 @@ std::string kernel_name(size_t index) { return concat("kernel.", index); }
 
 ExportedKernels export_kernels(const std::string &library_name,
                                std::span<const NamedRequest> requests, const core::Target &target,
-                               core::Backend backend) {
+                               core::Backend backend, const ReviseSpec &revise) {
   check_name(library_name);
   const std::string check = library_name + "_supported";
   const std::vector<EntryPoint> entries = list_entry_points(requests);
@@ -104,7 +104,7 @@ ExportedKernels export_kernels(const std::string &library_name,
 
   for (size_t index = 0; index < problems.size(); ++index) {
     StepTimer timer;
-    const LoweredKernel kernel = lower({problems[index], target, backend}, timer);
+    const LoweredKernel kernel = lower(revise({problems[index], target, backend}), timer);
     define_from(*module, kernel_name(index), *kernel.module, kernel_symbol);
   }
 

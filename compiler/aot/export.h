@@ -5,6 +5,8 @@
 #include "runtime/core/kernel.h"
 #include "runtime/core/request.h"
 
+#include <functional>
+
 namespace reaxis::compiler {
 
 struct NamedRequest {
@@ -17,10 +19,14 @@ struct ExportedKernels {
   std::string header;
 };
 
+/// May give a kernel another back end or a schedule, for the same problem and target.
+using ReviseSpec = std::function<core::KernelSpec(const core::KernelSpec &)>;
+
 /// Exports each request, its inverse and its adjoint where it has them, and the check
 /// `<library_name>_supported`. Every name must be a C identifier that a program may define.
 ExportedKernels export_kernels(const std::string &library_name,
                                std::span<const NamedRequest> requests, const core::Target &target,
-                               core::Backend backend = core::Backend::automatic);
+                               core::Backend backend = core::Backend::automatic,
+                               const ReviseSpec &revise = std::identity());
 
 } // namespace reaxis::compiler

@@ -141,15 +141,8 @@ std::optional<core::KernelSpec> load_tuning(const CacheFolder &folder,
                                             const core::KernelSpec &wanted) {
   if (!folder.is_usable())
     return std::nullopt;
-  const bool any_backend = wanted.backend == Backend::automatic;
-  for (const Backend searched : {Backend::automatic, Backend::mlir, Backend::halide}) {
-    if (!any_backend && searched != Backend::automatic && searched != wanted.backend)
-      continue;
-    auto winner = read_tuning(folder, wanted, searched);
-    if (winner && (any_backend || winner->backend == wanted.backend))
-      return winner;
-  }
-  return std::nullopt;
+  return choose_tuning_record(
+      wanted.backend, [&](Backend searched) { return read_tuning(folder, wanted, searched); });
 }
 
 void save_tuning(const core::KernelSpec &winner, Backend searched) {

@@ -1,4 +1,5 @@
 add_library(reaxis_core STATIC
+  apply_steps.cpp
   element_type.cpp
   epilogue.cpp
   error.cpp
@@ -6,6 +7,7 @@ add_library(reaxis_core STATIC
   fusion.cpp
   kernel.cpp
   layout.cpp
+  lines.cpp
   normalise.cpp
   overlap.cpp
   problem.cpp
@@ -18,6 +20,7 @@ add_library(reaxis_core STATIC
   schedule.cpp
   schedule_text.cpp
   size.cpp
+  stage_schedules.cpp
   target.cpp
 )
 target_include_directories(reaxis_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")

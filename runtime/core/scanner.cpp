@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <iomanip>
 
 namespace reaxis::core {
 namespace {
@@ -29,10 +30,15 @@ std::string lower_case(std::string_view text) {
 
 std::string quote(std::string_view text) {
   constexpr size_t longest = 48;
-  std::string shown(text.substr(0, longest));
-  for (char &c : shown)
-    if (c < ' ' || c > '~')
-      c = is_space(c) ? ' ' : '?';
+  std::string shown;
+  for (const char c : text.substr(0, longest)) {
+    if (c >= ' ' && c <= '~')
+      shown += c;
+    else if (is_space(c))
+      shown += ' ';
+    else
+      shown += concat("\\x", std::hex, std::setw(2), std::setfill('0'), +uint8_t(c));
+  }
   return "'" + shown + (text.size() > longest ? "...'" : "'");
 }
 
@@ -149,8 +155,11 @@ std::string_view Scanner::quoted() {
 
 void Scanner::expected(std::string_view what) {
   const std::string found = at_end() ? "the end" : quote(rest());
-  fail(Fault::input, subject_, ": expected ", what, " at column ", position_ + 1, ", found ",
-       found);
+  const std::string_view before = text_.substr(0, position_);
+  const auto line = std::ranges::count(before, '\n') + 1;
+  const size_t column = position_ - (before.rfind('\n') + 1) + 1;
+  fail(Fault::input, subject_, ": expected ", what, " at ",
+       line > 1 ? concat("line ", line, ", ") : "", "column ", column, ", found ", found);
 }
 
 } // namespace reaxis::core

@@ -75,4 +75,19 @@ core::KernelSpec decode_tuning_record(std::string_view bytes) {
   return winner;
 }
 
+std::optional<core::KernelSpec>
+choose_tuning_record(core::Backend wanted,
+                     const std::function<std::optional<core::KernelSpec>(core::Backend)> &read) {
+  using core::Backend;
+  const bool any_backend = wanted == Backend::automatic;
+  for (const Backend searched : {Backend::automatic, Backend::mlir, Backend::halide}) {
+    if (!any_backend && searched != Backend::automatic && searched != wanted)
+      continue;
+    auto winner = read(searched);
+    if (winner && (any_backend || winner->backend == wanted))
+      return winner;
+  }
+  return std::nullopt;
+}
+
 } // namespace reaxis::runtime

@@ -5,6 +5,8 @@
 
 #include "runtime/core/kernel.h"
 
+#include <functional>
+
 namespace reaxis::runtime {
 
 inline constexpr std::string_view kernel_extension = ".kernel";
@@ -27,5 +29,11 @@ std::string tuning_file_name(const core::Problem &problem, const core::Target &t
                              core::Backend searched);
 std::string encode_tuning_record(const core::KernelSpec &winner);
 core::KernelSpec decode_tuning_record(std::string_view bytes);
+
+/// The winner that a plan for the back end `wanted` follows. `read(searched)` gives the winner of
+/// one search for the plan's problem and target, if there is a record of it.
+std::optional<core::KernelSpec>
+choose_tuning_record(core::Backend wanted,
+                     const std::function<std::optional<core::KernelSpec>(core::Backend)> &read);
 
 } // namespace reaxis::runtime

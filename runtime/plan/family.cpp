@@ -4,8 +4,8 @@
 #include "runtime/plan/family.h"
 
 #include "runtime/cache/memory_cache.h"
+#include "runtime/core/apply_steps.h"
 #include "runtime/core/scanner.h"
-#include "runtime/plan/replay.h"
 #include "runtime/process/sync.h"
 
 #include <algorithm>
@@ -123,7 +123,7 @@ std::optional<core::Request> with_symbols(const core::Request &request, uint64_t
         varying >>= 1;
       }
   try {
-    core::Request general = replay(std::move(input), steps);
+    core::Request general = core::apply_steps(std::move(input), steps);
     if (const auto &strides = request.output().strides_bytes)
       general.into(*strides);
     return symbol_count > 0 ? std::optional(std::move(general)) : std::nullopt;

@@ -4,9 +4,9 @@
 #include "runtime/plan/one_shot.h"
 
 #include "runtime/cache/memory_cache.h"
+#include "runtime/core/apply_steps.h"
 #include "runtime/plan/execution.h"
 #include "runtime/plan/family.h"
-#include "runtime/plan/replay.h"
 #include "runtime/plan/tensor.h"
 #include "runtime/process/report.h"
 
@@ -102,7 +102,7 @@ core::Request with_dense_input(core::Request request) {
     return request;
   std::vector<core::Step> steps = request.steps();
   steps.insert(steps.begin(), std::move(permute));
-  return replay(dense, steps);
+  return core::apply_steps(dense, steps);
 }
 
 core::Request parse_steps(std::string_view text, const core::TensorType &input) {

@@ -1,7 +1,7 @@
 #include "runtime/plan/routine.h"
 
 #include "runtime/cache/compile_queue.h"
-#include "runtime/core/schedule.h"
+#include "runtime/core/stage_schedules.h"
 #include "runtime/process/settings.h"
 
 #include <algorithm>
@@ -11,27 +11,6 @@ namespace {
 
 using core::Backend;
 using core::Fault;
-
-/// The user's schedule for each pass, checked. A single pass may spread its own over lines.
-std::vector<std::string> split_schedules(const std::string &text, const std::vector<Pass> &passes) {
-  std::vector<std::string> schedules;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    line.erase(std::min(line.find('#'), line.size()));
-    if (line.find_first_not_of(" \t\r") == line.npos)
-      continue;
-    if (passes.size() == 1 && !schedules.empty())
-      schedules.back() += ' ' + line;
-    else
-      schedules.push_back(line);
-  }
-  if (schedules.size() != passes.size())
-    core::fail(Fault::input, "schedule: the request has ", passes.size(),
-               " stages, each of which needs a line, but the text has ", schedules.size());
-  for (size_t index = 0; index < passes.size(); ++index)
-    schedules[index] = to_string(core::parse_schedule(schedules[index], passes[index].problem));
-  return schedules;
-}
 
 void check_scheduling(const Policy &policy, const Scheduling &scheduling) {
   const bool tunes = scheduling.tuning_seconds > 0;
@@ -60,8 +39,10 @@ Routine::Routine(const core::Request &request, core::CallForm form, const Policy
 void Routine::find_kernels(const Policy &policy, const Scheduling &scheduling) {
   const core::Target target = settings()->target;
   const size_t count = passes_.size();
+  std::vector<core::Problem> problems(count);
+  std::ranges::transform(passes_, problems.begin(), &Pass::problem);
   const auto schedules = scheduling.text.empty() ? std::vector<std::string>(count)
-                                                 : split_schedules(scheduling.text, passes_);
+                                                 : core::split_schedules(scheduling.text, problems);
   for (size_t index = 0; index < count; ++index) {
     Pass &pass = passes_[index];
     const core::KernelSpec spec{pass.problem, target, backend_, schedules[index]};

@@ -70,6 +70,8 @@ fs::path parse_path(std::string_view text) {
 }
 
 core::Target parse_runnable_target(std::string_view text) {
+  if (text == "host")
+    return os::host_target();
   const core::Target target = core::parse_target(text);
   if (const core::Isa host = os::host_target().isa; !core::can_run(host, target.isa))
     core::fail(Fault::input, "this CPU is ", to_string(host), " and cannot run that code");
@@ -96,7 +98,7 @@ constexpr std::array<Setting, 8> table{{
     {"threads", [] { return std::string("0"); },
      [](Settings &s, std::string_view text) { s.threads = parse_number(text, 0, 1024); },
      [](const Settings &s) { return std::to_string(s.threads); }},
-    {"target", [] { return to_string(os::host_target()); },
+    {"target", [] { return std::string("host"); },
      [](Settings &s, std::string_view text) { s.target = parse_runnable_target(text); },
      [](const Settings &s) { return to_string(s.target); }},
     {"worker", default_worker,
@@ -126,7 +128,9 @@ void read_default(const Setting &setting, Settings &into) {
   std::string variable = "REAXIS_";
   for (const char letter : setting.name)
     variable += letter == '_' ? letter : char(letter - 'a' + 'A');
-  if (const char *value = secure_getenv(variable.c_str())) {
+  // An empty variable counts as unset, except that an empty folder turns the disk cache off.
+  if (const char *value = secure_getenv(variable.c_str());
+      value && (*value || setting.name == "cache_dir")) {
     try {
       return setting.read(into, value);
     } catch (const core::Error &error) {

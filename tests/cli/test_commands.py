@@ -9,7 +9,7 @@ from command import Command
 REQUEST = "f32[96,80] transpose()"
 
 
-@pytest.mark.parametrize("name", ["run", "explain", "bench", "tune", "cache"])
+@pytest.mark.parametrize("name", ["run", "explain", "bench", "tune", "replay", "aot", "cache"])
 def test_help(reaxis: Command, name: str) -> None:
     assert name in reaxis("--help").stdout
     assert f"Usage: reaxis {name}" in reaxis(name, "--help").stdout
@@ -88,3 +88,51 @@ def test_warm_fails_if_nothing_is_kept(reaxis: Command, variable: str) -> None:
     (reaxis.folder / "file").touch()
     reaxis.environment[variable] = str(reaxis.folder / "file" / "below")
     assert "below" in reaxis("cache", "warm", REQUEST, status=1).stderr
+
+
+def test_tune_fails_if_its_record_is_not_kept(reaxis: Command) -> None:
+    (reaxis.folder / "file").touch()
+    reaxis.environment["REAXIS_CACHE_DIR"] = str(reaxis.folder / "file" / "below")
+    result = reaxis("tune", REQUEST, "--budget", "0.001", "--backend", "mlir", status=1)
+    assert "did not keep the tuning record" in result.stderr
+
+
+def test_export_follows_tuning_records_only_when_asked(reaxis: Command) -> None:
+    def exported(*options: str) -> bytes:
+        reaxis("aot", REQUEST, "--name", "k", "-o", ".", *options)
+        return (reaxis.folder / "k.o").read_bytes()
+
+    planned = exported()
+    result = reaxis("aot", REQUEST, "--name", "k", "-o", ".", "--tuned", status=1)
+    assert "no tuning record" in result.stderr
+    reaxis("tune", REQUEST, "--budget", "0.001", "--backend", "mlir")
+    (record,) = (reaxis.folder / "cache").glob("*.tuning")
+    record.write_text(re.sub("schedule: .*", "schedule: tile(3,2)", record.read_text()))
+    assert exported() == planned != exported("--tuned")
+
+
+@pytest.mark.parametrize("command", [["explain"], ["bench", "--time", "0.001"], ["cache", "warm"]])
+def test_schedule_files_read_alike_everywhere(reaxis: Command, command: list[str]) -> None:
+    (reaxis.folder / "lines.txt").write_bytes(b"\xef\xbb\xbf# mine\r\ntile(4,4)\r\npanel(8,8)\r\n")
+    (reaxis.folder / "empty.txt").write_text("# nothing\n")
+    reaxis(*command, REQUEST, "--schedule", "lines.txt")
+    for name, cause in [("empty.txt", "holds no schedule"), ("absent.txt", "cannot read")]:
+        assert cause in reaxis.refusal(*command, REQUEST, "--schedule", name)
+
+
+def test_integers_are_decimal(reaxis: Command) -> None:
+    bench = ("bench", "u8[?,?] transpose()", "--backend", "generic", "--time", "0.001")
+    assert reaxis.json(*bench, "--extents", "010,09")["cases"][0]["bytes"] == 90
+    assert "decimal" in reaxis.refusal(*bench, "--extents", "0x10,9")
+
+
+def test_a_bad_target_in_the_environment_is_refused(reaxis: Command) -> None:
+    reaxis.environment["REAXIS_TARGET"] = "x86-64-v9"
+    for command in (["cache", "warm"], ["tune"], ["bench"], ["explain"]):
+        assert "x86-64-v9" in reaxis.refusal(*command, REQUEST)
+    assert not (reaxis.folder / "cache").exists()
+
+
+def test_an_empty_variable_counts_as_unset(reaxis: Command) -> None:
+    reaxis.environment |= {"REAXIS_TARGET": "", "REAXIS_WORKER": "", "REAXIS_THREADS": ""}
+    assert not reaxis("cache", "warm", REQUEST).stderr

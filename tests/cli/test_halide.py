@@ -1,5 +1,7 @@
 """The Halide back end from the command line, in builds with and without it."""
 
+import os
+import re
 import shutil
 from pathlib import Path
 
@@ -33,6 +35,18 @@ def test_a_schedule_is_declined_with_the_reason(reaxis: Command) -> None:
 def test_a_tuning_record_for_halide_serves_auto(reaxis: Command) -> None:
     reaxis("tune", TRANSPOSE, "--backend", "halide", "--budget", "0.5")
     assert reaxis.json("bench", TRANSPOSE, "--time", "0.001")["cases"][0]["tier"] == "halide"
+
+
+@needs_halide
+def test_explain_picks_the_record_that_plans_pick(reaxis: Command) -> None:
+    for backend in ("mlir", "halide"):
+        reaxis("tune", TRANSPOSE, "--backend", backend, "--budget", "0.001")
+    for record in (reaxis.folder / "cache").glob("*.tuning"):
+        if "backend: mlir" in (text := record.read_text()):
+            record.write_text(re.sub("schedule: .*", "schedule: tile(3,2)", text))
+            os.utime(record, (0, 0))
+    assert "tile(3,2)" in reaxis.json("bench", TRANSPOSE, "--time", "0.001")["cases"][0]["schedule"]
+    assert "tile(3,2)" in reaxis("explain", TRANSPOSE, "--stage", "schedule").stdout
 
 
 def test_an_installation_without_halide_says_so(reaxis: Command, tmp_path: Path) -> None:

@@ -160,6 +160,7 @@ def test_bad_file_leaves_the_output_whole(reaxis: Command, contents: bytes, caus
     ("arguments", "cause"),
     [
         (["flip(3)"], "axis 3"),
+        ([""], "empty"),
         (["i32[2,3,4] flip(0)"], "holds f32[2,3,4]"),
         (["f32[2,3,5] flip(0)"], "[2,3,4]"),
         (["f32[2,3,4]{4,8,24} flip(0)"], "strides"),

@@ -97,8 +97,8 @@ TEST(RequestText, BadSyntaxSaysWhere) {
       {"f32[2,,3]", "expected an integer at column 7"},
       {"f32[2] flop(0)", "at column 8, found 'flop(0)'"},
       {"f32[2] flip(0.5)", "expected ',' or ')'"},
-      {"f32[2] \xff\x01", "found '??"
-                          "'"},
+      {"f32[2] \xff\x01", "found '\\xff\\x01'"},
+      {"f32[2]\n flip(x)", "at line 2, column 7"},
       {"c64[2] scale(1+2)", "expected 'j'"},
       {"f32[2] rearrange('a -> a)", "pair of quotes"},
   });

@@ -19,11 +19,12 @@ add_executable(reaxis_cli
   suite.cpp
   trial.cpp
   tune.cpp
+  tuning_records.cpp
 )
 set_target_properties(reaxis_cli PROPERTIES OUTPUT_NAME reaxis)
 add_executable(Reaxis::cli ALIAS reaxis_cli)
 target_link_libraries(reaxis_cli PRIVATE
-  reaxis reaxis_compiler reaxis_measure reaxis_generic reaxis_npy reaxis_os ${CMAKE_DL_LIBS}
+  reaxis reaxis_compiler reaxis_measure reaxis_generic reaxis_npy reaxis_format ${CMAKE_DL_LIBS}
   CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(reaxis_cli reaxis-worker)
 # These two only wrap large header libraries, which compile several times faster unoptimised.

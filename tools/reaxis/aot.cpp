@@ -5,6 +5,7 @@
 #include "runtime/os/file.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/subcommands.h"
+#include "tools/reaxis/tuning_records.h"
 
 #include <algorithm>
 #include <iostream>
@@ -24,6 +25,7 @@ struct AotArguments {
   std::string source, name, folder;
   std::string target = "host";
   KernelChoice kernel;
+  bool tuned = false;
 };
 
 std::vector<compiler::NamedRequest> named_requests(const AotArguments &arguments) {
@@ -37,12 +39,33 @@ std::vector<compiler::NamedRequest> named_requests(const AotArguments &arguments
   return requests;
 }
 
+/// Records are followed only on request, so that a build does not depend on its user's cache.
+compiler::ExportedKernels export_kernels(const AotArguments &arguments) {
+  const core::Target target = target_named(arguments.target);
+  const core::Backend backend = core::parse_backend(arguments.kernel.backend);
+  const std::vector<compiler::NamedRequest> requests = named_requests(arguments);
+  if (!arguments.tuned)
+    return compiler::export_kernels(arguments.name, requests, target, backend);
+
+  const TuningRecords records;
+  int kernel_count = 0, tuned_count = 0;
+  compiler::ExportedKernels exported = compiler::export_kernels(
+      arguments.name, requests, target, backend, [&](const core::KernelSpec &spec) {
+        const std::optional<core::KernelSpec> winner = records.find(spec);
+        ++kernel_count;
+        tuned_count += winner ? 1 : 0;
+        return winner.value_or(spec);
+      });
+  if (tuned_count == 0)
+    core::fail(core::Fault::unavailable, "--tuned: '", setting("cache_dir"),
+               "' has no tuning record for these requests on the target '", to_string(target),
+               "'; run 'reaxis tune' first, with that as REAXIS_TARGET");
+  std::cerr << tuned_count << " of " << kernel_count << " kernels follow a tuning record\n";
+  return exported;
+}
+
 void aot(const AotArguments &arguments) {
-  const core::Target target =
-      arguments.target == "host" ? configured_target() : core::parse_target(arguments.target);
-  const compiler::ExportedKernels exported =
-      compiler::export_kernels(arguments.name, named_requests(arguments), target,
-                               core::parse_backend(arguments.kernel.backend));
+  const compiler::ExportedKernels exported = export_kernels(arguments);
 
   const std::filesystem::path folder = arguments.folder;
   std::error_code error;
@@ -69,9 +92,9 @@ void add_aot(Command &program) {
       .required();
   command.option("--name", "NAME", &arguments.name, "A C identifier").required();
   command.option("-o,--output", "DIR", &arguments.folder, "Made if it is missing").required();
-  command.option("--target", "T", &arguments.target,
-                 "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+  add_target(command, arguments.target);
   arguments.kernel.add_backend_to(command);
+  command.flag("--tuned", arguments.tuned, "Follow this target's tuning records, where it has any");
 }
 
 } // namespace reaxis::cli

@@ -2,6 +2,7 @@
 
 #include "benchmarks/measure/random_cases.h"
 #include "runtime/core/error.h"
+#include "runtime/core/lines.h"
 #include "runtime/core/scanner.h"
 
 #include <fnmatch.h>
@@ -37,13 +38,16 @@ void KernelChoice::add_to(Command &command) {
 }
 
 Options KernelChoice::options() const {
+  Options options{.backend = Backend(core::parse_backend(backend)), .ignore_tuning = ignore_tuning};
+  if (schedule.empty())
+    return options;
   std::error_code ignored;
-  const bool is_file = std::filesystem::exists(schedule, ignored);
-  const std::string text = is_file ? measure::read_input_file(schedule) : schedule;
-  return {.backend = Backend(core::parse_backend(backend)),
-          .ignore_tuning = ignore_tuning,
-          .schedule = core::join(measure::content_lines(text, schedule), "\n",
-                                 [](const measure::Line &line) { return line.text; })};
+  const bool is_file =
+      std::filesystem::exists(schedule, ignored) || schedule.find('(') == std::string::npos;
+  options.schedule = is_file ? measure::read_input_file(schedule) : schedule;
+  if (core::content_lines(options.schedule, schedule).empty())
+    fail(Fault::input, "--schedule: '", schedule, "' holds no schedule");
+  return options;
 }
 
 void CaseSelection::add_to(Command &command) {
@@ -90,7 +94,27 @@ void add_format(Command &command, std::string &format) {
   command.option("--format", "F", &format, "How to print").one_of({"table", "json", "csv"});
 }
 
-core::Target configured_target() { return core::parse_target(setting("target")); }
+void add_target(Command &command, std::string &target) {
+  command.option("--target", "T", &target,
+                 "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+}
+
+core::Target target_named(const std::string &text) {
+  return core::lower_case(text) == "host" ? configured_target() : core::parse_target(text);
+}
+
+core::Target configured_target() {
+  // The library passes over a bad value with a warning. A command must not then make kernels or
+  // records for another target than was meant.
+  if (const char *given = std::getenv("REAXIS_TARGET"); given && *given) {
+    try {
+      set_setting("target", given);
+    } catch (const Error &error) {
+      fail(Fault::input, "REAXIS_TARGET: ", error.what());
+    }
+  }
+  return core::parse_target(setting("target"));
+}
 
 std::string to_string(Backend backend) { return core::to_string(core::Backend(backend)); }
 

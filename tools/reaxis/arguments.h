@@ -28,7 +28,7 @@ struct KernelChoice {
 
   void add_backend_to(Command &command);
   void add_to(Command &command);
-  /// Options whose schedule has a line for each stage, and no comments.
+  /// With the schedule's text, if a file holds it.
   Options options() const;
 };
 
@@ -49,8 +49,12 @@ struct CaseSelection {
 void add_threads(Command &command, int64_t &threads);
 /// --format, for a Report.
 void add_format(Command &command, std::string &format);
+/// --target, which `target_named` reads.
+void add_target(Command &command, std::string &target);
+core::Target target_named(const std::string &text);
 
-/// What plans compile for: this machine, unless REAXIS_TARGET says otherwise.
+/// What plans compile for: this machine, unless REAXIS_TARGET says otherwise. Throws if that is
+/// not a target that this machine runs.
 core::Target configured_target();
 
 std::string to_string(Backend backend);

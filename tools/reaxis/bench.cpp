@@ -162,6 +162,7 @@ private:
 
 void bench(const BenchArguments &arguments) {
   const std::vector<measure::Case> cases = cases_to_time(arguments);
+  const core::Target target = configured_target();
   measure::Buffers buffers(arguments.dst_offset_bytes);
   TrialSettings settings{.options = arguments.kernel.options(),
                          .timing = {.budget_seconds = arguments.seconds},
@@ -179,7 +180,7 @@ void bench(const BenchArguments &arguments) {
     report.add(row_for(item, arguments.output_bytes(item), buffers.traffic_bytes(), trial));
     summary.add(item.name, trial);
   });
-  summary.finish(report, {{"target", to_string(configured_target())},
+  summary.finish(report, {{"target", to_string(target)},
                           {"threads", int64_t{settings.options.threads}},
                           {"dst_offset_bytes", arguments.dst_offset_bytes},
                           {"cache", arguments.cache}});

@@ -61,6 +61,7 @@ void warm(const WarmArguments &arguments) {
   if (options.backend == Backend::generic)
     core::fail(core::Fault::input, "the generic kernel is built in, so there is nothing to warm");
 
+  const std::string target = to_string(configured_target());
   std::vector<StageInfo> stages;
   const size_t failures = for_each_case(cases, [&](const measure::Case &item) {
     for (const StageInfo &stage : Plan(to_string(item.request), options).stages()) {
@@ -83,7 +84,7 @@ void warm(const WarmArguments &arguments) {
 
   const auto compiled = std::ranges::count(stages, Origin::compiled, &StageInfo::origin);
   std::cout << compiled << " compiled and " << std::ssize(stages) - compiled
-            << " already cached in " << folder << '\n';
+            << " already cached in " << folder << " for " << target << '\n';
   fail_if_any(failures, cases.size());
 }
 

@@ -6,6 +6,22 @@
 #include <CLI/CLI.hpp>
 
 namespace reaxis::cli {
+namespace {
+
+/// CLI11 would read 010 as eight. Returns what is wrong with `value`, if anything.
+std::string make_decimal(std::string &value) {
+  try {
+    core::Scanner scanner(value, "");
+    const int64_t number = scanner.integer();
+    scanner.expect_end();
+    value = std::to_string(number);
+    return "";
+  } catch (const core::Error &) {
+    return core::quote(value) + " is not a decimal integer of 64 bits";
+  }
+}
+
+} // namespace
 
 Argument &Argument::required() {
   option_->required();
@@ -62,6 +78,9 @@ Argument Command::option(const std::string &names, const std::string &value_name
                          const std::string &help) {
   CLI::Option *option =
       std::visit([&](auto *value) { return app_->add_option(names, *value, help); }, variable);
+  if (std::holds_alternative<int64_t *>(variable) ||
+      std::holds_alternative<std::vector<int64_t> *>(variable))
+    option->transform(CLI::Validator(make_decimal, ""));
   if (std::holds_alternative<std::vector<int64_t> *>(variable))
     option->delimiter(',')->allow_extra_args(false);
   else

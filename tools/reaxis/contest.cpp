@@ -19,7 +19,7 @@ using compiler::KernelLanguage;
 using core::fail;
 using core::Fault;
 
-using Kernel = std::function<std::remove_pointer_t<core::KernelFunction>>;
+using KernelCall = std::function<std::remove_pointer_t<core::KernelFunction>>;
 using SharedProgram = std::shared_ptr<const workbench::Program>;
 
 SharedProgram compile_program(const std::string &text, const workbench::ProgramOptions &options) {
@@ -41,7 +41,7 @@ Routine routine_of(const SharedProgram &program, std::span<const int64_t> indice
   };
 }
 
-Kernel load(const core::Kernel &kernel) {
+KernelCall load(const core::Kernel &kernel) {
   return [code = std::make_shared<os::ExecutableKernel>(kernel)](auto... arguments) {
     return code->function()(arguments...);
   };
@@ -49,8 +49,8 @@ Kernel load(const core::Kernel &kernel) {
 
 /// Runs `make_kernel(index)` as each stage.
 Routine routine_of(const core::Stages &stages, std::span<const int64_t> extents,
-                   const std::function<Kernel(size_t)> &make_kernel) {
-  std::vector<Kernel> kernels(stages.stages.size());
+                   const std::function<KernelCall(size_t)> &make_kernel) {
+  std::vector<KernelCall> kernels(stages.stages.size());
   for (size_t index = 0; index < kernels.size(); ++index)
     kernels[index] = make_kernel(index);
   const int64_t workspace_bytes = core::evaluate(stages.workspace_bytes, extents);

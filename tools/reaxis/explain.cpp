@@ -6,9 +6,11 @@
 #include "runtime/core/error.h"
 #include "runtime/core/normalise.h"
 #include "runtime/core/scanner.h"
+#include "runtime/core/stage_schedules.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
+#include "tools/reaxis/tuning_records.h"
 
 #include <algorithm>
 #include <iomanip>
@@ -41,23 +43,9 @@ struct Subject {
   std::vector<core::KernelSpec> kernels;
 };
 
-/// Gives `spec` the schedule that a plan on this machine would take from a tuning record.
-void apply_tuning(core::KernelSpec &spec) {
-  for (const CacheEntry &entry : list_cache()) {
-    const auto backend = core::Backend(entry.backend);
-    if (entry.is_tuning_record && entry.is_usable && entry.problem == to_string(spec.problem) &&
-        (spec.backend == core::Backend::automatic || spec.backend == backend)) {
-      spec.backend = backend;
-      spec.schedule = entry.schedule;
-      return;
-    }
-  }
-}
-
 Subject subject_of(const ExplainArguments &arguments) {
-  const bool is_host = arguments.target == "host";
   Subject subject{arguments.direction.apply(core::parse_request(arguments.request)),
-                  is_host ? configured_target() : core::parse_target(arguments.target)};
+                  target_named(arguments.target)};
   const Options options = arguments.kernel.options();
   auto backend = core::Backend(options.backend);
   if (arguments.stage == "halide" && backend == core::Backend::automatic)
@@ -65,18 +53,19 @@ Subject subject_of(const ExplainArguments &arguments) {
   if (arguments.stage.starts_with("mlir") && backend == core::Backend::automatic)
     backend = core::Backend::mlir;
 
-  const std::vector<core::Stage> stages = core::normalise(subject.request).stages;
-  const std::vector<measure::Line> schedules = measure::content_lines(options.schedule, "schedule");
-  if (!schedules.empty() && schedules.size() != stages.size())
-    fail(Fault::input, "the schedule has ", schedules.size(), " lines for ", stages.size(),
-         " kernels");
-  for (size_t index = 0; index < stages.size(); ++index) {
-    core::KernelSpec &spec =
-        subject.kernels.emplace_back(stages[index].problem, subject.target, backend);
-    if (!schedules.empty())
-      spec.schedule = schedules[index].text;
-    else if (is_host && !options.ignore_tuning)
-      apply_tuning(spec);
+  std::vector<core::Problem> problems;
+  for (const core::Stage &stage : core::normalise(subject.request).stages) {
+    problems.push_back(stage.problem);
+    subject.kernels.push_back({stage.problem, subject.target, backend});
+  }
+  if (!options.schedule.empty()) {
+    const std::vector<std::string> schedules = core::split_schedules(options.schedule, problems);
+    for (size_t index = 0; index < schedules.size(); ++index)
+      subject.kernels[index].schedule = schedules[index];
+  } else if (!options.ignore_tuning && backend != core::Backend::generic) {
+    const TuningRecords records;
+    for (core::KernelSpec &spec : subject.kernels)
+      spec = records.find(spec).value_or(spec);
   }
   return subject;
 }
@@ -182,8 +171,7 @@ void add_explain(Command &program) {
   for (const KernelView &view : kernel_views)
     stages.push_back(view.name);
   command.option("--stage", "S", &arguments.stage, "What to show").one_of(stages);
-  command.option("--target", "T", &arguments.target,
-                 "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+  add_target(command, arguments.target);
   arguments.direction.add_to(command);
   arguments.kernel.add_to(command);
 }

@@ -31,7 +31,7 @@ To try a schedule, give 'run' or 'bench' the option --schedule.
 
 Examples:
   reaxis replay kernel.mlir --request 'f32[512,512] transpose()'
-  reaxis replay model.mlir -i x.npy -o y.npy --seconds 0
+  reaxis replay model.mlir -i x.npy -o y.npy --time 0
   reaxis replay model.mlir --lowering shuffle --tile 8)";
 
 struct ReplayArguments {
@@ -83,7 +83,8 @@ std::vector<std::string> paths_for(const std::string &list, std::span<const core
                                    std::string_view option) {
   std::vector<std::string> paths;
   std::istringstream stream(list);
-  for (std::string path; std::getline(stream, path, ',');)
+  // An only file may have a comma in its name.
+  for (std::string path; std::getline(stream, path, types.size() == 1 ? '\0' : ',');)
     paths.push_back(path);
   if (!paths.empty() && paths.size() != types.size())
     fail(Fault::input, option, " names ", paths.size(), " files for ", types.size(), " tensors");
@@ -192,7 +193,7 @@ void add_replay(Command &program) {
                  "The value of each '?' of the request, or of each index argument");
   command.option("-i,--input", "A.npy,B.npy", &arguments.inputs, "By default, made-up numbers");
   command.option("-o,--output", "A.npy,B.npy", &arguments.outputs, "Written if they are right");
-  command.option("--seconds", "S", &arguments.seconds, "How long to time it; 0 only checks")
+  command.option("--time", "SECONDS", &arguments.seconds, "How long to time it; 0 only checks")
       .within(0, 3600);
   command.option("--function", "NAME", &arguments.program.function, "Which to run, of several");
   command.option("--lowering", "L", &arguments.program.lowering, "Ours, or one of upstream's")

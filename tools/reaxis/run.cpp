@@ -2,6 +2,7 @@
 
 #include "benchmarks/measure/check.h"
 #include "benchmarks/measure/timing.h"
+#include "runtime/core/apply_steps.h"
 #include "runtime/core/error.h"
 #include "runtime/core/layout.h"
 #include "runtime/core/scanner.h"
@@ -52,9 +53,14 @@ bool can_read_as(core::ElementType held, core::ElementType wanted) {
 
 /// What the user asked for, reading by the strides of `array`.
 core::Request request_for(const RunArguments &arguments, const NpyArray &array) {
+  // More likely a shell variable that is not set than a wish for a copy.
+  if (core::Scanner(arguments.request, "request").at_end())
+    fail(Fault::input, "the request is empty; for a plain copy write 'flip()'");
+  if (!arguments.direction.is_forward() && arguments.request.find('[') == std::string::npos)
+    fail(Fault::input, "with --inverse or --adjoint the request must start with the type of the "
+                       "forward operation's input, such as f32[2,3]");
   const core::TensorType held{array.type.element, {array.shape.begin(), array.shape.end()}};
-  const core::Request written = core::parse_request(
-      arguments.request, arguments.direction.is_forward() ? std::optional(held) : std::nullopt);
+  const core::Request written = core::parse_request(arguments.request, held);
   if (written.input().strides_bytes || written.output().strides_bytes)
     fail(Fault::input, "a .npy file has its own layout; leave the strides out of the request");
 
@@ -67,8 +73,7 @@ core::Request request_for(const RunArguments &arguments, const NpyArray &array) 
   core::solve_symbols(input.shape, array.shape, arguments.input, extents);
 
   input.strides_bytes = array.strides_bytes();
-  const auto print = [](const core::Step &step) { return to_string(step); };
-  return core::parse_request(core::join(request.steps(), " ", print), input);
+  return core::apply_steps(input, request.steps());
 }
 
 void make_little_endian(std::span<char> data, core::ElementType element) {

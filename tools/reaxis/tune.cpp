@@ -6,6 +6,7 @@
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
 #include "tools/reaxis/suite.h"
+#include "tools/reaxis/tuning_records.h"
 
 #include <iostream>
 #include <map>
@@ -76,12 +77,22 @@ Tuned search(const measure::Case &item, Options options) {
   return tuned;
 }
 
+/// A plan carries on from memory when its record cannot be saved, but here that is failure.
+void check_recorded(const Plan &plan, const core::Target &target, Backend searched) {
+  const TuningRecords records;
+  for (const StageInfo &stage : plan.stages())
+    if (!records.find({core::parse_problem(stage.problem), target, core::Backend(searched)}))
+      core::fail(core::Fault::unavailable, "the cache folder '", setting("cache_dir"),
+                 "' did not keep the tuning record; it must be writable and private");
+}
+
 void tune(const TuneArguments &arguments) {
   const std::vector<measure::Case> cases = arguments.cases.load();
   Options options = arguments.kernel.options();
   options.tuning_seconds = arguments.budget_seconds;
   if (options.backend == Backend::generic)
     core::fail(core::Fault::input, "the generic kernel has no schedule to tune");
+  const core::Target target = configured_target();
   const std::string folder = setting("cache_dir");
   if (folder.empty())
     core::fail(core::Fault::unavailable, "there is no cache folder to keep tuning records in; "
@@ -108,6 +119,7 @@ void tune(const TuneArguments &arguments) {
                 {"gain", gains.back()},
                 {"tier", to_string(plan.tier())},
                 {"schedule", schedule_of(plan.stages())}});
+    check_recorded(plan, target, options.backend);
   });
   const double gain = gains.empty() ? 1 : measure::geometric_mean(gains);
   report.finish({{"geometric_mean_gain", gain}, {"cache_dir", folder}},

@@ -1,13 +1,13 @@
 // Imported ops give the same bytes as upstream's own lowerings of them.
 
-// RUN: reaxis replay %s --function packing --seconds 0
-// RUN: reaxis replay %s --function tosa --seconds 0
-// RUN: reaxis replay %s --function views --seconds 0
+// RUN: reaxis replay %s --function packing --time 0
+// RUN: reaxis replay %s --function tosa --time 0
+// RUN: reaxis replay %s --function views --time 0
 
 // So does every baseline, with partial tiles.
-// RUN: reaxis replay %s --function batched --seconds 0 --lowering elementwise --tile 4
-// RUN: reaxis replay %s --function batched --seconds 0 --lowering shuffle
-// RUN: reaxis replay %s --function batched --seconds 0 --lowering shuffle16 --tile 16
+// RUN: reaxis replay %s --function batched --time 0 --lowering elementwise --tile 4
+// RUN: reaxis replay %s --function batched --time 0 --lowering shuffle
+// RUN: reaxis replay %s --function batched --time 0 --lowering shuffle16 --tile 16
 // RUN: reaxis-opt %s --reaxis-baseline | FileCheck %s --check-prefix=SHUFFLE
 // RUN: reaxis-opt %s --reaxis-baseline=lowering=avx2 | FileCheck %s --check-prefix=AVX2
 // RUN: not reaxis-opt %s --reaxis-baseline=lowering=magic 2>&1 | FileCheck %s --check-prefix=UNKNOWN
