@@ -8,6 +8,10 @@ memory. It returns a new row-major array, or fills and returns `out`, which may 
 import importlib
 from typing import TYPE_CHECKING
 
+# Before the extension: a process gets one libstdc++, the first that is loaded. In a conda
+# environment NumPy brings the newer one that PyTorch needs, and the extension the system's.
+import numpy as _numpy  # noqa: F401
+
 from reaxis._core import Plan
 from reaxis._core import version as __version__
 from reaxis._functions import flip, permute, rearrange, swapaxes, transpose

@@ -42,5 +42,7 @@ def configure(**settings: str | float | os.PathLike[str] | None) -> None:
     Each starts from the environment variable of the same name, as in REAXIS_CACHE_DIR.
     """
     for name, value in settings.items():
-        given = os.fspath(value) if isinstance(value, os.PathLike) else value
+        given = os.fsdecode(value) if isinstance(value, bytes | os.PathLike) else value
+        if isinstance(given, bool | float) and given % 1 == 0:
+            given = int(given)
         _core.set_setting(name, None if given is None else str(given))

@@ -51,11 +51,12 @@ public:
   /// Makes the same inverse or adjoint for a source with other strides.
   using Restride = std::function<Plan(const Layouts &)>;
 
-  ArrayPlan(Plan plan, Options options, Restride restride = {})
-      : plan_(std::move(plan)), options_(std::move(options)), restride_(std::move(restride)),
-        request_(plan_.request()), input_(request_.input()), output_(request_.output()),
-        is_static_(request_.dynamic_count() == 0), computes_(has_arithmetic(request_.text())),
-        input_dtype_(numpy_dtype(input_.dtype)), output_dtype_(numpy_dtype(output_.dtype)) {
+  ArrayPlan(Plan plan, Options options, nb::tuple recipe, Restride restride = {})
+      : plan_(std::move(plan)), options_(std::move(options)), recipe_(std::move(recipe)),
+        restride_(std::move(restride)), request_(plan_.request()), input_(request_.input()),
+        output_(request_.output()), is_static_(request_.dynamic_count() == 0),
+        computes_(has_arithmetic(request_.text())), input_dtype_(numpy_dtype(input_.dtype)),
+        output_dtype_(numpy_dtype(output_.dtype)) {
     options_.schedule.clear();
     options_.tuning_seconds = 0;
   }
@@ -84,8 +85,13 @@ public:
     return out.is_none() ? dst.object() : nb::borrow(out);
   }
 
-  ArrayPlan inverse() const { return reversed(&Plan::inverse, false); }
-  ArrayPlan adjoint(bool accumulate) const { return reversed(&Plan::adjoint, accumulate); }
+  ArrayPlan inverse() const { return reversed(&Plan::inverse, false, method_call("inverse")); }
+  ArrayPlan adjoint(bool accumulate) const {
+    return reversed(&Plan::adjoint, accumulate, method_call("adjoint", accumulate));
+  }
+
+  /// A function and its arguments, with which `pickle` and `copy` make this plan again.
+  nb::tuple recipe() const { return recipe_; }
 
   void wait() const {
     without_gil([&] { plan_.wait(); });
@@ -158,13 +164,18 @@ private:
     return plan;
   }
 
-  ArrayPlan reversed(decltype(&Plan::inverse) reverse, bool accumulate) const {
+  nb::tuple method_call(const auto &...name_and_arguments) const {
+    const nb::object caller = nb::module_::import_("operator").attr("methodcaller");
+    return nb::make_tuple(caller(name_and_arguments...), nb::make_tuple(nb::find(this)));
+  }
+
+  ArrayPlan reversed(decltype(&Plan::inverse) reverse, bool accumulate, nb::tuple recipe) const {
     Options options = options_;
     options.accumulate = accumulate;
     const Restride make = [forward = plan_, reverse, options](const Layouts &layouts) {
       return (forward.*reverse)(options, layouts);
     };
-    return {without_gil([&] { return make({}); }), options, make};
+    return {without_gil([&] { return make({}); }), options, std::move(recipe), make};
   }
 
   struct Restrided {
@@ -174,6 +185,7 @@ private:
 
   Plan plan_;
   Options options_;
+  nb::tuple recipe_;
   Restride restride_;
   std::optional<Restrided> restrided_; ///< Guarded by the GIL.
   Request request_;
@@ -203,7 +215,14 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                         .tuning_seconds = tuning_seconds,
                         .on_progress = raise_if_interrupted};
   const Request parsed(whole(request));
-  new (self) ArrayPlan(without_gil([&] { return Plan(parsed, options); }), options);
+  // A copy does not search again, as it finds the tuning record.
+  const nb::object remake =
+      nb::module_::import_("functools")
+          .attr("partial")(nb::type<ArrayPlan>(), "backend"_a = backend, "mode"_a = mode,
+                           "threads"_a = threads, "accumulate"_a = accumulate,
+                           "schedule"_a = schedule);
+  new (self) ArrayPlan(without_gil([&] { return Plan(parsed, options); }), options,
+                       nb::make_tuple(remake, nb::make_tuple(request)));
 }
 
 constexpr const char *plan_doc = R"doc(A request that is compiled once, to run many times.
@@ -227,8 +246,10 @@ Without `out` the result is a new row-major array. With a beta of 0, `out` is ne
 } // namespace
 
 void bind_plan(nb::module_ &module) {
-  nb::class_<ArrayPlan>(module, "Plan", plan_doc)
-      .def("__init__", construct, "request"_a, nb::kw_only(), "backend"_a = "auto",
+  nb::class_<ArrayPlan> type(module, "Plan", plan_doc);
+  // A pickle names the class, and must not name the private module.
+  type.attr("__module__") = "reaxis";
+  type.def("__init__", construct, "request"_a, nb::kw_only(), "backend"_a = "auto",
            "mode"_a = "block", "threads"_a = nb::none(), "accumulate"_a = false,
            "schedule"_a = nb::none(), "tuning_seconds"_a = 0.0)
       .def("__call__", &ArrayPlan::call, "x"_a, nb::kw_only(), "out"_a = nb::none(),
@@ -248,6 +269,7 @@ void bind_plan(nb::module_ &module) {
       .def_prop_ro(
           "reason", [](const ArrayPlan &plan) { return plan.lines(&StageInfo::reason); },
           "Why the plan is on the generic tier, or empty.")
+      .def("__reduce__", &ArrayPlan::recipe)
       .def("__repr__", [](const ArrayPlan &plan) {
         return "<reaxis.Plan '" + plan.request() + "' on " + plan.tier() + ">";
       });

@@ -1,5 +1,7 @@
 """Plans, their arithmetic and their adjoints, against NumPy."""
 
+import copy
+import pickle
 import signal
 import sys
 import threading
@@ -190,3 +192,24 @@ UNKNOWN: Any = "gpu"
 def test_errors(call: Callable[[], object], error: type[Exception], cause: str) -> None:
     with pytest.raises(error, match=cause):
         call()
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda plan: pickle.loads(pickle.dumps(plan))])
+def test_plans_are_copied_and_pickled(clone: Callable[[Plan], Plan]) -> None:
+    x = small_integers((6, 8), "c8")
+    plan = Plan("c64[6,8] flip(0) transpose()", backend="mlir", schedule="tile(2,3)")
+    assert (clone(plan).tier, clone(plan).schedule) == ("mlir", plan.schedule)
+    assert_same(clone(plan.inverse())(clone(plan)(x)), x)
+    gradient = x.copy()
+    clone(plan.adjoint(accumulate=True))(plan(x), out=gradient, alpha=1j)
+    assert np.array_equal(gradient, x - 1j * x)
+    assert b"_core" not in pickle.dumps(plan)
+
+
+def test_settings_take_python_values() -> None:
+    try:
+        reaxis.configure(memory_limit=32e6, perf_map=False)
+        with pytest.raises(ValueError, match="memory_limit"):
+            reaxis.configure(memory_limit=0.5)
+    finally:
+        reaxis.configure(memory_limit=None, perf_map=None)

@@ -1,5 +1,7 @@
 """`reaxis.torch`, against PyTorch's own operators."""
 
+import subprocess
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -165,3 +167,7 @@ def test_numpy_functions_take_tensors() -> None:
     for unresolved in (lazy, lazy.imag):
         with pytest.raises(BufferError, match=r"conjugate|negated"):
             reaxis.transpose(unresolved)
+
+
+def test_reaxis_may_be_imported_first() -> None:
+    subprocess.run([sys.executable, "-c", "import reaxis.torch"], check=True)
