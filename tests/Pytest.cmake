@@ -7,6 +7,8 @@ function(reaxis_add_python_test name)
   set(environment
     "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin"
     "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python"
+    "CC=set:${CMAKE_C_COMPILER}"
+    "CXX=set:${CMAKE_CXX_COMPILER}"
     "REAXIS_TEST_HALIDE=set:$<TARGET_EXISTS:reaxis_halide>"
     "REAXIS_CACHE_DIR=set:${PROJECT_BINARY_DIR}/tests/cache/${name}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}")
@@ -17,6 +19,9 @@ function(reaxis_add_pytest name)
 endfunction()
 
 reaxis_add_pytest(cli tests/cli)
+reaxis_add_pytest(compatibility tests/project/test_compatibility.py)
+reaxis_add_pytest(includes tests/project/test_includes.py)
+reaxis_add_pytest(manual tests/project/test_manual.py)
 reaxis_add_pytest(python tests/python --ignore tests/python/test_torch.py)
 reaxis_add_pytest(python_torch tests/python/test_torch.py)
 reaxis_add_python_test(example_attention examples/python/attention.py)
