@@ -30,7 +30,9 @@ const Module &load_module() {
   void *const library = dlopen(module_path.c_str(), RTLD_NOW | RTLD_LOCAL);
   const void *const symbol = library ? dlsym(library, module_symbol) : nullptr;
   if (!symbol)
-    core::fail(core::Fault::unavailable, "the Halide back end cannot be loaded: ", dlerror());
+    core::fail(core::Fault::unavailable, "the Halide back end cannot be loaded (", dlerror(),
+               "); install Halide, as `pip install 'reaxis[halide]'` does for the Python package, "
+               "or use the MLIR back end");
   return *static_cast<const Module *>(symbol);
 }
 
