@@ -2,13 +2,14 @@
 # `halide` wheel in the Python environment, and Debian's Halide 14. The wheel's own CMake package
 # needs a newer CMake than Debian 12 has, so this looks for the header and the library itself.
 
-option(REAXIS_WITH_HALIDE "Build the Halide back end, if Halide is found" ON)
 if(NOT REAXIS_WITH_HALIDE)
   return()
 endif()
 
 set(roots ${Halide_ROOT})
-find_package(Python COMPONENTS Interpreter QUIET)
+if(NOT Python_FOUND)
+  find_package(Python COMPONENTS Interpreter QUIET)
+endif()
 if(Python_FOUND)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -c

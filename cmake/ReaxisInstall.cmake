@@ -1,4 +1,4 @@
-# Install rules, and the package that `find_package(Reaxis)` reads.
+# Install rules, and what `find_package(Reaxis)` and pkg-config read. The prefix can be moved.
 
 include(CMakePackageConfigHelpers)
 
@@ -7,9 +7,16 @@ file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FU
 
 # reaxis_install(<target> [<component of the package> <name in it>])
 function(reaxis_install target)
-  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN" "$ORIGIN/${bin_to_lib}")
-  # For libMLIR and any other library outside the system's search path.
-  set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+  # One search path serves the build tree and the prefix. CMake would otherwise make room for the
+  # second with empty entries, which the loader takes for the working directory.
+  set(search_path "$ORIGIN/${bin_to_lib}" "$ORIGIN/../lib" "$ORIGIN")
+  if(target STREQUAL "reaxis_halide")
+    list(APPEND search_path "$<TARGET_FILE_DIR:Reaxis::Halide>")
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${search_path})
+  # The link path is for libMLIR and any other library outside the system's folders.
+  set_target_properties(${target} PROPERTIES
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   if(ARGC EQUAL 1)
     install(TARGETS ${target} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
   else()
@@ -21,9 +28,11 @@ endfunction()
 set(components runtime)
 install(TARGETS reaxis EXPORT runtime)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
+install(FILES LICENSE NOTICE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/reaxis")
 
 if(REAXIS_BUILD_COMPILER)
   list(APPEND components compiler dialect)
+  set_target_properties(reaxis_compiler reaxis_dialect PROPERTIES SOVERSION ${REAXIS_CXX_ABI})
   reaxis_install(reaxis_cli runtime cli)
   reaxis_install(reaxis_core compiler core)
   reaxis_install(reaxis_compiler compiler compiler)
@@ -60,3 +69,11 @@ configure_file(cmake/ReaxisConfig.cmake.in ReaxisConfig.cmake @ONLY)
 write_basic_package_version_file(ReaxisConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/ReaxisAot.cmake "${PROJECT_BINARY_DIR}/ReaxisConfig.cmake"
               "${PROJECT_BINARY_DIR}/ReaxisConfigVersion.cmake" DESTINATION "${package_dir}")
+
+file(RELATIVE_PATH pkgconfig_to_prefix "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"
+     "${CMAKE_INSTALL_PREFIX}")
+string(REGEX REPLACE "/$" "" pkgconfig_to_prefix "${pkgconfig_to_prefix}")
+file(RELATIVE_PATH prefix_to_lib "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+file(RELATIVE_PATH prefix_to_include "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file(cmake/reaxis.pc.in reaxis.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/reaxis.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

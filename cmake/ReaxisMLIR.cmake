@@ -1,20 +1,5 @@
-# Finds MLIR 22, and offers the two ways in which the project links it: the shared libMLIR, for
-# whatever meets other MLIR tools, and the static archives, which load ten times faster.
-
-find_program(REAXIS_LLVM_CONFIG NAMES llvm-config-22 llvm-config)
-if(REAXIS_LLVM_CONFIG)
-  execute_process(COMMAND "${REAXIS_LLVM_CONFIG}" --prefix
-                  OUTPUT_VARIABLE llvm_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
-endif()
-find_package(MLIR CONFIG HINTS "${llvm_prefix}")
-if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "The compiler needs MLIR 22. Install it or set MLIR_DIR; "
-                      "-DREAXIS_BUILD_COMPILER=OFF builds the runtime alone.")
-endif()
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  # GCC names types differently, and MLIR identifies traits and interfaces by those names.
-  message(FATAL_ERROR "Code that links MLIR must be built with Clang, as MLIR itself was.")
-endif()
+# TableGen, and the two ways in which the project links MLIR: the shared libMLIR, for whatever meets
+# other MLIR tools, and the static archives, which load ten times faster.
 
 set(REAXIS_GENERATED_DIR "${PROJECT_BINARY_DIR}/generated")
 

@@ -7,6 +7,14 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# Unlike the C API, the compiler's C++ libraries may change with every minor version.
+set(REAXIS_CXX_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# The runtime depends on these, whatever a parent project's flags say.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_compile_options(-fexceptions -frtti -fno-fast-math -Wno-error)
+endif()
+
 # The build tree has the shape of an installed one, so the runtime finds its worker the same way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")

@@ -1,8 +1,3 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy GLOBAL)
-execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
-                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind CONFIG REQUIRED)
-
 # With <build>/python on PYTHONPATH, the package works from the build tree.
 set(package_dir "${PROJECT_BINARY_DIR}/python/reaxis")
 file(MAKE_DIRECTORY "${package_dir}")

@@ -3,9 +3,6 @@ add_subdirectory(generic)
 add_subdirectory(os)
 add_subdirectory(format)
 
-find_package(Threads REQUIRED GLOBAL)
-find_path(REAXIS_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
-
 add_library(reaxis SHARED
   api/boundary.cpp
   api/dlpack_api.cpp

@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 # reaxis_add_test(<name> SOURCES <files> LIBRARIES <targets>): one GoogleTest program, one CTest test.
 function(reaxis_add_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})

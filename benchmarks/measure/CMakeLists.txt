@@ -1,5 +1,3 @@
-find_package(Threads REQUIRED)
-
 add_library(reaxis_measure STATIC
   buffers.cpp
   case_file.cpp

@@ -14,8 +14,6 @@ add_custom_command(OUTPUT build_id.cpp
   COMMENT "Hashing the compiler's sources"
   VERBATIM)
 
-find_path(REAXIS_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-
 add_library(reaxis_format STATIC
   "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp"
   cache_entry.cpp

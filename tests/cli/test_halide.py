@@ -52,7 +52,7 @@ def test_explain_picks_the_record_that_plans_pick(reaxis: Command) -> None:
 def test_an_installation_without_halide_says_so(reaxis: Command, tmp_path: Path) -> None:
     build = Path(shutil.which("reaxis") or "").parent.parent
     (tmp_path / "lib").mkdir()
-    shutil.copy(build / "lib" / "libreaxis_compiler.so", tmp_path / "lib")
+    shutil.copy((build / "lib" / "libreaxis_compiler.so").resolve(), tmp_path / "lib")
     reaxis.environment["LD_LIBRARY_PATH"] = str(tmp_path / "lib")
     for command in ("bench", "explain"):
         result = reaxis(command, TRANSPOSE, "--backend", "halide", status=1)

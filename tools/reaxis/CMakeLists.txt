@@ -1,6 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 add_library(reaxis_npy STATIC npy.cpp python_literal.cpp)
 target_link_libraries(reaxis_npy PUBLIC reaxis_core)
 
