@@ -26,6 +26,10 @@ reaxis_add_pytest(python tests/python --ignore tests/python/test_torch.py)
 reaxis_add_pytest(python_torch tests/python/test_torch.py)
 reaxis_add_python_test(example_attention examples/python/attention.py)
 
-add_test(NAME wheel COMMAND "${PROJECT_SOURCE_DIR}/tests/python/check_wheel.sh"
-  "${Python_EXECUTABLE}" "--config-settings=build-dir=${PROJECT_BINARY_DIR}/../wheel")
-set_tests_properties(wheel PROPERTIES LABELS release TIMEOUT 3600)
+set(this_build "REAXIS_TEST_BUILD=${PROJECT_BINARY_DIR}" "REAXIS_TEST_VERSION=${PROJECT_VERSION}"
+               "REAXIS_TEST_LLVM=${MLIR_INSTALL_PREFIX}")
+foreach(name prefix missing fetch_content wheel)
+  reaxis_add_pytest(package_${name} --capture=no tests/install/test_${name}.py)
+  set_tests_properties(package_${name} PROPERTIES
+    LABELS release TIMEOUT 3600 ENVIRONMENT "${this_build}")
+endforeach()
