@@ -35,15 +35,13 @@ def programs(machine: Machine, wheel: Path) -> Path:
     return programs
 
 
+def probe(programs: Path, tier: str) -> list[str | Path]:
+    return [programs / "python", "user/probe.py", tier]
+
+
 def bench(programs: Path, backend: str) -> list[str | Path]:
-    return [
-        programs / "reaxis",
-        "bench",
-        "u8[90,70,3] flip(1)",
-        "--time=0.01",
-        "--backend",
-        backend,
-    ]
+    request = "u8[90,70,3] flip(1)"
+    return [programs / "reaxis", "bench", request, "--time=0.01", f"--backend={backend}"]
 
 
 @pytest.mark.usefixtures("wheel")
@@ -53,19 +51,14 @@ def test_pip_installs_from_git(machine: Machine) -> None:
 
 def test_the_wheel_needs_no_llvm(machine: Machine, programs: Path) -> None:
     # Nor what LLVM links, which a system need not have.
-    absent = [
-        *LLVM,
-        *(f for name in ("z3", "zstd") for f in Path("/usr/lib").glob(f"*/lib{name}.*")),
-    ]
-    assert VERSION in machine.run(programs / "python", "user/probe.py", "mlir", without=absent)
+    absent = [*LLVM, *Path("/usr/lib").glob("*/libz3.*"), *Path("/usr/lib").glob("*/libzstd.*")]
+    assert VERSION in machine.run(*probe(programs, "mlir"), without=absent)
     assert "mlir" in machine.run(*bench(programs, "mlir"), without=absent)
 
 
 def test_the_probe_fails_on_the_generic_kernel(machine: Machine, programs: Path) -> None:
     worker = list(programs.parent.rglob("reaxis-worker"))
-    output = machine.run(
-        programs / "python", "user/probe.py", "mlir", without=worker, succeeds=False
-    )
+    output = machine.run(*probe(programs, "mlir"), without=worker, succeeds=False)
     assert "reaxis-worker" in output
 
 
@@ -81,7 +74,7 @@ def test_size_tag_and_metadata(wheel: Path) -> None:
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="Halide has no wheel for this CPU")
 def test_the_extra_brings_halide(machine: Machine, wheel: Path, programs: Path) -> None:
-    commands = [[programs / "python", "user/probe.py", "halide"], bench(programs, "halide")]
+    commands = [probe(programs, "halide"), bench(programs, "halide")]
     for command in commands:
         assert "pip install 'reaxis[halide]'" in machine.run(*command, succeeds=False)
     machine.run(programs / "pip", "install", f"{wheel}[halide]")
