@@ -19,6 +19,7 @@ add_library(reaxis SHARED
   plan/family.cpp
   plan/one_shot.cpp
   plan/plan.cpp
+  plan/restate.cpp
   plan/routine.cpp
   plan/tensor.cpp
   process/report.cpp

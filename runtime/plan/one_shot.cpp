@@ -4,15 +4,13 @@
 #include "runtime/plan/one_shot.h"
 
 #include "runtime/cache/memory_cache.h"
-#include "runtime/core/apply_steps.h"
 #include "runtime/plan/execution.h"
 #include "runtime/plan/family.h"
+#include "runtime/plan/restate.h"
 #include "runtime/plan/tensor.h"
 #include "runtime/process/report.h"
 
-#include <algorithm>
 #include <cstring>
-#include <numeric>
 
 namespace reaxis::runtime {
 namespace {
@@ -78,33 +76,6 @@ void write_key(Key &key, const Operation &operation, const reaxis_tensor &src,
   key.append(operation.text.data(), operation.text.size());
 }
 
-/// The strides of a transposed view change with its extents. Told as a dense tensor and a permute,
-/// such views fall into one family.
-core::Request with_dense_input(core::Request request) {
-  const core::TensorType &view = request.input();
-  if (!view.strides_bytes || request.steps().size() == core::max_steps)
-    return request;
-  const core::Strides &strides = *view.strides_bytes;
-  std::vector<size_t> order(strides.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, std::greater(),
-                    [&](size_t axis) { return std::pair(strides[axis], ~axis); });
-
-  core::TensorType stored{view.element, {}, core::Strides()};
-  core::Permute permute{std::vector<int>(order.size())};
-  for (const size_t axis : order) {
-    permute.axes[axis] = int(stored.shape.size());
-    stored.shape.push_back(view.shape[axis]);
-    stored.strides_bytes->push_back(strides[axis]);
-  }
-  const core::TensorType dense{stored.element, stored.shape};
-  if (!core::same_placement(core::Layout(stored, {}), core::Layout(dense, {})))
-    return request;
-  std::vector<core::Step> steps = request.steps();
-  steps.insert(steps.begin(), std::move(permute));
-  return core::apply_steps(dense, steps);
-}
-
 core::Request parse_steps(std::string_view text, const core::TensorType &input) {
   const core::Request parsed = core::parse_request(text, input);
   if (parsed.output().strides_bytes)
@@ -135,10 +106,7 @@ core::Request make_request(const Operation &operation, const reaxis_tensor &src,
     break;
   }
   match_type(request.output(), dst, "destination");
-  request = with_dense_input(std::move(request));
-  if (auto strides = type_of(dst, "destination").strides_bytes)
-    request.into(std::move(*strides));
-  return request;
+  return restate(std::move(request), type_of(dst, "destination").strides_bytes);
 }
 
 /// All that is kept for one set of arguments: a plan for exactly those, one with `?` that it shares

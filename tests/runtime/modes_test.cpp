@@ -143,9 +143,26 @@ TEST_F(Modes, FamiliesSeeThroughReshapesViewsAndEachOther) {
   EXPECT_LE(counted(&Stats::compiles), 3 * families.size());
 }
 
+TEST_F(Modes, FamiliesSeeThroughReshapesThatSplitOrMergeTheVaryingAxis) {
+  const std::vector<std::function<Case(int64_t)>> families{
+      [](int64_t n) { return Case("u8", {2 * n}).reshape({n, 2}).flip({1}).permute({1, 0}); },
+      [](int64_t n) {
+        return Case("f32", {n, n + 1, 2, 3})
+            .permute({0, 2, 1, 3})
+            .reshape({2 * n, n + 1, 3})
+            .permute({0, 2, 1})
+            .reshape({n, 2, 3, n + 1});
+      }};
+  for (int64_t n = 2; n < 20; ++n)
+    for (const auto &family : families)
+      expect_right_one_shot(family(n), {.backend = Backend::mlir, .mode = Mode::block});
+  EXPECT_LE(counted(&Stats::compiles), 3 * families.size());
+}
+
 TEST_F(Modes, AFamilyThatNoSymbolDescribesIsStillRight) {
-  for (int64_t n = 1; n < 12; ++n)
-    expect_right_one_shot(Case("u8", {2 * n}).reshape({n, 2}).permute({1, 0}));
+  for (int64_t n = 1; n < 24; n += 2)
+    expect_right_one_shot(
+        Case("u8", {2, 3 * n}).permute({1, 0}).reshape({2, n, 3}).permute({2, 1, 0}));
   for (int round = 0; round < 200; ++round) {
     const int64_t rows = random.between(1, 4), columns = 6 * random.between(1, 3);
     const int64_t group = random.pick<int64_t>({1, 2, 3, 6});
