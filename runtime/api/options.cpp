@@ -17,12 +17,7 @@ constexpr uint32_t known_flags =
     REAXIS_ACCUMULATE | REAXIS_SCALED | REAXIS_IN_PLACE | REAXIS_IGNORE_TUNING;
 constexpr double max_tuning_seconds = 86400;
 
-/// C lets an enumeration hold any number, which C++ may not even load as one.
-template <typename Enumeration>
-int checked_choice(const Enumeration &given, int last, const char *name) {
-  int value = 0;
-  static_assert(sizeof value == sizeof given);
-  std::memcpy(&value, &given, sizeof value);
+int checked_choice(int value, int last, const char *name) {
   if (value < 0 || value > last)
     core::fail(Fault::input, "there is no ", name, " with the number ", value);
   return value;
@@ -67,6 +62,8 @@ Scheduling read_scheduling(const reaxis_options *given) {
 reaxis_call read_call(const reaxis_call *given) {
   const reaxis_call call = read_sized(given, "reaxis_call");
   checked_threads(call.threads);
+  if (call.reserved != 0)
+    core::fail(Fault::input, "the reserved field of a reaxis_call must be 0");
   return call;
 }
 

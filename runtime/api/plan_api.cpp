@@ -158,11 +158,21 @@ reaxis_status reaxis_plan_describe(const reaxis_plan *plan,
     required(visit, "the visitor");
     for (const Pass &pass : routine.passes()) {
       const std::string problem = to_string(pass.problem), reason = routine.generic_reason(pass);
-      reaxis_stage_info info{problem.c_str(),        "", reason.c_str(), REAXIS_BACKEND_GENERIC,
-                             REAXIS_ORIGIN_BUILT_IN, 0};
+      reaxis_stage_info info{sizeof info,
+                             problem.c_str(),
+                             "",
+                             reason.c_str(),
+                             REAXIS_BACKEND_GENERIC,
+                             REAXIS_ORIGIN_BUILT_IN,
+                             0};
       if (const Code *code = pass.code())
-        info = {problem.c_str(),        code->schedule.c_str(), "", reaxis_backend(code->backend),
-                origin_of(pass, *code), code->image_bytes};
+        info = {sizeof info,
+                problem.c_str(),
+                code->schedule.c_str(),
+                "",
+                reaxis_backend(code->backend),
+                origin_of(pass, *code),
+                code->image_bytes};
       visit(context, &info);
     }
   });

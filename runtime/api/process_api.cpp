@@ -50,7 +50,8 @@ reaxis_status reaxis_cache_list(void (*visit)(void *, const reaxis_cache_entry *
   return guarded([&] {
     required(visit, "the visitor");
     for (const disk_cache::Listing &file : disk_cache::list()) {
-      const reaxis_cache_entry entry{.path = file.path.c_str(),
+      const reaxis_cache_entry entry{.size = sizeof entry,
+                                     .path = file.path.c_str(),
                                      .problem = file.problem.c_str(),
                                      .target = file.target.c_str(),
                                      .schedule = file.schedule.c_str(),

@@ -50,8 +50,8 @@ void Routine::find_kernels(const Policy &policy, const Scheduling &scheduling) {
       pass.slot =
           KernelSlot::tune(spec, scheduling.tuning_seconds / double(count), [&](const Progress &p) {
             if (scheduling.on_progress)
-              scheduling.on_progress({index, count, p.candidates_tried, p.elapsed_seconds,
-                                      p.default_seconds, p.best_seconds});
+              scheduling.on_progress({sizeof(reaxis_progress), index, count, p.candidates_tried,
+                                      p.elapsed_seconds, p.default_seconds, p.best_seconds});
           });
       continue;
     }

@@ -41,7 +41,9 @@ void check_strides(const core::TensorType &type, const reaxis_tensor &tensor, st
 core::ElementType element_type(reaxis_dtype dtype) {
   const int kind = REAXIS_DTYPE_KIND(dtype);
   const int64_t bytes = REAXIS_DTYPE_BYTES(dtype);
-  if (kind == REAXIS_KIND_OPAQUE ? bytes == 0 : std::ranges::count(named_dtypes, dtype) == 0)
+  if (dtype == 0)
+    core::fail(Fault::type, "the dtype is 0; give one such as REAXIS_F32 or REAXIS_BYTES(3)");
+  if (kind != REAXIS_KIND_OPAQUE && std::ranges::count(named_dtypes, dtype) == 0)
     core::fail(Fault::type, "there is no element type of kind ", kind, " with ", bytes, " bytes");
   return {Kind(kind), bytes};
 }

@@ -22,7 +22,7 @@ def output(*command: str) -> str:
 def c_api() -> Iterator[str]:
     for header in sorted((ROOT / "runtime/include/reaxis").glob("*.h")):
         text = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.DOTALL)
-        yield from re.findall(r"^#define (REAXIS_\S+ .*)", text, re.MULTILINE)
+        yield from re.findall(r"^#define (REAXIS_(?!ENUM_BASE)\S+ .*)", text, re.MULTILINE)
         code = " ".join(re.sub(r"^#.*", "", text, flags=re.MULTILINE).split())
         yield from re.findall(r"REAXIS_\w+ = \d+", code)
         yield from re.findall(r"REAXIS_API (.*?);", code)

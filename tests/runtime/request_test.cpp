@@ -125,6 +125,25 @@ TEST_F(Requests, OptionStructsOfOtherReleasesWork) {
   EXPECT_EQ(older.compile_failures, 77);
 }
 
+// A field that a later release put in padding would be garbage from programs built for this one.
+static_assert(sizeof(reaxis_call) == offsetof(reaxis_call, reserved) + sizeof(uint32_t));
+
+TEST_F(Requests, StructsLeaveRoomToGrow) {
+  const Plan plan("f32[2] flip(0)", on_generic);
+  size_t size = 0;
+  const auto note_size = [](void *into, const reaxis_stage_info *stage) {
+    *static_cast<size_t *>(into) = stage->size;
+  };
+  check(reaxis_plan_describe(plan.get(), note_size, &size));
+  EXPECT_EQ(size, sizeof(reaxis_stage_info));
+
+  const reaxis_call newer{.size = sizeof newer, .reserved = 1};
+  EXPECT_THAT([&] { check(reaxis_plan_workspace_bytes(plan.get(), &newer, &size)); },
+              Fails(REAXIS_ERROR_INPUT, "reserved"));
+  EXPECT_THAT([&] { Plan(plan.request(), {.backend = Backend(4)}); },
+              Fails(REAXIS_ERROR_INPUT, "back end"));
+}
+
 TEST_F(Requests, DlpackCountsStridesInElementsAndAddsItsOffset) {
   std::array<int16_t, 9> memory{9, 0, 1, 2, 9, 3, 4, 5, 9};
   std::array<int16_t, 6> output{};

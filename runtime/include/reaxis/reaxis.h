@@ -10,8 +10,10 @@
  *   argument is the caller's to destroy, and destroying NULL does nothing.
  * - Any function may be called from any thread. Only one that takes a handle without `const` needs
  *   that handle to itself.
- * - A struct that starts with `size` may grow. Set that to its `sizeof`; any other field that is
- *   zero takes its default, and a NULL struct takes them all. */
+ * - A struct that starts with `size` may grow, and no other will. Set that to its `sizeof`; any
+ *   other field that is zero takes its default, and a NULL struct takes them all. In a struct that
+ *   the library hands to a callback, `size` says which fields it knows.
+ * - An enumeration may grow too, so expect values that this header does not name. */
 
 #ifndef REAXIS_REAXIS_H
 #define REAXIS_REAXIS_H
@@ -21,8 +23,12 @@
 
 #define REAXIS_API __attribute__((visibility("default")))
 
+/* Without a base, C++ may not even load a value that a later release adds to an enumeration. */
 #ifdef __cplusplus
+#define REAXIS_ENUM_BASE : int
 extern "C" {
+#else
+#define REAXIS_ENUM_BASE
 #endif
 
 /** The library's release, as "major.minor.patch". */
@@ -30,7 +36,7 @@ REAXIS_API const char *reaxis_version(void);
 
 /* Errors and text ------------------------------------------------------------------------------ */
 
-typedef enum reaxis_status {
+typedef enum reaxis_status REAXIS_ENUM_BASE {
   REAXIS_OK = 0,
   REAXIS_ERROR_INPUT = 1,       /**< A bad request, tensor or option. */
   REAXIS_ERROR_AXIS = 2,        /**< An axis that is out of range. */
@@ -155,7 +161,7 @@ REAXIS_API reaxis_status reaxis_request_print(const reaxis_request *request, cha
 /* Options -------------------------------------------------------------------------------------- */
 
 /** What is asked for, and, but for `AUTO`, the tier that a plan is on. */
-typedef enum reaxis_backend {
+typedef enum reaxis_backend REAXIS_ENUM_BASE {
   REAXIS_BACKEND_AUTO = 0, /**< A compiled kernel if one can be had, or else the generic one. */
   REAXIS_BACKEND_MLIR = 1,
   REAXIS_BACKEND_HALIDE = 2,
@@ -163,7 +169,7 @@ typedef enum reaxis_backend {
 } reaxis_backend;
 
 /** What happens when no cache holds the kernel. */
-typedef enum reaxis_mode {
+typedef enum reaxis_mode REAXIS_ENUM_BASE {
   REAXIS_MODE_DEFAULT = 0,    /**< `BLOCK` for a plan, `BACKGROUND` for a one-shot call. */
   REAXIS_MODE_BLOCK = 1,      /**< Wait for the compiler. */
   REAXIS_MODE_BACKGROUND = 2, /**< Run the generic kernel until the compiled one is ready. */
@@ -180,6 +186,7 @@ enum {
 
 /** Where a search for schedules stands. Kernel times are for one call. */
 typedef struct reaxis_progress {
+  size_t size;
   size_t stage, stage_count;
   int64_t candidates_tried;
   double elapsed_seconds;
@@ -201,7 +208,9 @@ typedef struct reaxis_options {
   void *progress_context;
 } reaxis_options;
 
-/** Runs `body(argument, i)` for each `i` below `count`, on any threads, and returns after all. */
+/** Runs `body(argument, i)` for each `i` below `count`, on any threads, and returns after all.
+ *  `count` is a few for each of the call's `threads`. With 1 of those, or little work, the call
+ * runs inline instead. */
 typedef void (*reaxis_parallel_for)(void *context, void (*body)(void *argument, size_t index),
                                     void *argument, size_t count);
 
@@ -217,7 +226,8 @@ typedef struct reaxis_call {
   size_t workspace_bytes;
   reaxis_parallel_for parallel_for; /**< The host's threads, to use in place of the library's. */
   void *parallel_for_context;
-  int32_t threads; /**< Overrides that of the options. */
+  int32_t threads;   /**< Overrides that of the options. */
+  uint32_t reserved; /**< Must be 0. */
 } reaxis_call;
 
 /* Plans ---------------------------------------------------------------------------------------- */
@@ -261,7 +271,7 @@ REAXIS_API reaxis_status reaxis_plan_wait(const reaxis_plan *plan);
 /** `GENERIC` while any stage runs the generic kernel. */
 REAXIS_API reaxis_backend reaxis_plan_tier(const reaxis_plan *plan);
 
-typedef enum reaxis_origin {
+typedef enum reaxis_origin REAXIS_ENUM_BASE {
   REAXIS_ORIGIN_BUILT_IN = 0, /**< The generic kernel. */
   REAXIS_ORIGIN_COMPILED = 1,
   REAXIS_ORIGIN_DISK = 2,
@@ -270,6 +280,7 @@ typedef enum reaxis_origin {
 
 /** One pass over memory. No text is NULL. */
 typedef struct reaxis_stage_info {
+  size_t size;
   const char *problem;
   const char *schedule; /**< Empty on the generic tier. */
   const char *reason;   /**< Why it is on the generic tier, or empty. */
@@ -336,7 +347,10 @@ REAXIS_API reaxis_status reaxis_wait(void);
 REAXIS_API reaxis_status reaxis_setting_set(const char *name, const char *value);
 REAXIS_API reaxis_status reaxis_setting_get(const char *name, char **value);
 
-typedef enum reaxis_log_level { REAXIS_LOG_INFO = 0, REAXIS_LOG_WARNING = 1 } reaxis_log_level;
+typedef enum reaxis_log_level REAXIS_ENUM_BASE {
+  REAXIS_LOG_INFO = 0,
+  REAXIS_LOG_WARNING = 1
+} reaxis_log_level;
 
 /** Sends messages to `log`, or with NULL nowhere. It is called from any thread, one call at a time,
  *  and must not call Reaxis. Once this returns, the previous one is no longer running. */
@@ -365,6 +379,7 @@ REAXIS_API reaxis_status reaxis_stats_get(reaxis_stats *stats);
 
 /** A file in the cache folder. No text is NULL, but that of a damaged file may be empty. */
 typedef struct reaxis_cache_entry {
+  size_t size;
   const char *path;
   const char *problem;
   const char *target;
@@ -385,6 +400,8 @@ enum { REAXIS_CACHE_MEMORY = 1, REAXIS_CACHE_DISK = 2, REAXIS_CACHE_TUNING = 4 }
 
 /** Empties the caches named in the mask `caches`. Existing plans keep their kernels. */
 REAXIS_API reaxis_status reaxis_cache_clear(uint32_t caches);
+
+#undef REAXIS_ENUM_BASE
 
 #ifdef __cplusplus
 }

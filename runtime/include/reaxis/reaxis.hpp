@@ -28,9 +28,9 @@ using Stats = reaxis_stats;
 
 inline constexpr int64_t dynamic = REAXIS_DYNAMIC;
 
-enum class Backend { automatic, mlir, halide, generic };
+enum class Backend { automatic = REAXIS_BACKEND_AUTO, mlir, halide, generic };
 enum class Mode { block = REAXIS_MODE_BLOCK, background, cache_only };
-enum class Origin { built_in, compiled, disk, memory };
+enum class Origin { built_in = REAXIS_ORIGIN_BUILT_IN, compiled, disk, memory };
 
 class Error : public std::runtime_error {
 public:
@@ -70,12 +70,19 @@ inline void check(reaxis_status status) {
   throw Error(status, reaxis_error_message());
 }
 
-/// A borrowed list of axes, extents or strides: a braced list, or any contiguous range.
+/// A borrowed list of axes, extents or strides: any contiguous range, or a braced list, which lasts
+/// only to the end of its statement.
 struct Indices : std::span<const int64_t> {
   using span::span;
   Indices() = default;
   Indices(std::span<const int64_t> values) : span(values) {}
-  Indices(const std::initializer_list<int64_t> &values) : span(values.begin(), values.size()) {}
+  Indices(const std::initializer_list<int64_t> &values
+#if __has_cpp_attribute(clang::lifetimebound)
+          [[clang::lifetimebound]]
+#endif
+          )
+      : span(values.begin(), values.size()) {
+  }
 };
 
 struct Options {

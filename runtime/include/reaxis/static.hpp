@@ -118,9 +118,7 @@ consteval auto transposed() {
   return after;
 }
 
-} // namespace detail
-
-/// Dense row-major elements whose shape is part of their type. It owns nothing.
+/// What `View` names. It owns nothing.
 template <typename Element, auto extents>
 class ShapedView {
 public:
@@ -141,10 +139,7 @@ private:
   Element *data_;
 };
 
-template <typename Element, int64_t... extents>
-using View = ShapedView<Element, shape<extents...>>;
-
-/// Name one through `Static`.
+/// What `Static` names. Its public members are part of the API, though its own name is not.
 template <typename Element, auto movement>
 class StaticPlan {
   static_assert(std::is_trivially_copyable_v<Element>, "elements are moved as bytes");
@@ -157,11 +152,11 @@ public:
   using Output = ShapedView<Element, output_shape>;
 
   template <int64_t... axes>
-  using Permute = StaticPlan<Element, detail::permuted<movement, axes...>()>;
+  using Permute = StaticPlan<Element, permuted<movement, axes...>()>;
   template <int64_t first_axis, int64_t second_axis>
-  using Transpose = StaticPlan<Element, detail::transposed<movement, first_axis, second_axis>()>;
+  using Transpose = StaticPlan<Element, transposed<movement, first_axis, second_axis>()>;
   template <int64_t... axes>
-  using Flip = StaticPlan<Element, detail::flipped<movement, axes...>()>;
+  using Flip = StaticPlan<Element, flipped<movement, axes...>()>;
   using Inverse = StaticPlan<Element, movement.inverse()>;
 
   explicit StaticPlan(const Options &options = {}) : plan_(request(), options) {}
@@ -196,8 +191,14 @@ private:
   Plan plan_;
 };
 
+} // namespace detail
+
+/// Dense row-major elements whose shape is part of their type.
+template <typename Element, int64_t... extents>
+using View = detail::ShapedView<Element, shape<extents...>>;
+
 /// A copy of a tensor with these extents, from which `Permute`, `Transpose` and `Flip` go on.
 template <typename Element, int64_t... extents>
-using Static = StaticPlan<Element, detail::identity<extents...>()>;
+using Static = detail::StaticPlan<Element, detail::identity<extents...>()>;
 
 } // namespace reaxis
