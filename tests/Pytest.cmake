@@ -18,6 +18,14 @@ function(reaxis_add_pytest name)
   reaxis_add_python_test(${name} -m pytest --quiet ${ARGN})
 endfunction()
 
+reaxis_add_pytest(onnxruntime tests/onnxruntime -o pythonpath=examples/onnxruntime)
+if(REAXIS_BUILD_ONNXRUNTIME)
+  set_tests_properties(onnxruntime PROPERTIES
+    ENVIRONMENT "REAXIS_TEST_ONNXRUNTIME_LIBRARY=$<TARGET_FILE:reaxis_onnxruntime>")
+else()
+  set_tests_properties(onnxruntime PROPERTIES DISABLED ON)
+endif()
+
 reaxis_add_pytest(cli tests/cli)
 reaxis_add_pytest(compatibility tests/project/test_compatibility.py)
 reaxis_add_pytest(includes tests/project/test_includes.py)

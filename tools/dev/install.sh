@@ -2,6 +2,7 @@
 # Installs what ./dev needs and the machine lacks. Sourced from the repository root.
 
 venv=$PWD/build/venv
+onnxruntime=$PWD/build/onnxruntime
 
 say() { printf '\n== %s\n' "$*" >&2; }
 die() { printf 'dev: %s\n' "$*" >&2; exit 1; }
@@ -78,8 +79,25 @@ need_build_tools() {
   compgen -G "$venv/lib/python*/site-packages/halide" >/dev/null || need_debian libhalide14-0-dev
 }
 
+has_onnxruntime() { [[ -d $onnxruntime/include ]]; }
+
+# Its C headers are neither in its wheel nor in Debian 12.
+need_onnxruntime() {
+  has_onnxruntime && return
+  if command -v micromamba >/dev/null; then
+    say "Installing ONNX Runtime's headers into build/onnxruntime"
+    micromamba create -q -y -p "$onnxruntime" -c conda-forge --no-deps \
+      "onnxruntime-cpp[version='>=1.24',build='*cpu']" >&2
+    return
+  fi
+  local advice="install micromamba, or unpack a release of ONNX Runtime as build/onnxruntime"
+  [[ -z ${REAXIS_DEV_SKIP_NOTHING:-} ]] || die "examples/onnxruntime needs headers: $advice"
+  say "WARNING: examples/onnxruntime is NOT built, tested or checked; $advice"
+}
+
 need_test_tools() {
   need_build_tools
+  need_onnxruntime
   if is_conda; then need_conda pytorch-cpu; fi
   need_pip requirements/test.txt
 }

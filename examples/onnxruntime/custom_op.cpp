@@ -1,0 +1,226 @@
+// The operator ai.reaxis::Layout for ONNX Runtime, between the C APIs of the two libraries.
+//
+// A node keeps no plans. It works out its steps for the shape at hand and makes a one-shot call,
+// which never waits for the compiler and gives shapes that keep changing one kernel between them.
+
+#include "chain.h"
+
+#include <onnxruntime_c_api.h>
+#include <reaxis/reaxis.h>
+
+#include <stdexcept>
+
+namespace reaxis::onnx {
+namespace {
+
+/// The first that gives a shape without allocating. Later engines serve it too.
+constexpr uint32_t api_version = 24;
+static_assert(ORT_API_VERSION >= api_version, "these headers are older than ONNX Runtime 1.24");
+
+const OrtApi *ort = nullptr;
+
+/// A failure of the engine's, on its way back to the engine.
+struct EngineError {
+  OrtStatus *status;
+};
+
+void check(OrtStatus *status) {
+  if (status)
+    throw EngineError{status};
+}
+
+OrtStatus *guarded(const auto &body) noexcept {
+  try {
+    body();
+    return nullptr;
+  } catch (const EngineError &error) {
+    return error.status;
+  } catch (const std::invalid_argument &error) {
+    return ort->CreateStatus(ORT_INVALID_ARGUMENT, error.what());
+  } catch (const std::exception &error) {
+    return ort->CreateStatus(ORT_FAIL, error.what());
+  }
+}
+
+/// Only the width matters to a layout change.
+int64_t element_bytes(ONNXTensorElementDataType type) {
+  switch (type) {
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FN:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FNUZ:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2FNUZ:
+    return 1;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16:
+    return 2;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT:
+    return 4;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64:
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE:
+    return 8;
+  default:
+    throw std::invalid_argument("elements of the ONNX type " + std::to_string(type) +
+                                " are not supported; they must be numbers of whole bytes");
+  }
+}
+
+void *data_of(const OrtValue *value) {
+  void *data = nullptr;
+  check(ort->GetTensorMutableData(const_cast<OrtValue *>(value), &data));
+  return data;
+}
+
+struct Input {
+  void *data;
+  ONNXTensorElementDataType type;
+  NumberSpan shape;
+
+  Input(const OrtKernelContext *context, size_t index) {
+    const OrtValue *value = nullptr;
+    check(ort->KernelContext_GetInput(context, index, &value));
+    if (!value)
+      throw std::invalid_argument("input " + std::to_string(index) + " is missing");
+    const int64_t *extents = nullptr;
+    size_t rank = 0;
+    check(ort->GetTensorElementTypeAndShapeDataReference(value, &type, &extents, &rank));
+    shape = {extents, rank};
+    data = data_of(value);
+  }
+
+  NumberSpan as_list() const {
+    if (type != ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64 || shape.size() > 1)
+      throw std::invalid_argument("each operand must be a list of int64");
+    return {static_cast<const int64_t *>(data), shape.empty() ? 1 : size_t(shape[0])};
+  }
+};
+
+/// Lends the session's intra-op threads to one call.
+struct EngineThreads {
+  const OrtKernelContext *context;
+  OrtStatus *failure = nullptr;
+
+  static void parallel_for(void *self, void (*body)(void *, size_t), void *argument, size_t count) {
+    auto &threads = *static_cast<EngineThreads *>(self);
+    if (!threads.failure)
+      threads.failure = ort->KernelContext_ParallelFor(threads.context, body, count, 0, argument);
+  }
+};
+
+/// The first `tensor_count` inputs are the data and any spare; the chain's operands follow.
+void compute(const Chain &chain, size_t tensor_count, OrtKernelContext *context) {
+  const Input input(context, 0);
+  std::vector<NumberSpan> operands(chain.operand_count());
+  for (size_t index = 0; index < operands.size(); ++index)
+    operands[index] = Input(context, tensor_count + index).as_list();
+  const auto [steps, shape] = chain.resolve(input.shape, operands);
+
+  OrtValue *output = nullptr;
+  check(ort->KernelContext_GetOutput(context, 0, shape.begin(), shape.size(), &output));
+  const reaxis_dtype dtype = REAXIS_BYTES(element_bytes(input.type));
+  const reaxis_tensor src{input.data, dtype, input.shape.size(), input.shape.data()};
+  const reaxis_tensor dst{data_of(output), dtype, shape.size(), shape.begin()};
+
+  EngineThreads threads{context};
+  const reaxis_call call{.size = sizeof call,
+                         .parallel_for = EngineThreads::parallel_for,
+                         .parallel_for_context = &threads};
+  const reaxis_status status = reaxis_apply(&src, &dst, steps.c_str(), nullptr, &call);
+  check(threads.failure);
+  if (status != REAXIS_OK)
+    throw std::runtime_error(reaxis_error_message());
+}
+
+Chain read_chain(const OrtKernelInfo *info, size_t tensor_count) {
+  size_t bytes = 0, input_count = 0;
+  check(ort->KernelInfoGetAttribute_string(info, "chain", nullptr, &bytes));
+  std::string text(bytes, '\0');
+  check(ort->KernelInfoGetAttribute_string(info, "chain", text.data(), &bytes));
+  text.pop_back(); // The terminator.
+  Chain chain(text);
+  check(ort->KernelInfo_GetInputCount(info, &input_count));
+  if (input_count != chain.operand_count() + tensor_count)
+    throw std::invalid_argument("'" + text + "' takes " +
+                                std::to_string(chain.operand_count() + tensor_count) +
+                                " inputs, not " + std::to_string(input_count));
+  return chain;
+}
+
+/// Tells the engine to put the output in the memory of input 1.
+size_t output_in_spare(int **inputs, int **outputs) {
+  static int spare = 1, output = 0;
+  *inputs = &spare;
+  *outputs = &output;
+  return 1;
+}
+
+/// Layout(data: T, operands: int64...) -> T
+/// LayoutInto(data: float, spare: float, operands: int64...) -> float
+template <bool has_spare, size_t tensor_count = has_spare ? 2 : 1>
+constexpr OrtCustomOp layout_op{
+    .version = api_version,
+    .GetName = [](const OrtCustomOp *) { return has_spare ? "LayoutInto" : "Layout"; },
+    .GetExecutionProviderType = [](const OrtCustomOp *) { return "CPUExecutionProvider"; },
+    .GetInputType =
+        [](const OrtCustomOp *, size_t index) {
+          return index == 0             ? ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED
+                 : index < tensor_count ? ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT
+                                        : ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64;
+        },
+    .GetInputTypeCount = [](const OrtCustomOp *) { return tensor_count + 1; },
+    .GetOutputType = [](const OrtCustomOp *,
+                        size_t) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED; },
+    .GetOutputTypeCount = [](const OrtCustomOp *) { return size_t{1}; },
+    .KernelDestroy = [](void *chain) { delete static_cast<Chain *>(chain); },
+    .GetInputCharacteristic =
+        [](const OrtCustomOp *, size_t index) {
+          return index < tensor_count ? INPUT_OUTPUT_REQUIRED : INPUT_OUTPUT_VARIADIC;
+        },
+    .GetOutputCharacteristic = [](const OrtCustomOp *, size_t) { return INPUT_OUTPUT_REQUIRED; },
+    .GetInputMemoryType = [](const OrtCustomOp *, size_t) { return OrtMemTypeDefault; },
+    .GetVariadicInputMinArity = [](const OrtCustomOp *) { return 0; },
+    .GetVariadicInputHomogeneity = [](const OrtCustomOp *) { return 1; },
+    .CreateKernelV2 =
+        [](const OrtCustomOp *, const OrtApi *, const OrtKernelInfo *info, void **chain) {
+          return guarded([&] { *chain = new Chain(read_chain(info, tensor_count)); });
+        },
+    .KernelComputeV2 =
+        [](void *chain, OrtKernelContext *context) {
+          return guarded([&] { compute(*static_cast<Chain *>(chain), tensor_count, context); });
+        },
+    .GetStartVersion = [](const OrtCustomOp *) { return 1; },
+    .GetEndVersion = [](const OrtCustomOp *) { return 1; },
+    .GetAliasMap = has_spare ? output_in_spare : nullptr,
+    .ReleaseAliasMap = [](int *, int *) {}};
+
+OrtCustomOpDomain *make_domain() {
+  OrtCustomOpDomain *domain = nullptr;
+  check(ort->CreateCustomOpDomain("ai.reaxis", &domain));
+  check(ort->CustomOpDomain_Add(domain, &layout_op<false>));
+  check(ort->CustomOpDomain_Add(domain, &layout_op<true>));
+  return domain;
+}
+
+} // namespace
+} // namespace reaxis::onnx
+
+/// What ONNX Runtime's RegisterCustomOpsLibrary looks for.
+extern "C" [[gnu::visibility("default")]] OrtStatus *
+RegisterCustomOps(OrtSessionOptions *options, const OrtApiBase *engine) noexcept {
+  using namespace reaxis::onnx;
+  [[maybe_unused]] static const OrtApi *const first = ort = engine->GetApi(api_version);
+  if (!ort)
+    return engine->GetApi(1)->CreateStatus(ORT_FAIL, "Reaxis needs ONNX Runtime 1.24 or later");
+  return guarded([&] {
+    // It must outlive every session, so it is never released and the library stays loaded.
+    static OrtCustomOpDomain *const domain = make_domain();
+    check(ort->AddCustomOpDomain(options, domain));
+  });
+}

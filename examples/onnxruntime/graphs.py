@@ -1,0 +1,60 @@
+"""Ways around an ONNX model whose graphs may hold others."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import onnx
+
+# Where a graph is: for each node that encloses it, that node's outputs and the attribute's name.
+Place = tuple[str, ...]
+
+
+def subgraphs(node: onnx.NodeProto) -> Iterator[tuple[str, onnx.GraphProto]]:
+    for attribute in node.attribute:
+        if attribute.HasField("g"):
+            yield attribute.name, attribute.g
+
+
+def inner_graphs(graph: onnx.GraphProto, place: Place) -> Iterator[tuple[Place, onnx.GraphProto]]:
+    for node in graph.node:
+        for name, inner in subgraphs(node):
+            yield (*place, *node.output, name), inner
+
+
+def all_graphs(
+    graph: onnx.GraphProto, place: Place = ()
+) -> Iterator[tuple[Place, onnx.GraphProto]]:
+    yield place, graph
+    for inner_place, inner in inner_graphs(graph, place):
+        yield from all_graphs(inner, inner_place)
+
+
+def all_nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
+    for _, each in all_graphs(graph):
+        yield from each.node
+
+
+def uses(graph: onnx.GraphProto) -> Iterator[str]:
+    """The name of a value each time that a node reads it or a graph returns it, at any depth."""
+    for _, each in all_graphs(graph):
+        yield from (output.name for output in each.output)
+        for node in each.node:
+            yield from node.input
+
+
+def all_tensors(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
+    for _, each in all_graphs(graph):
+        yield from each.initializer
+        for node in each.node:
+            yield from (attribute.t for attribute in node.attribute if attribute.HasField("t"))
+
+
+def attributes(node: onnx.NodeProto) -> dict[str, Any]:
+    return {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+
+
+def keep_only(field: Any, names: set[str]) -> None:
+    """Deletes from a repeated field, in place, the entries with other names."""
+    for index in reversed(range(len(field))):
+        if field[index].name not in names:
+            del field[index]
