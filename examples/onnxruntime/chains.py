@@ -3,15 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import permutations
 
 import onnx
-from graphs import Place, all_graphs, attributes, inner_graphs, keep_only, uses
+from graphs import (
+    VIEWS,
+    Constants,
+    Place,
+    Types,
+    all_graphs,
+    attributes,
+    inner_graphs,
+    is_standard,
+    keep_only,
+    uses,
+)
+from spares import find_spares
 
 DOMAIN = "ai.reaxis"
 MOVERS = {"Transpose", "DepthToSpace", "SpaceToDepth", "Slice"}
-# These cost the engine no copy, so they are taken only together with a mover.
-VIEWS = {"Reshape", "Flatten", "Squeeze", "Unsqueeze"}
 ELEMENT_TYPES = {
     onnx.TensorProto.DataType.Value(name)
     for family in (
@@ -24,9 +33,6 @@ ELEMENT_TYPES = {
 MAX_CHAIN = 80
 # Exporters write the limits of int32 or int64 for "to the end of the axis".
 UNBOUNDED = 2**31 - 1
-
-Constants = Mapping[str, onnx.TensorProto]
-Types = Mapping[str, onnx.TypeProto]
 
 
 @dataclass(frozen=True)
@@ -44,10 +50,6 @@ class Link:
     text: str
     # The value that holds its arguments, where only a run can tell them.
     operand: str | None = None
-
-
-def is_standard(node: onnx.NodeProto) -> bool:
-    return node.domain in ("", "ai.onnx")
 
 
 def is_layout(node: onnx.NodeProto) -> bool:
@@ -133,30 +135,6 @@ def find_chains(
     ]
 
 
-def find_spares(graph: onnx.GraphProto, constants: Constants) -> dict[str, str]:
-    """For the result of each linear layer, and each view of it, the product before the bias.
-
-    Once the bias is added nothing reads that product, and it is still in the cache, so its memory
-    is the best place for a result of the same size. The weights must have no other reader, or the
-    engine could later merge two products into one.
-    """
-    readers = Counter(uses(graph))
-    widths: dict[str, int] = {}
-    spares: dict[str, str] = {}
-    for node in filter(is_standard, graph.node):
-        if node.op_type == "MatMul" and (weights := constants.get(node.input[1])):
-            is_matrix = len(weights.dims) == 2 and weights.data_type == onnx.TensorProto.FLOAT
-            if is_matrix and readers[node.input[1]] == readers[node.output[0]] == 1:
-                widths[node.output[0]] = weights.dims[1]
-        elif node.op_type == "Add":
-            for product, bias in permutations(node.input):
-                if bias in constants and list(constants[bias].dims) == [widths.get(product)]:
-                    spares[node.output[0]] = product
-        elif node.op_type in VIEWS and node.input[0] in spares:
-            spares[node.output[0]] = spares[node.input[0]]
-    return spares
-
-
 def text_of(chain: list[Link]) -> str:
     return " ".join(link.text for link in chain)
 
@@ -176,7 +154,7 @@ def fused(chain: list[Link], spare: str | None) -> onnx.NodeProto:
 def replace(
     graph: onnx.GraphProto, chains: list[list[Link]], constants: Constants, types: Types
 ) -> None:
-    spares = find_spares(graph, constants)
+    spares = find_spares(graph, constants, types, {chain[-1].node.output[0] for chain in chains})
     replacements = {}
     for chain in chains:
         spare = spares.get(chain[0].node.input[0])

@@ -1,12 +1,21 @@
 """Ways around an ONNX model whose graphs may hold others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import onnx
 
 # Where a graph is: for each node that encloses it, that node's outputs and the attribute's name.
 Place = tuple[str, ...]
+Constants = Mapping[str, onnx.TensorProto]
+Types = Mapping[str, onnx.TypeProto]
+
+# The operators whose result shares the memory of their input, and so costs no copy.
+VIEWS = {"Reshape", "Flatten", "Squeeze", "Unsqueeze"}
+
+
+def is_standard(node: onnx.NodeProto) -> bool:
+    return node.domain in ("", "ai.onnx")
 
 
 def subgraphs(node: onnx.NodeProto) -> Iterator[tuple[str, onnx.GraphProto]]:

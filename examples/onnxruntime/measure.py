@@ -25,6 +25,7 @@ Feed = dict[str, np.ndarray[Any, Any]]
 COPYING = ("Transpose", "DepthToSpace", "SpaceToDepth", "Layout", "LayoutInto")
 LAYOUT = (*COPYING, "Reshape")
 WARM_UP_ROUNDS = 3
+REAXIS_CACHE_MEMORY = 1
 
 generator = np.random.default_rng(0)
 
@@ -127,13 +128,15 @@ def compare(before: Sequence[float], after: Sequence[float], digits: int) -> lis
 
 
 def measure(paths: Sequence[Path], library: Path, threads: int, workload: Workload) -> list[str]:
+    reaxis = ctypes.CDLL(library)
+    reaxis.reaxis_cache_clear(REAXIS_CACHE_MEMORY)  # No row owes anything to those before it.
     warm_up = [workload.feed() for _ in range(WARM_UP_ROUNDS)]
     feeds = [workload.feed() for _ in range(workload.rounds)]
 
     def contest(profile: Path | None) -> tuple[list[Any], list[list[float]]]:
         sessions = [open_session(path, library, threads, profile) for path in paths]
         take_turns(sessions, warm_up)
-        ctypes.CDLL(library).reaxis_wait()
+        reaxis.reaxis_wait()
         return sessions, take_turns(sessions, feeds)
 
     # The profiler slows each node, so whole runs are timed without it.

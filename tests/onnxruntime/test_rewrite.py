@@ -115,6 +115,22 @@ def test_a_result_takes_over_only_memory_that_is_spare(
         pair.check(x=noise(batch, 8, 8))
 
 
+@pytest.mark.parametrize(
+    ("rows", "outputs", "spares"), [("s", "", 1), ("t", "", 0), ("s", ", float[] v", 0)]
+)
+def test_a_result_takes_over_a_matmuls_input_only_if_it_is_as_large_and_spare(
+    tmp_path: Path, rows: str, outputs: str, spares: int
+) -> None:
+    graph = f"""(float[n,s,3,4] x, float[n,3,{rows},s] p) => (float[] y{outputs}) {{
+      v = Transpose<perm = [0,2,1,3]>(x) m = MatMul(p, v)
+      t = Transpose<perm = [0,2,1,3]>(m) y = Trilu(t) }}"""
+    pair = Pair(tmp_path, parse(graph))
+    for length in 5, 2, 9:
+        feed = {"x": noise(2, length, 3, 4), "p": noise(2, 3, length + (rows == "t"), length)}
+        pair.check(**feed)
+    assert operators_run(pair.target, feed)["LayoutInto"] == spares
+
+
 def test_shapes_are_still_inferred_downstream(tmp_path: Path) -> None:
     graph = "(float[n,8,3,5] x) => (float[] y) { t = DepthToSpace<blocksize = 2>(x) y = Relu(t) }"
     pair = Pair(tmp_path, parse(graph))
