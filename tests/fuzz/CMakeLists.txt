@@ -1,4 +1,4 @@
-# Each fuzzer takes the sanitizers of the build. CTest runs it briefly from a fixed seed; for a long
+# Each fuzzer takes the sanitizers of the build. CTest runs it from a fixed seed; for an open-ended
 # run, start it by hand on a folder of its own followed by its seeds.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   message(STATUS "The fuzzers are left out: they need Clang, and do not go with TSan")
@@ -15,7 +15,6 @@ add_library(reaxis_fuzzed_parsers OBJECT ${parser_sources})
 target_include_directories(reaxis_fuzzed_parsers PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_options(reaxis_fuzzed_parsers PUBLIC -fsanitize=fuzzer-no-link)
 
-set(REAXIS_FUZZ_RUNS 20000 CACHE STRING "How many inputs each fuzzer tries as a test")
 foreach(name cache_entry npy request schedule)
   add_executable(fuzz_${name} ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE reaxis_fuzzed_parsers reaxis_format)
@@ -25,6 +24,8 @@ foreach(name cache_entry npy request schedule)
   # Seeds that are given as files are only read, where a folder would be added to.
   file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
   list(JOIN seeds "," seeds)
-  add_test(NAME fuzz_${name}
-    COMMAND fuzz_${name} -seed=1 -runs=${REAXIS_FUZZ_RUNS} -verbosity=0 "-seed_inputs=${seeds}")
+  set(command fuzz_${name} -seed=1 -verbosity=0 "-seed_inputs=${seeds}")
+  add_test(NAME fuzz_${name} COMMAND ${command} -runs=20000)
+  add_test(NAME fuzz_${name}_long COMMAND ${command} -runs=500000)
+  set_tests_properties(fuzz_${name}_long PROPERTIES LABELS release)
 endforeach()
