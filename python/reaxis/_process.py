@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reaxis import _core
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Stats:
     """Totals for the process."""
 

@@ -50,16 +50,23 @@ Options KernelChoice::options() const {
   return options;
 }
 
-void CaseSelection::add_to(Command &command) {
+Argument CaseSelection::add_source_to(Command &command) {
   const Argument named = command.option("cases", "REQUEST|FILE", &source,
                                         "A request, or a file with a name and a request a line");
+  command.option("--filter", "PATTERN", &filter,
+                 "Keep the cases whose name holds this, which may have * and ? in it");
+  direction.add_to(command);
+  return named;
+}
+
+void CaseSelection::add_to(Command &command) { add_source_to(command).required(); }
+
+void CaseSelection::add_with_random_to(Command &command) {
+  const Argument named = add_source_to(command);
   command.option("--random", "N", &random_count, "Use N random permutes of 64 KiB to 64 MiB")
       .within(1, 100'000)
       .excludes(named);
   command.option("--seed", "S", &seed, "The seed for --random");
-  command.option("--filter", "PATTERN", &filter,
-                 "Keep the cases whose name holds this, which may have * and ? in it");
-  direction.add_to(command);
 }
 
 std::vector<measure::Case> CaseSelection::load() const {

@@ -41,8 +41,13 @@ struct CaseSelection {
   Direction direction;
 
   void add_to(Command &command);
+  /// Also offers --random and --seed.
+  void add_with_random_to(Command &command);
   /// At least one case.
   std::vector<measure::Case> load() const;
+
+private:
+  Argument add_source_to(Command &command);
 };
 
 /// --threads, where 0 stands for every usable CPU.

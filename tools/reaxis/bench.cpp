@@ -192,7 +192,7 @@ void bench(const BenchArguments &arguments) {
 void add_bench(Command &program) {
   Command command = program.subcommand("bench", "Time requests beside a copy", details);
   BenchArguments &arguments = command.runs(bench);
-  arguments.cases.add_to(command);
+  arguments.cases.add_with_random_to(command);
   command.option("--min-size", "MIB", &arguments.min_mebibytes, "Keep the cases at least this big")
       .within(0, 1e9);
   command.option("--extents", "A,B", &arguments.extents, "The value of each '?', in order");

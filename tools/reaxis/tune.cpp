@@ -133,7 +133,7 @@ void tune(const TuneArguments &arguments) {
 void add_tune(Command &program) {
   Command command = program.subcommand("tune", "Search for faster schedules", details);
   TuneArguments &arguments = command.runs(tune);
-  arguments.cases.add_to(command);
+  arguments.cases.add_with_random_to(command);
   arguments.kernel.add_backend_to(command);
   command.option("--budget", "SECONDS", &arguments.budget_seconds, "The time for each case")
       .within(0.001, 86400);
