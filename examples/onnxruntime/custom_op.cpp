@@ -8,6 +8,8 @@
 #include <onnxruntime_c_api.h>
 #include <reaxis/reaxis.h>
 
+#include <algorithm>
+#include <mutex>
 #include <stdexcept>
 
 namespace reaxis::onnx {
@@ -114,14 +116,8 @@ struct EngineThreads {
   }
 };
 
-/// The first `tensor_count` inputs are the data and any spare; the chain's operands follow.
-void compute(const Chain &chain, size_t tensor_count, OrtKernelContext *context) {
-  const Input input(context, 0);
-  std::vector<NumberSpan> operands(chain.operand_count());
-  for (size_t index = 0; index < operands.size(); ++index)
-    operands[index] = Input(context, tensor_count + index).as_list();
-  const auto [steps, shape] = chain.resolve(input.shape, operands);
-
+void carry_out(const Input &input, const Movement &movement, OrtKernelContext *context) {
+  const auto &[steps, shape] = movement;
   OrtValue *output = nullptr;
   check(ort->KernelContext_GetOutput(context, 0, shape.begin(), shape.size(), &output));
   const reaxis_dtype dtype = REAXIS_BYTES(element_bytes(input.type));
@@ -137,6 +133,32 @@ void compute(const Chain &chain, size_t tensor_count, OrtKernelContext *context)
   if (status != REAXIS_OK)
     throw std::runtime_error(reaxis_error_message());
 }
+
+struct Node {
+  const Chain chain;
+  /// The first inputs are the data and any spare; the chain's operands follow.
+  const size_t tensor_count;
+  /// Guards the last run's movement, which most runs can use again.
+  std::mutex mutex;
+  Shape last_shape;
+  Movement last_movement;
+
+  void compute(OrtKernelContext *context) {
+    const Input input(context, 0);
+    std::vector<NumberSpan> operands(chain.operand_count());
+    for (size_t index = 0; index < operands.size(); ++index)
+      operands[index] = Input(context, tensor_count + index).as_list();
+
+    std::unique_lock lock(mutex, std::defer_lock);
+    if (!operands.empty() || !lock.try_lock())
+      return carry_out(input, chain.resolve(input.shape, operands), context);
+    if (last_movement.steps.empty() || !std::ranges::equal(last_shape, input.shape)) {
+      last_movement = chain.resolve(input.shape, operands);
+      last_shape.assign(input.shape);
+    }
+    carry_out(input, last_movement, context);
+  }
+};
 
 Chain read_chain(const OrtKernelInfo *info, size_t tensor_count) {
   size_t bytes = 0, input_count = 0;
@@ -178,7 +200,7 @@ constexpr OrtCustomOp layout_op{
     .GetOutputType = [](const OrtCustomOp *,
                         size_t) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED; },
     .GetOutputTypeCount = [](const OrtCustomOp *) { return size_t{1}; },
-    .KernelDestroy = [](void *chain) { delete static_cast<Chain *>(chain); },
+    .KernelDestroy = [](void *node) { delete static_cast<Node *>(node); },
     .GetInputCharacteristic =
         [](const OrtCustomOp *, size_t index) {
           return index < tensor_count ? INPUT_OUTPUT_REQUIRED : INPUT_OUTPUT_VARIADIC;
@@ -188,12 +210,12 @@ constexpr OrtCustomOp layout_op{
     .GetVariadicInputMinArity = [](const OrtCustomOp *) { return 0; },
     .GetVariadicInputHomogeneity = [](const OrtCustomOp *) { return 1; },
     .CreateKernelV2 =
-        [](const OrtCustomOp *, const OrtApi *, const OrtKernelInfo *info, void **chain) {
-          return guarded([&] { *chain = new Chain(read_chain(info, tensor_count)); });
+        [](const OrtCustomOp *, const OrtApi *, const OrtKernelInfo *info, void **node) {
+          return guarded([&] { *node = new Node{read_chain(info, tensor_count), tensor_count}; });
         },
     .KernelComputeV2 =
-        [](void *chain, OrtKernelContext *context) {
-          return guarded([&] { compute(*static_cast<Chain *>(chain), tensor_count, context); });
+        [](void *node, OrtKernelContext *context) {
+          return guarded([&] { static_cast<Node *>(node)->compute(context); });
         },
     .GetStartVersion = [](const OrtCustomOp *) { return 1; },
     .GetEndVersion = [](const OrtCustomOp *) { return 1; },
