@@ -6,6 +6,10 @@
 
 #pragma once
 
+#if __cplusplus < 202002L
+#error "reaxis.hpp needs C++20 (-std=c++20); reaxis.h serves earlier versions"
+#endif
+
 #include <reaxis/reaxis.h>
 
 #include <complex>
