@@ -101,6 +101,13 @@ def test_every_element_type(tmp_path: Path, name: str) -> None:
         assert np.array_equal(moved, bits.T)
 
 
+def test_space_to_depth_has_a_second_mode_from_opset_28(tmp_path: Path) -> None:
+    graph = '(float[n,3,4,6] x) => (float[] y) { y = SpaceToDepth<blocksize = 2, mode = "CRD">(x) }'
+    pair = Pair(tmp_path, parse(graph, 28))
+    assert pair.chains == ["SpaceToDepthCRD(2)"]
+    pair.check(x=noise(2, 3, 4, 6))
+
+
 def test_random_chains(tmp_path: Path) -> None:
     for _ in range(40):
         x = noise(*generator.permutation([2, 3, 4, 6]))
