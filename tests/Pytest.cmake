@@ -4,7 +4,9 @@
 function(reaxis_add_python_test name)
   add_test(NAME ${name} COMMAND Python::Interpreter ${ARGN}
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  cmake_path(GET Python_EXECUTABLE PARENT_PATH python_folder)
   set(environment
+    "PATH=path_list_prepend:${python_folder}"
     "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin"
     "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python"
     "CC=set:${CMAKE_C_COMPILER}"
