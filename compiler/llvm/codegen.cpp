@@ -106,9 +106,10 @@ void retarget(llvm::Module &module, const core::Target &target) {
 }
 
 const char *pipeline_text(Optimisation level) {
+
   if (level == Optimisation::light)
-    return "always-inline,globaldce,"
-           "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+    return "always-inline,globaldce,function(sroa,early-cse),deadargelim,"
+           "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
   return level == Optimisation::full ? "default<O2>" : "default<O3>";
 }
 
@@ -117,8 +118,25 @@ const char *pipeline_text(Optimisation level) {
 struct PlannedCodeGate : llvm::OptPassGate {
   bool isEnabled() const override { return true; }
   bool shouldRunPass(llvm::StringRef pass, llvm::StringRef) const override {
+
     return pass != "Loop Strength Reduction" && pass != "Canonicalize Freeze Instructions in Loops";
   }
+};
+
+/// Leaves out the passes that a gate turns away. LLVM would skip them too, but only after it had
+/// run the analyses that they ask for.
+class GatedPassManager : public llvm::legacy::PassManager {
+public:
+  explicit GatedPassManager(const llvm::OptPassGate &gate) : gate_(gate) {}
+
+  void add(llvm::Pass *pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    if (!gate_.isEnabled() || gate_.shouldRunPass(pass->getPassName(), ""))
+      PassManager::add(owned.release());
+  }
+
+private:
+  const llvm::OptPassGate &gate_;
 };
 
 /// Collects errors, on which LLVM's own handler would end the process.
@@ -148,7 +166,7 @@ llvm::SmallString<0> emit(llvm::Module &module, Isa isa, llvm::CodeGenFileType f
   llvm::SmallString<0> output;
   {
     llvm::raw_svector_ostream stream(output);
-    llvm::legacy::PassManager passes;
+    GatedPassManager passes(module.getContext().getOptPassGate());
     if (machine.addPassesToEmitFile(passes, stream, nullptr, file_type))
       core::fail(core::Fault::internal, "LLVM cannot emit code for ", cpu_name(isa));
     passes.run(module);

@@ -17,6 +17,7 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 
@@ -25,6 +26,25 @@ namespace reaxis::compiler {
 namespace {
 
 using core::Fault;
+
+/// Moves the body of the function that `entry` ends by calling into `entry` itself. Inlining would
+/// copy it instead.
+void absorb_callee(llvm::Function &entry) {
+  llvm::BasicBlock &block = entry.getEntryBlock();
+  auto *call = llvm::cast<llvm::CallInst>(block.getTerminator()->getPrevNode());
+  llvm::Function &callee = *call->getCalledFunction();
+  if (callee.isDeclaration() || !callee.hasOneUse() || callee.getSubprogram())
+    return;
+  for (auto [parameter, argument] : llvm::zip(callee.args(), call->args()))
+    parameter.replaceAllUsesWith(argument);
+  block.getTerminator()->eraseFromParent();
+  call->eraseFromParent();
+  // The callee's first block stays first, so that its stack memory is still reserved once.
+  callee.getEntryBlock().splice(callee.getEntryBlock().begin(), &block);
+  block.eraseFromParent();
+  entry.splice(entry.end(), &callee);
+  callee.eraseFromParent();
+}
 
 /// A module in a context of its own, whose diagnostics become exceptions. A context never frees
 /// what it has interned, so one that served every compile would grow without end.
@@ -72,6 +92,7 @@ public:
     std::unique_ptr<llvm::Module> module = mlir::translateModuleToLLVMIR(
         *module_, *llvm_context, "reaxis", /*disableVerification=*/true);
     check(module != nullptr, Fault::internal);
+    absorb_callee(*module->getFunction(kernel_symbol));
     for (llvm::Function &function : *module) {
       if (function.isDeclaration() || function.getName() == llvm::StringRef(kernel_symbol))
         continue;

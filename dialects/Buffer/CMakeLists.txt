@@ -1,6 +1,7 @@
 reaxis_tablegen(Passes.td PASSES Buffer)
 
 target_sources(reaxis_dialect_objects PRIVATE
+  Addressing.cpp
   Arithmetic.cpp
   Emitter.cpp
   Nest.cpp

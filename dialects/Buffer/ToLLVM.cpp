@@ -1,5 +1,6 @@
 // reaxis-to-llvm: everything that a kernel holds becomes the LLVM dialect, in one conversion.
 
+#include "dialects/Buffer/Addressing.h"
 #include "dialects/Buffer/Passes.h"
 #include "dialects/IR/BufferOps.h"
 #include "dialects/IR/TensorOps.h"
@@ -80,6 +81,8 @@ struct LowerBytes : ConvertOpToLLVMPattern<BytesOp> {
 struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
   void runOnOperation() override {
     LLVMTypeConverter converter(&getContext());
+    lowerByteAccesses(getOperation(), converter);
+
     RewritePatternSet patterns(&getContext());
     patterns.add<LowerBytes, LowerFence>(converter);
     populateSCFToControlFlowConversionPatterns(patterns);
