@@ -127,6 +127,16 @@ Value Emitter::constant(TypedAttr value) {
   return cached;
 }
 
+Value Emitter::table(StringRef name, ArrayRef<int64_t> entries) {
+  const auto type = MemRefType::get({std::ssize(entries)}, getIndexType());
+  OpBuilder detached(getContext());
+  auto global = memref::GlobalOp::create(detached, getLoc(), name, getStringAttr("private"), type,
+                                         getIndexTensorAttr(entries), /*constant=*/true,
+                                         /*alignment=*/IntegerAttr());
+  SymbolTable symbols(SymbolTable::getNearestSymbolTable(entry->getParentOp()));
+  return memref::GetGlobalOp::create(*this, type, symbols.insert(global).getValue());
+}
+
 Value Emitter::reserve(MemRefType type) {
   const InsertionGuard guard(*this);
   setInsertionPointToStart(entry);

@@ -57,6 +57,8 @@ public:
 
   /// A constant that serves the whole function.
   Value constant(TypedAttr value);
+  /// A constant array of indices, which the module holds under a name that starts with `name`.
+  Value table(StringRef name, ArrayRef<int64_t> entries);
   /// Stack memory that is reserved once, when the function is entered.
   Value reserve(MemRefType type);
 

@@ -103,6 +103,12 @@ Part Nest::block(Index task) const {
   return part;
 }
 
+int64_t Nest::countInBlock(const core::Box &box) const {
+  core::Box counts(box.size());
+  std::ranges::transform(schedule.block, box, counts.begin(), core::ceil_div);
+  return std::min(core::volume(counts), maxCount);
+}
+
 void Nest::forEachPanel(const Part &block, Body body) const {
   const auto cut = [&](size_t loop, const Part::Range &range) -> Cut {
     if (schedule.panel[loop] == schedule.block[loop])

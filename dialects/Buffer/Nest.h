@@ -21,12 +21,17 @@ struct Part {
 
 class Nest {
 public:
+  /// Products of counts up to this cannot overflow.
+  static constexpr int64_t maxCount = 1 << 30;
+
   using Body = function_ref<void(const Part &)>;
 
   Nest(Emitter &emitter, CopyOp copy, core::Problem problem, core::Schedule schedule);
 
   Index blockCount() const { return totalBlocks; }
   Part block(Index task) const;
+  /// About how many boxes of this size a block holds, up to `maxCount`.
+  int64_t countInBlock(const core::Box &box) const;
 
   void forEachPanel(const Part &block, Body body) const;
   /// Steps through the destination by `dstStrides`, which for a staged panel are not the nest's.

@@ -9,11 +9,12 @@ namespace {
 using Axis = LineGrid::Axis;
 
 constexpr int64_t lineBytes = core::cache_line_bytes;
-/// Bounds the code of one tile, whatever the schedule.
-constexpr int64_t maxLinesPerTile = 64;
+/// Bounds the code of one step, whatever the schedule.
+constexpr int64_t maxLinesPerStep = 64;
 /// Hardware follows a limited number of streams, and only one in a page.
 constexpr int64_t maxStreams = 9;
 constexpr int64_t minStreamBytes = 4096;
+constexpr int64_t maxTableEntries = 1024;
 
 /// Whether equal steps of `step` go much further than `count`.
 bool overshoots(int64_t count, int64_t step) {
@@ -56,12 +57,12 @@ void splitIntoStreams(LineGrid &grid, int64_t wanted) {
                    streams.end());
 }
 
-/// Grows the share from the first axis until there are no more shares than tiles.
-void divideAmong(LineGrid &grid, int64_t tileCount) {
+/// Grows the share from the first axis until there are no more shares than steps.
+void divideAmong(LineGrid &grid, int64_t stepCount) {
   for (Axis &axis : grid.axes) {
-    const int64_t most = std::min(axis.count, maxLinesPerTile / grid.linesPerShare());
+    const int64_t most = std::min(axis.count, maxLinesPerStep / grid.linesPerShare());
     while (axis.share < most &&
-           (grid.shareCount() > tileCount || overshoots(axis.count, axis.share)))
+           (grid.shareCount() > stepCount || overshoots(axis.count, axis.share)))
       ++axis.share;
   }
 }
@@ -76,56 +77,69 @@ int64_t LineGrid::linesPerShare() const {
   return llvm::product_of(llvm::map_range(axes, [](const Axis &axis) { return axis.share; }));
 }
 
-Prefetcher::Prefetcher(const Nest &nest, core::Side side, Value buffer)
+int64_t LineGrid::offsetOf(int64_t shareIndex, uint64_t symbols) const {
+  // A prefetch never faults, so an offset that wraps does no harm.
+  uint64_t offset = 0;
+  for (const Axis &axis : axes) {
+    if (axis.strideBytes.symbols == symbols)
+      offset += static_cast<uint64_t>(shareIndex % axis.shareCount() * axis.share) *
+                axis.strideBytes.factor;
+    shareIndex /= axis.shareCount();
+  }
+  return static_cast<int64_t>(offset);
+}
+
+Prefetcher::Prefetcher(const Nest &nest, core::Side side, Value buffer, int64_t stepCount)
     : emitter(nest.emitter), buffer(buffer) {
-  // A block so large that these counts could overflow gains nothing from being fetched to its end.
+  stepsPerEntry = llvm::bit_ceil<uint64_t>(core::ceil_div(stepCount, maxTableEntries));
+  entryCount = core::ceil_div(stepCount, stepsPerEntry);
+
+  // A block so large that counts could overflow gains nothing from being fetched to its end.
   core::Box block = nest.schedule.block;
-  while (core::volume(block) > (1 << 30)) {
+  while (core::volume(block) > Nest::maxCount) {
     int64_t &longest = *llvm::max_element(block);
     longest = core::ceil_div(longest, 2);
   }
-  for (auto [size, tile] : llvm::zip(block, nest.schedule.tile))
-    tileCount *= core::ceil_div(size, tile);
 
-  // Some numbers of streams divide among the tiles with less to spare than others.
+  // Some numbers of streams divide among the steps with less to spare than others.
   const LineGrid lines = findLines(nest.problem, block, side);
   const int64_t most =
       std::clamp<int64_t>(lines.shareCount() * lineBytes / minStreamBytes, 1, maxStreams);
   for (int64_t streams = most; streams > most / 2; --streams) {
     LineGrid candidate = lines;
     splitIntoStreams(candidate, streams);
-    divideAmong(candidate, tileCount);
+    divideAmong(candidate, entryCount);
     if (grid.axes.empty() || candidate.linesPerShare() < grid.linesPerShare())
       grid = std::move(candidate);
   }
+
+  llvm::SmallSetVector<uint64_t, 2> symbolSets;
+  for (const Axis &axis : grid.axes)
+    if (axis.shareCount() > 1)
+      symbolSets.insert(axis.strideBytes.symbols);
+  // With fewer shares than entries some are asked for twice, so that the pace stays even.
+  const int64_t shareCount = std::min(grid.shareCount(), entryCount);
+  for (const uint64_t symbols : symbolSets) {
+    const auto offsets = llvm::map_to_vector(llvm::seq(entryCount), [&](int64_t entry) {
+      return grid.offsetOf(entry * shareCount / entryCount, symbols);
+    });
+    tables.push_back({{1, symbols}, emitter.table("reaxis_shares", offsets)});
+  }
 }
 
-void Prefetcher::emitShare(Index nextOffset, Index tileNumber) const {
-  // With fewer shares than tiles some are asked for twice, so that the pace stays even.
-  constexpr int64_t one = 1 << 16;
-  int64_t sharesLeft = grid.shareCount();
-  Index share = sharesLeft >= tileCount
-                    ? tileNumber
-                    : tileNumber * core::ceil_div(sharesLeft * one, tileCount) / one;
-  share = min(share, sharesLeft - 1);
-
+void Prefetcher::emitShare(Index nextOffset, Index step) const {
+  const Value entry = emitter.materialise(min(step / stepsPerEntry, entryCount - 1));
   Index first = nextOffset;
-  for (const Axis &axis : grid.axes) {
-    if (axis.shareCount() == 1)
-      continue;
-    sharesLeft /= axis.shareCount();
-    const Index step = sharesLeft == 1 ? share : share % axis.shareCount();
-    first = first + step * emitter.evaluate(axis.strideBytes * axis.share);
-    if (sharesLeft > 1)
-      share = share / axis.shareCount();
-  }
+  for (const Table &table : tables)
+    first = first + emitter.index(memref::LoadOp::create(emitter, table.entries, entry)) *
+                        emitter.evaluate(table.unit);
 
   SmallVector<Index> offsets = {first};
   for (auto [position, axis] : llvm::enumerate(grid.axes)) {
     const size_t known = offsets.size();
-    for (int64_t step = 1; step < axis.share; ++step)
+    for (int64_t line = 1; line < axis.share; ++line)
       for (size_t offset = 0; offset < known; ++offset)
-        offsets.push_back(offsets[offset] + emitter.evaluate(axis.strideBytes * step));
+        offsets.push_back(offsets[offset] + emitter.evaluate(axis.strideBytes * line));
     // A span that starts within a line may end in one more.
     if (position == 0 && grid.hasShortSpan() && axis.shareCount() == 1)
       offsets.push_back(first + (grid.spanBytes - 1));

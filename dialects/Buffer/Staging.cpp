@@ -169,6 +169,12 @@ Stager::Stager(const Nest &nest, Value dst) : nest(nest), emitter(nest.emitter),
   const core::Box block = core::largest_box(nest.problem, nest.schedule, nest.schedule.block);
   shape = core::footprint(nest.problem, panel, core::Side::dst);
 
+  const int64_t tileBytes = core::volume(nest.schedule.tile) * nest.problem.dst_element_bytes();
+  stepsPerRow = std::max<int64_t>(1, shape.run_bytes / tileBytes);
+  if (!shape.row_loops.empty())
+    rowsPerStep = llvm::bit_floor<uint64_t>(
+        std::clamp<int64_t>(tileBytes / shape.run_bytes, 1, panel[shape.row_loops.front()]));
+
   strides.resize(panel.size(), 0);
   for (size_t loop : shape.run_loops)
     strides[loop] = nest.problem.loops[loop].dst_stride_bytes;
@@ -197,7 +203,14 @@ Stager::Stager(const Nest &nest, Value dst) : nest(nest), emitter(nest.emitter),
   });
 }
 
-void Stager::flush(const Part &panel) const {
+int64_t Stager::stepCount() const {
+  core::Box step = nest.schedule.panel;
+  for (size_t loop : shape.row_loops)
+    step[loop] = loop == shape.row_loops.front() ? rowsPerStep : 1;
+  return nest.countInBlock(step) * stepsPerRow;
+}
+
+void Stager::flush(const Part &panel, function_ref<void()> beforeStep) const {
   Index length = nest.problem.dst_element_bytes();
   if (!shape.run_loops.empty())
     length = panel.ranges[shape.run_loops.back()].length * nest.dstStrides[shape.run_loops.back()];
@@ -207,6 +220,11 @@ void Stager::flush(const Part &panel) const {
 
   const SmallVector<size_t> rowLoops(llvm::reverse(shape.row_loops));
   nest.forEachPoint(panel, rowLoops, nest.dstStrides, [&](const Part &row) {
+    if (beforeStep && rowsPerStep > 1)
+      emitter.branch(emitter.equal(row.ranges[rowLoops.back()].start % rowsPerStep, 0), beforeStep,
+                     [] {});
+    else if (beforeStep)
+      emitter.forEach(0, stepsPerRow, [&](Index) { beforeStep(); });
     Index from = origin;
     for (size_t loop : rowLoops)
       from = from + (row.ranges[loop].start - panel.ranges[loop].start) * strides[loop].factor;

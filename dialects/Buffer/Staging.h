@@ -23,7 +23,11 @@ public:
   /// The offset of a panel's first point in `buffer`. A line before it may be read.
   static constexpr int64_t origin = core::cache_line_bytes;
 
-  void flush(const Part &panel) const;
+  /// Writes a panel out in steps that are about as large as a tile, and builds `beforeStep` ahead
+  /// of each.
+  void flush(const Part &panel, function_ref<void()> beforeStep) const;
+  /// How many such steps a block takes.
+  int64_t stepCount() const;
   /// Writes what still waits in the slots.
   void finish() const;
 
@@ -32,6 +36,8 @@ private:
   Emitter &emitter;
   Value dst;
   core::Footprint shape; ///< Of the largest panel.
+  int64_t rowsPerStep = 1;
+  int64_t stepsPerRow = 1;
   SmallVector<core::Size> strides;
   SmallVector<int64_t> slotStrides;
   int64_t slotCount = 1;

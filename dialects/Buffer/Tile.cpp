@@ -59,20 +59,22 @@ private:
   void setUpPrefetching() {
     if (nest.blockCount().constant() == 1)
       return;
+    const int64_t steps =
+        nest.countInBlock(nest.schedule.tile) + (stager ? stager->stepCount() : 0);
     if (nest.schedule.prefetch_src)
-      prefetches.push_back({core::Side::src, {nest, core::Side::src, copy.getSrc()}});
+      prefetches.push_back({core::Side::src, {nest, core::Side::src, copy.getSrc(), steps}});
     if (nest.schedule.prefetch_dst)
-      prefetches.push_back({core::Side::dst, {nest, core::Side::dst, copy.getDst()}});
+      prefetches.push_back({core::Side::dst, {nest, core::Side::dst, copy.getDst(), steps}});
     if (!prefetches.empty())
-      tileCounter = emitter.reserve(MemRefType::get({}, emitter.getIndexType()));
+      stepCounter = emitter.reserve(MemRefType::get({}, emitter.getIndexType()));
   }
 
   void emitBlock(Index task) {
-    if (tileCounter) {
+    if (stepCounter) {
       const Part next = nest.block(min(task + 1, nest.blockCount() - 1));
       for (Prefetch &prefetch : prefetches)
         prefetch.nextOffset = nest.lowestOffset(next, prefetch.side);
-      memref::StoreOp::create(emitter, emitter.materialise(0), tileCounter);
+      memref::StoreOp::create(emitter, emitter.materialise(0), stepCounter);
     }
     nest.forEachPanel(nest.block(task), [&](const Part &panel) {
       if (stager)
@@ -89,7 +91,8 @@ private:
     Part staged = panel;
     staged.dstOffset = Stager::origin;
     emitTiles(staged, {stager->buffer(), llvm::to_vector(stager->stridesBytes())});
-    stager->flush(panel);
+    const auto prefetch = [&] { emitPrefetches(); };
+    stager->flush(panel, stepCounter ? function_ref<void()>(prefetch) : nullptr);
   }
 
   void emitTiles(const Part &panel, const Output &output) {
@@ -113,12 +116,12 @@ private:
   }
 
   void emitPrefetches() {
-    if (!tileCounter)
+    if (!stepCounter)
       return;
-    const Index tileNumber = emitter.index(memref::LoadOp::create(emitter, tileCounter));
+    const Index step = emitter.index(memref::LoadOp::create(emitter, stepCounter));
     for (const Prefetch &prefetch : prefetches)
-      prefetch.prefetcher.emitShare(prefetch.nextOffset, tileNumber);
-    memref::StoreOp::create(emitter, emitter.materialise(tileNumber + 1), tileCounter);
+      prefetch.prefetcher.emitShare(prefetch.nextOffset, step);
+    memref::StoreOp::create(emitter, emitter.materialise(step + 1), stepCounter);
   }
 
   /// Null if `tile` is known to be full.
@@ -155,7 +158,7 @@ private:
   Nest nest;
   std::optional<Stager> stager;
   std::vector<Prefetch> prefetches;
-  Value tileCounter; ///< Null without prefetches.
+  Value stepCounter; ///< Null without prefetches.
 };
 
 /// Whether a conditional schedule serves this call.

@@ -29,7 +29,7 @@ func.func @scalar_tail(%src: memref<?xi8>, %dst: memref<?xi8>, %at: index, %beta
 
 // -----
 
-// Four blocks, streamed if the destination is aligned and staged if not.
+// Four blocks, streamed if the destination is aligned and staged if not. Staged rows prefetch too.
 // CHECK-LABEL: func @streamed
 // CHECK: memref.extract_aligned_pointer_as_index
 // CHECK: scf.if
@@ -37,6 +37,9 @@ func.func @scalar_tail(%src: memref<?xi8>, %dst: memref<?xi8>, %at: index, %beta
 // CHECK: reaxis.copy {{.*}}nontemporal
 // CHECK: reaxis.fence
 // CHECK: else
+// CHECK: memref.prefetch
+// CHECK: reaxis.copy
+// CHECK: memref.prefetch
 // CHECK: call @reaxis_stream_row
 // CHECK: call @reaxis_evict
 // CHECK: reaxis.fence
