@@ -39,10 +39,10 @@ bool has_long_runs(const core::Problem &problem) {
 /// again or was prefetched for. So tiles take whole lines, from few rows, and go along those rows.
 bool adapt_to_colliding_rows(Recipe &recipe, const std::vector<PricedTile> &tiles,
                              const core::Problem &problem, const core::Target &target) {
-  constexpr int64_t ways = 8;
+
   if (recipe.stores != Stores::cached ||
       core::rows_per_set(problem, choose_panel(recipe, problem), Side::src,
-                         target.l2_bytes / ways) <= 8 * ways)
+                         target.l2_bytes / l2_ways) <= 8 * l2_ways)
     return false;
   const auto suitable = std::ranges::find_if(tiles, [&](const PricedTile &tile) {
     return core::footprint(problem, tile.proposal.tile, Side::src).run_bytes >= line_bytes &&
@@ -88,8 +88,7 @@ Stores Planner::choose_stores(Reasons *reasons) const {
   Reasons shared_reasons;
   Stores stores = shared_.choose_stores(&shared_reasons);
   // Without staging to fall back on, even an awkward tile is better streamed than cached.
-  if (stores == Stores::cached && !problem_.accumulates() &&
-      shared_.choose_recipe(stores).prefetch_src)
+  if (!problem_.accumulates() && shared_.overflows_cache())
     stores = Stores::streamed;
   if (stores != Stores::cached) {
     stores = rank_tiles(Stores::streamed).empty() ? Stores::cached : Stores::streamed;
@@ -120,7 +119,7 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
     return choose_recipe(Stores::cached, reasons);
   Recipe recipe = shared_.choose_recipe(stores);
   recipe.tile = tiles.front().proposal.tile;
-  // The shared planner prefetches just when the tensors are too large for the caches.
+  // The shared planner prefetches just when the tensors may not stay in the caches.
   const std::string blocking = recipe.prefetch_src
                                    ? block_for_memory(recipe, tiles, problem_, target_)
                                    : "Blocks follow the destination, and fit in L1.";

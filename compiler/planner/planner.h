@@ -24,6 +24,8 @@ public:
 
   Planner(core::Problem problem, core::Target target);
 
+  /// Whether the tensors are too large for the caches, or with `?` extents may be.
+  bool overflows_cache() const;
   Stores choose_stores(Reasons *reasons = nullptr) const;
   /// The tiles that suit `stores`, cheapest first. There is always one, unless none can be
   /// streamed.
@@ -34,15 +36,12 @@ public:
 
 private:
   Stores choose_unaligned_stores(Reasons *reasons = nullptr) const;
-  double chain_bytes(const Recipe &staged) const;
-  void lengthen_chain(Recipe &recipe) const;
-  void block_for_cache(Recipe &recipe, Reasons *reasons) const;
-  void block_for_rereading(Recipe &recipe, Reasons *reasons) const;
-  void block_for_streaming(Recipe &recipe, Reasons *reasons) const;
+  std::string block(Recipe &recipe) const;
 
   core::Problem problem_;
   core::Target target_;
   std::vector<PricedTile> tiles_;
+  mutable std::optional<std::pair<Recipe, std::string>> staging_; ///< Searched for only once.
 };
 
 } // namespace reaxis::compiler

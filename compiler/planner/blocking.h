@@ -1,0 +1,26 @@
+// Completes a Recipe that has a tile and a kind of store: how far panels and blocks reach, in what
+// order they go by, and what they prefetch. Each function returns its reason.
+
+#pragma once
+
+#include "compiler/planner/recipe.h"
+
+namespace reaxis::compiler {
+
+/// For tensors that stay in the caches.
+std::string block_for_cache(Recipe &recipe, const core::Problem &problem,
+                            const core::Target &target);
+/// For ordinary stores to tensors that may not, so that the destination has to be read too.
+std::string block_for_rereading(Recipe &recipe, const core::Problem &problem,
+                                const core::Target &target);
+std::string block_for_streaming(Recipe &recipe, const core::Problem &problem,
+                                const core::Target &target);
+std::string block_for_staging(Recipe &recipe, const core::Problem &problem,
+                              const core::Target &target);
+
+/// Whether a tile's rows of the destination are better written one after another, as staging does,
+/// than a line of each at a time.
+bool prefers_staging(const core::Box &tile, const core::Problem &problem,
+                     const core::Target &target);
+
+} // namespace reaxis::compiler
