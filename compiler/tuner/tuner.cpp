@@ -34,10 +34,12 @@ using Change = std::function<void(Recipe &)>;
 /// What to try, with the likeliest gains first.
 std::vector<Change> list_changes(const auto &planner) {
   const auto other = [](Side side) { return side == Side::src ? Side::dst : Side::src; };
-  const Recipe cached = planner.choose_recipe(Stores::cached);
-  const Recipe streamed = planner.choose_recipe(Stores::streamed);
+  const auto replan = [&planner](Stores stores) {
+    return [planned = planner.choose_recipe(stores)](Recipe &recipe) { recipe = planned; };
+  };
   std::vector<Change> changes = {
-
+      replan(Stores::streamed),
+      replan(Stores::staged),
       [](Recipe &recipe) { recipe.dst_run_bytes *= 2; },
       [](Recipe &recipe) {
         recipe.dst_run_bytes = std::max<int64_t>(64, recipe.dst_run_bytes / 2);
@@ -51,12 +53,21 @@ std::vector<Change> list_changes(const auto &planner) {
       },
       [](Recipe &recipe) { recipe.block_bytes = std::max<int64_t>(2048, recipe.block_bytes / 2); },
       [](Recipe &recipe) { recipe.block_bytes *= 2; },
-      [=](Recipe &recipe) { recipe = recipe.stores == Stores::cached ? streamed : cached; },
+      [=](Recipe &recipe) { recipe.tile_walk = other(recipe.tile_walk); },
+      [](Recipe &recipe) {
+        recipe.panel_src_run_bytes = recipe.panel_src_run_bytes == 256 ? 64 : 256;
+      },
+      // Another tile often pays only in a panel that is no wider than it is.
+      [&planner](Recipe &recipe) {
+        recipe.panel_src_run_bytes = 0;
+        if (const auto tiles = planner.rank_tiles(recipe.stores); tiles.size() > 1)
+          recipe.tile = tiles[1].proposal.tile;
+      },
+      replan(Stores::cached),
       [=](Recipe &recipe) { recipe.block_walk = other(recipe.block_walk); },
       [](Recipe &recipe) { recipe.prefetch_src = !recipe.prefetch_src; },
       [](Recipe &recipe) { recipe.prefetch_dst = !recipe.prefetch_dst; },
-      [](Recipe &recipe) { recipe.panel_src_run_bytes = recipe.panel_src_run_bytes > 0 ? 0 : 64; },
-      [=](Recipe &recipe) { recipe.tile_walk = other(recipe.tile_walk); },
+      [](Recipe &recipe) { recipe.panel_src_run_bytes = 0; },
   };
   for (size_t rank = 0; rank < max_tiles; ++rank)
     changes.emplace_back([&planner, rank](Recipe &recipe) {
@@ -64,7 +75,7 @@ std::vector<Change> list_changes(const auto &planner) {
         recipe.tile = tiles[rank].proposal.tile;
     });
   changes.emplace_back([](Recipe &recipe) { recipe.dst_run_bytes *= 8; });
-  changes.emplace_back([](Recipe &recipe) { recipe.panel_src_run_bytes = 256; });
+
   changes.emplace_back([](Recipe &recipe) {
     if (recipe.stores != Stores::cached)
       recipe.stores = recipe.stores == Stores::staged ? Stores::streamed : Stores::staged;
@@ -73,11 +84,22 @@ std::vector<Change> list_changes(const auto &planner) {
 }
 
 struct Candidate {
-  explicit Candidate(const core::KernelSpec &spec) : kernel(compile(spec)), code(kernel) {}
+  explicit Candidate(const core::KernelSpec &spec)
+      : kernel(compile(spec)), code(kernel), schedule(kernel.schedule) {}
 
   core::Kernel kernel;
   os::ExecutableKernel code;
+  std::string schedule; ///< Of which `kernel` may follow only the part that trials run.
 };
+
+/// Trials are aligned, so they never run what a streamed schedule of known extents falls back on.
+/// That is two thirds of the compile, and the budget is better spent on more candidates.
+core::Schedule shorten_for_trial(core::Schedule schedule, const core::KernelSpec &spec) {
+  if (spec.backend == Backend::mlir && schedule.stores == Stores::streamed &&
+      spec.problem.symbol_count() == 0)
+    schedule.otherwise = {core::scalar_schedule(spec.problem)};
+  return schedule;
+}
 
 class Search {
 public:
@@ -103,6 +125,8 @@ public:
         wins(Backend::halide, halide::plan(spec_.problem, spec_.target).schedule))
       climb<halide::Planner>(Backend::halide, budget_seconds_ / 2);
     climb<Planner>(Backend::mlir, budget_seconds_);
+    if (best_->kernel.schedule != best_->schedule)
+      best_ = build({spec_.problem, spec_.target, best_->kernel.backend, best_->schedule});
     return best_->kernel;
   }
 
@@ -129,16 +153,25 @@ private:
     return std::chrono::duration<double>(Clock::now() - start_).count();
   }
 
-  /// Makes `schedule` the best if it is new and faster.
-  bool wins(Backend backend, const core::Schedule &schedule) {
-    const core::KernelSpec spec{spec_.problem, spec_.target, backend, core::to_string(schedule)};
-    if (!tried_.emplace(backend, spec.schedule).second)
-      return false;
+  /// Compiles `spec` and checks its output.
+  std::unique_ptr<Candidate> build(const core::KernelSpec &spec) {
     auto candidate = std::make_unique<Candidate>(spec);
     if (!trial_.is_correct(candidate->code.function()))
       core::fail(core::Fault::internal, "tune: two schedules give different results for ",
                  core::to_string(spec_.problem), ": ", best_->kernel.schedule, " and ",
                  spec.schedule);
+    return candidate;
+  }
+
+  /// Makes `schedule` the best if it is new and faster.
+  bool wins(Backend backend, const core::Schedule &schedule) {
+    std::string text = core::to_string(schedule);
+    if (!tried_.emplace(backend, text).second)
+      return false;
+    core::KernelSpec spec{spec_.problem, spec_.target, backend};
+    spec.schedule = core::to_string(shorten_for_trial(schedule, spec));
+    std::unique_ptr<Candidate> candidate = build(spec);
+    candidate->schedule = std::move(text);
     const double gain = measure_gain(candidate->code.function());
     if (gain >= min_gain) {
       best_ = std::move(candidate);
