@@ -179,7 +179,11 @@ bool prefers_staging(const core::Box &tile, const Problem &problem, const Target
         return pitch.is_constant() && pitch.factor >= 2048 &&
                std::has_single_bit<uint64_t>(pitch.factor);
       });
-  return dst_rows_collide && !src_rows_collide({tile, interleave_bytes}, problem, target);
+  // A streamed tile reads enough rows to fill a line, however few of them L1 can hold.
+  const bool src_rows_overflow =
+      core::rows_per_set(problem, tile, Side::src, core::l1_way_bytes) > core::l1_ways;
+  return (dst_rows_collide || src_rows_overflow) &&
+         !src_rows_collide({tile, interleave_bytes}, problem, target);
 }
 
 } // namespace reaxis::compiler

@@ -18,8 +18,7 @@ std::string block_for_streaming(Recipe &recipe, const core::Problem &problem,
 std::string block_for_staging(Recipe &recipe, const core::Problem &problem,
                               const core::Target &target);
 
-/// Whether a tile's rows of the destination are better written one after another, as staging does,
-/// than a line of each at a time.
+/// Whether a tile that could be streamed has too many rows at once for the pitch on either side.
 bool prefers_staging(const core::Box &tile, const core::Problem &problem,
                      const core::Target &target);
 

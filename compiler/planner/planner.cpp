@@ -34,7 +34,8 @@ double resident_bytes(const core::Target &target) { return 0.27 * target.l3_byte
 
 double cycles(const PricedTile &tile, Stores stores) {
   return tile.cycles + (stores == Stores::cached ? tile.dst_conflict_cycles : 0) +
-         (stores == Stores::streamed ? tile.overlap_cycles : 0);
+         (stores == Stores::streamed ? tile.overlap_cycles : 0) +
+         (stores == Stores::staged ? tile.src_conflict_cycles : 0);
 }
 
 std::string in_kib(double bytes) { return concat(std::llround(bytes / 1024), " KiB"); }
@@ -83,7 +84,7 @@ Stores Planner::choose_stores(Reasons *reasons) const {
   }
   if (prefers_staging(tile, problem_, target_)) {
     note(reasons,
-         "The destination's pitch is a large power of two, so it is best written a row at a time.");
+         "A pitch is a large power of two, so few rows are best read and written at a time.");
     return choose_unaligned_stores(reasons);
   }
   return choose(

@@ -95,8 +95,12 @@ PricedTile price(const core::Problem &problem, const core::Target &target, TileP
 
   core::Schedule schedule = core::scalar_schedule(problem);
   schedule.tile = tile;
-  return {std::move(proposal), cycles * per_line + size_penalty, dst_conflicts * per_line,
-          (tails - 1) * memory_cycles, core::line_distances(problem, schedule).has_value()};
+  return {std::move(proposal),
+          cycles * per_line + size_penalty,
+          dst_conflicts * per_line,
+          (tails - 1) * memory_cycles,
+          network.followsSource ? 2 * conflict_cycles : 0,
+          core::line_distances(problem, schedule).has_value()};
 }
 
 } // namespace

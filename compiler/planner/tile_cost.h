@@ -13,6 +13,9 @@ struct PricedTile {
   double dst_conflict_cycles = 0;
   /// What streaming stores add, where overlapping tiles send a line to memory twice.
   double overlap_cycles = 0;
+  /// More, if stores are staged: its rows of the source overfill a set of L1, which scratch memory
+  /// and prefetches need too.
+  double src_conflict_cycles = 0;
   bool can_stream = false; ///< Whether it can fall on the destination's lines.
 };
 
