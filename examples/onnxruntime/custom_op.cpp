@@ -145,6 +145,9 @@ struct Node {
 
   void compute(OrtKernelContext *context) {
     const Input input(context, 0);
+    // The engine checks that the spare has as many elements as the result, but not as many bytes.
+    if (tensor_count > 1 && input.type != ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT)
+      throw std::invalid_argument("LayoutInto moves only floats; use Layout");
     std::vector<NumberSpan> operands(chain.operand_count());
     for (size_t index = 0; index < operands.size(); ++index)
       operands[index] = Input(context, tensor_count + index).as_list();

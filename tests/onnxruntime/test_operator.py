@@ -212,3 +212,15 @@ def test_a_bad_node_is_an_error_that_names_the_cause(chain: str, x: Array, cause
     model = parse(f'({kind}[] x) => ({kind}[] y) {{ y = ai.reaxis.Layout<chain = "{chain}">(x) }}')
     with pytest.raises(Exception, match=cause):
         open_session(model.SerializeToString()).run(None, {"x": x})
+
+
+def test_a_spare_is_never_given_wider_elements_than_its_own() -> None:
+    model = parse(
+        """(double[8,8] x) => (double[8,8] z) {
+            spare = Cast<to = 1>(x)
+            y = ai.reaxis.LayoutInto<chain = "Transpose()">(x, spare)
+            z = Neg(y)
+        }"""
+    )
+    with pytest.raises(Exception, match="only floats"):
+        open_session(model.SerializeToString()).run(None, {"x": np.ones((8, 8))})
