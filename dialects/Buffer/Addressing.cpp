@@ -17,9 +17,7 @@ bool isByteBuffer(MemRefType type) {
          type.getLayout().isIdentity() && !type.getMemorySpace();
 }
 
-bool isPlain(VectorType type) {
-  return type.getRank() == 1 && type.getElementType().isSignlessIntOrFloat();
-}
+bool isPlain(VectorType type) { return type.getRank() == 1 && LLVM::isCompatibleType(type); }
 
 class AccessLowering {
 public:

@@ -71,10 +71,14 @@ Routine routine_of(const core::Stages &stages, std::span<const int64_t> extents,
 }
 
 std::optional<KernelLanguage> kernel_language(const std::string &text) {
-  const auto holds = [&](const char *part) { return text.find(part) != std::string::npos; };
-  if (holds("@kernel(") && !holds("tensor<"))
-    return KernelLanguage::mlir;
-  return holds("@reaxis_kernel(") ? std::optional(KernelLanguage::llvm) : std::nullopt;
+  if (const size_t start = text.find("@kernel("); start != std::string::npos) {
+    const std::string_view arguments =
+        std::string_view(text).substr(start, text.find(')', start) - start);
+    if (arguments.find("tensor<") == std::string_view::npos)
+      return KernelLanguage::mlir;
+  }
+  return text.find("@reaxis_kernel(") != std::string::npos ? std::optional(KernelLanguage::llvm)
+                                                           : std::nullopt;
 }
 
 /// Cuts `text` before each line that starts another kernel. Blank lines keep the numbering.
