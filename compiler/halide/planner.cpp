@@ -39,7 +39,6 @@ bool has_long_runs(const core::Problem &problem) {
 /// again or was prefetched for. So tiles take whole lines, from few rows, and go along those rows.
 bool adapt_to_colliding_rows(Recipe &recipe, const std::vector<PricedTile> &tiles,
                              const core::Problem &problem, const core::Target &target) {
-
   if (recipe.stores != Stores::cached ||
       core::rows_per_set(problem, choose_panel(recipe, problem), Side::src,
                          target.l2_bytes / l2_ways) <= 8 * l2_ways)

@@ -106,7 +106,6 @@ void retarget(llvm::Module &module, const core::Target &target) {
 }
 
 const char *pipeline_text(Optimisation level) {
-
   if (level == Optimisation::light)
     return "always-inline,globaldce,function(sroa,early-cse),deadargelim,"
            "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
@@ -118,7 +117,6 @@ const char *pipeline_text(Optimisation level) {
 struct PlannedCodeGate : llvm::OptPassGate {
   bool isEnabled() const override { return true; }
   bool shouldRunPass(llvm::StringRef pass, llvm::StringRef) const override {
-
     return pass != "Loop Strength Reduction" && pass != "Canonicalize Freeze Instructions in Loops";
   }
 };

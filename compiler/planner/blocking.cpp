@@ -111,15 +111,20 @@ std::string block_for_cache(Recipe &recipe, const Problem &problem, const Target
 std::string block_for_rereading(Recipe &recipe, const Problem &problem, const Target &target) {
   recipe.panel_src_run_bytes = line_bytes;
   recipe.prefetch_src = true;
-  recipe.dst_run_bytes = lengthen_dst_run(recipe, problem, 4096, problem.accumulates() ? 16 : 8);
+  recipe.dst_run_bytes = lengthen_dst_run(recipe, problem, 4096, 16);
   if (recipe.dst_run_bytes > 2 * interleave_bytes) {
     recipe.block_bytes = 2 * target.l1_bytes;
     return "Blocks follow the destination in long runs, which the hardware prefetches.";
   }
   recipe.prefetch_dst = true;
-  recipe.dst_run_bytes = problem.accumulates() ? 2 * line_bytes : interleave_bytes;
   recipe.block_bytes = target.l1_bytes / 2;
-  recipe.block_walk = Side::src;
+  if (problem.accumulates()) {
+    recipe.dst_run_bytes = 2 * line_bytes;
+    recipe.block_walk = Side::src;
+  } else {
+    recipe.dst_run_bytes = interleave_bytes;
+    recipe.panel_src_run_bytes = 2 * line_bytes;
+  }
   return "Blocks are small, and fetch both sides of the next one into L1.";
 }
 

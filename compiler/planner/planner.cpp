@@ -29,8 +29,12 @@ double traffic_bytes(const Problem &problem) {
 /// The last level is shared, so a tensor stops fitting well before it fills it.
 double cacheable_bytes(const core::Target &target) { return 0.42 * target.l3_bytes; }
 
-/// Beyond this, part of a tensor is often missing from the last level, and comes from memory.
-double resident_bytes(const core::Target &target) { return 0.27 * target.l3_bytes; }
+/// Beyond this, part of a tensor is often missing from the last level, and comes from memory. That
+/// costs little while the hardware can prefetch for every row, and several times over once it
+/// cannot.
+double resident_bytes(const core::Target &target, int64_t src_rows) {
+  return src_rows <= 8 ? cacheable_bytes(target) : (src_rows <= 32 ? 0.27 : 0.2) * target.l3_bytes;
+}
 
 double cycles(const PricedTile &tile, Stores stores) {
   return tile.cycles + (stores == Stores::cached ? tile.dst_conflict_cycles : 0) +
@@ -115,6 +119,8 @@ std::vector<PricedTile> Planner::rank_tiles(Stores stores) const {
 }
 
 Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
+  if (problem_.accumulates())
+    stores = Stores::cached;
   const std::vector<PricedTile> tiles = rank_tiles(stores);
   if (tiles.empty())
     return choose_recipe(Stores::staged, reasons);
@@ -139,11 +145,15 @@ std::string Planner::block(Recipe &recipe) const {
     recipe = staging_->first;
     return staging_->second;
   }
+  std::string reason = block_for_cache(recipe, problem_, target_);
   // With `?` extents, cached stores serve only the small calls, unless they accumulate.
-  const bool stays = traffic_bytes(problem_) < resident_bytes(target_) ||
-                     (!size_is_known(problem_) && !problem_.accumulates());
-  return stays ? block_for_cache(recipe, problem_, target_)
-               : block_for_rereading(recipe, problem_, target_);
+  if (!size_is_known(problem_) && !problem_.accumulates())
+    return reason;
+  const core::Box block = compiler::make_schedule(recipe, recipe, problem_, target_).block;
+  const int64_t src_rows = core::footprint(problem_, block, Side::src).row_count;
+  return traffic_bytes(problem_) < resident_bytes(target_, src_rows)
+             ? reason
+             : block_for_rereading(recipe, problem_, target_);
 }
 
 core::Schedule Planner::make_schedule(const Recipe &recipe) const {

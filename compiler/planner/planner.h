@@ -30,7 +30,8 @@ public:
   /// The tiles that suit `stores`, cheapest first. There is always one, unless none can be
   /// streamed.
   std::vector<PricedTile> rank_tiles(Stores stores) const;
-  /// Staged, if it is asked for a streamed one that cannot be.
+  /// Staged, if it is asked for a streamed one that cannot be, and cached if the Problem
+  /// accumulates.
   Recipe choose_recipe(Stores stores, Reasons *reasons = nullptr) const;
   core::Schedule make_schedule(const Recipe &recipe) const;
 
