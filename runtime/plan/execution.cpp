@@ -90,13 +90,13 @@ void run_in_parallel(const BoundPass &pass, int64_t threads, const reaxis_call &
 }
 
 int64_t useful_threads(int64_t traffic_bytes, const Policy &policy, const reaxis_call &call) {
-  constexpr int64_t max_threads = 1024;
   if (traffic_bytes < min_parallel_traffic_bytes)
     return 1;
   const int64_t allowed = call.threads > 0     ? call.threads
                           : policy.threads > 0 ? policy.threads
                                                : default_thread_count();
-  return std::min({allowed, max_threads, traffic_bytes / (min_parallel_traffic_bytes / 2)});
+  return std::min(
+      {allowed, int64_t{max_threads}, traffic_bytes / (min_parallel_traffic_bytes / 2)});
 }
 
 } // namespace

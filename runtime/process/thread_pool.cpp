@@ -6,6 +6,7 @@
 #include "runtime/process/sync.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 namespace reaxis::runtime {
@@ -49,22 +50,34 @@ private:
   std::atomic<int> sleepers_ = 0;
 };
 
+/// The indices are cut into one part for each thread. A thread starts on the same part at every
+/// call, so that it finds in its own caches what it touched the last time, and then helps with the
+/// others.
 struct Loop {
   void (*body)(void *, size_t);
   void *argument;
   size_t count;
-  std::atomic<size_t> next = 0;
+  size_t part_count;
+  std::atomic<size_t> *taken; ///< How many indices of each part.
 
-  void work() {
-    for (size_t index = next++; index < count; index = next++)
-      body(argument, index);
+  void work(size_t thread) const {
+    for (size_t turn = 0; turn < part_count; ++turn) {
+      const size_t part = (thread + turn) % part_count;
+      const size_t first = part * count / part_count;
+      const size_t length = (part + 1) * count / part_count - first;
+      while (taken[part] < length)
+        if (const size_t index = taken[part]++; index < length)
+          body(argument, first + index);
+    }
   }
 };
 
 struct Pool {
   std::atomic<bool> busy = false;
   int helper_count = 0; ///< Belongs to whoever set `busy`, as does `loop`.
-  Loop *loop = nullptr;
+  const Loop *loop = nullptr;
+  std::atomic<size_t> helpers_started = 0;
+  std::array<std::atomic<size_t>, max_threads> taken{};
   std::atomic<int> seats = 0;
   Signal offered;
   Signal finished;
@@ -81,10 +94,11 @@ constinit Pool pool;
 const bool reset_after_fork = (on_fork_in_child([] { new (&pool) Pool; }), true);
 
 void help() {
+  const size_t thread = ++pool.helpers_started;
   while (true) {
     const uint32_t seen = pool.offered.value();
     if (pool.take_seat()) {
-      pool.loop->work();
+      pool.loop->work(thread);
       pool.finished.raise(1);
     }
     pool.offered.wait_while(seen);
@@ -94,18 +108,22 @@ void help() {
 } // namespace
 
 void run_on_pool(int threads, void (*body)(void *, size_t), void *argument, size_t count) {
-  Loop loop{body, argument, count};
-  if (pool.busy.exchange(true))
-    return loop.work();
+  if (pool.busy.exchange(true)) {
+    for (size_t index = 0; index < count; ++index)
+      body(argument, index);
+    return;
+  }
   while (pool.helper_count < threads - 1 && start_thread("reaxis-pool", help))
     ++pool.helper_count;
 
   const int seats = std::min(threads - 1, pool.helper_count);
+  const Loop loop{body, argument, count, size_t(seats) + 1, pool.taken.data()};
+  std::fill_n(pool.taken.begin(), loop.part_count, 0);
   const uint32_t finished_before = pool.finished.value();
   pool.loop = &loop;
   pool.seats = seats;
   pool.offered.raise(seats);
-  loop.work();
+  loop.work(0);
 
   const uint32_t all_finished = finished_before + uint32_t(seats - pool.seats.exchange(0));
   for (uint32_t now = pool.finished.value(); now != all_finished; now = pool.finished.value())
