@@ -112,7 +112,9 @@ std::string block_for_rereading(Recipe &recipe, const Problem &problem, const Ta
   recipe.panel_src_run_bytes = line_bytes;
   recipe.prefetch_src = true;
   recipe.dst_run_bytes = lengthen_dst_run(recipe, problem, 4096, 16);
-  if (recipe.dst_run_bytes > 2 * interleave_bytes) {
+  const int64_t dst_rows =
+      core::footprint(problem, choose_panel(recipe, problem), Side::dst).row_count;
+  if (recipe.dst_run_bytes > 2 * interleave_bytes && dst_rows <= 8) {
     recipe.block_bytes = 2 * target.l1_bytes;
     return "Blocks follow the destination in long runs, which the hardware prefetches.";
   }

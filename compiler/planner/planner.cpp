@@ -32,8 +32,8 @@ double cacheable_bytes(const core::Target &target) { return 0.42 * target.l3_byt
 /// Beyond this, part of a tensor is often missing from the last level, and comes from memory. That
 /// costs little while the hardware can prefetch for every row, and several times over once it
 /// cannot.
-double resident_bytes(const core::Target &target, int64_t src_rows) {
-  return src_rows <= 8 ? cacheable_bytes(target) : (src_rows <= 32 ? 0.27 : 0.2) * target.l3_bytes;
+double resident_bytes(const core::Target &target, int64_t rows) {
+  return rows <= 8 ? cacheable_bytes(target) : (rows <= 32 ? 0.33 : 0.2) * target.l3_bytes;
 }
 
 double cycles(const PricedTile &tile, Stores stores) {
@@ -150,8 +150,9 @@ std::string Planner::block(Recipe &recipe) const {
   if (!size_is_known(problem_) && !problem_.accumulates())
     return reason;
   const core::Box block = compiler::make_schedule(recipe, recipe, problem_, target_).block;
-  const int64_t src_rows = core::footprint(problem_, block, Side::src).row_count;
-  return traffic_bytes(problem_) < resident_bytes(target_, src_rows)
+  const int64_t rows = std::max(core::footprint(problem_, block, Side::src).row_count,
+                                core::footprint(problem_, block, Side::dst).row_count);
+  return traffic_bytes(problem_) < resident_bytes(target_, rows)
              ? reason
              : block_for_rereading(recipe, problem_, target_);
 }
