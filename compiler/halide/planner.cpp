@@ -84,22 +84,17 @@ Planner::Planner(core::Problem problem, core::Target target)
     : problem_(std::move(problem)), target_(target), shared_(problem_, target_) {}
 
 Stores Planner::choose_stores(Reasons *reasons) const {
-  Reasons shared_reasons;
-  Stores stores = shared_.choose_stores(&shared_reasons);
+  if (problem_.accumulates() || !shared_.overflows_cache())
+    return shared_.choose_stores(reasons);
   // Without staging to fall back on, even an awkward tile is better streamed than cached.
-  if (!problem_.accumulates() && shared_.overflows_cache())
-    stores = Stores::streamed;
-  if (stores != Stores::cached) {
-    stores = rank_tiles(Stores::streamed).empty() ? Stores::cached : Stores::streamed;
-    shared_reasons = {stores == Stores::streamed
-                          ? "Stores bypass the cache, if the tensors would overflow it and the "
-                            "destination is aligned."
-                          : "Stores are cached: no tile falls on the destination's lines, and "
-                            "Halide cannot stage them."};
-  }
+  const bool streams = !rank_tiles(Stores::streamed).empty();
   if (reasons)
-    reasons->insert(reasons->end(), shared_reasons.begin(), shared_reasons.end());
-  return stores;
+    reasons->emplace_back(streams
+                              ? "Stores bypass the cache, if the tensors would overflow it and the "
+                                "destination is aligned."
+                              : "Stores are cached: no tile falls on the destination's lines, and "
+                                "Halide cannot stage them.");
+  return streams ? Stores::streamed : Stores::cached;
 }
 
 std::vector<PricedTile> Planner::rank_tiles(Stores stores) const {

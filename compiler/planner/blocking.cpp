@@ -19,8 +19,8 @@ constexpr int64_t line_bytes = core::cache_line_bytes;
 /// of the last-level cache busy, whatever the pitch.
 constexpr int64_t interleave_bytes = 4 * line_bytes;
 
-int64_t count_src_rows(const Recipe &recipe, const Problem &problem) {
-  return core::footprint(problem, choose_panel(recipe, problem), Side::src).row_count;
+int64_t count_panel_rows(const Recipe &recipe, const Problem &problem, Side side) {
+  return core::footprint(problem, choose_panel(recipe, problem), side).row_count;
 }
 
 /// The longest run of the destination, up to `most_bytes`, that draws on at most `most_rows` rows
@@ -29,7 +29,7 @@ int64_t lengthen_dst_run(Recipe recipe, const Problem &problem, int64_t most_byt
                          int64_t most_rows) {
   for (recipe.dst_run_bytes = most_bytes; recipe.dst_run_bytes > interleave_bytes;
        recipe.dst_run_bytes /= 2)
-    if (count_src_rows(recipe, problem) <= most_rows)
+    if (count_panel_rows(recipe, problem, Side::src) <= most_rows)
       break;
   return recipe.dst_run_bytes;
 }
@@ -112,9 +112,8 @@ std::string block_for_rereading(Recipe &recipe, const Problem &problem, const Ta
   recipe.panel_src_run_bytes = line_bytes;
   recipe.prefetch_src = true;
   recipe.dst_run_bytes = lengthen_dst_run(recipe, problem, 4096, 16);
-  const int64_t dst_rows =
-      core::footprint(problem, choose_panel(recipe, problem), Side::dst).row_count;
-  if (recipe.dst_run_bytes > 2 * interleave_bytes && dst_rows <= 8) {
+  if (recipe.dst_run_bytes > 2 * interleave_bytes &&
+      count_panel_rows(recipe, problem, Side::dst) <= 8) {
     recipe.block_bytes = 2 * target.l1_bytes;
     return "Blocks follow the destination in long runs, which the hardware prefetches.";
   }
@@ -138,8 +137,8 @@ std::string block_for_streaming(Recipe &recipe, const Problem &problem, const Ta
   recipe.block_bytes = src_is_cached(problem, target) ? target.l1_bytes : target.l2_bytes / 8;
   // Each row of the source that a panel reads is a stream for the memory to serve.
   recipe.dst_run_bytes = interleave_bytes;
-  recipe.dst_run_bytes = lengthen_dst_run(recipe, problem, 2048,
-                                          std::max<int64_t>(2, count_src_rows(recipe, problem)));
+  recipe.dst_run_bytes = lengthen_dst_run(
+      recipe, problem, 2048, std::max<int64_t>(2, count_panel_rows(recipe, problem, Side::src)));
   if (src_rows_collide(recipe, problem, target)) {
     recipe.dst_run_bytes /= 2;
     recipe.block_bytes = target.l1_bytes / 2;
@@ -177,7 +176,8 @@ std::string block_for_staging(Recipe &recipe, const Problem &problem, const Targ
   return describe_runs(recipe);
 }
 
-bool prefers_staging(const core::Box &tile, const Problem &problem, const Target &target) {
+bool prefers_staging(const PricedTile &priced, const Problem &problem, const Target &target) {
+  const core::Box &tile = priced.proposal.tile;
   // Rows that are a large power of two apart all queue for the same part of the memory system.
   const core::Footprint rows = core::footprint(problem, tile, Side::dst);
   const bool dst_rows_collide =
@@ -187,8 +187,7 @@ bool prefers_staging(const core::Box &tile, const Problem &problem, const Target
                std::has_single_bit<uint64_t>(pitch.factor);
       });
   // A streamed tile reads enough rows to fill a line, however few of them L1 can hold.
-  const bool src_rows_overflow =
-      core::rows_per_set(problem, tile, Side::src, core::l1_way_bytes) > core::l1_ways;
+  const bool src_rows_overflow = priced.src_conflict_cycles > 0;
   return (dst_rows_collide || src_rows_overflow) &&
          !src_rows_collide({tile, interleave_bytes}, problem, target);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "compiler/planner/recipe.h"
+#include "compiler/planner/tile_cost.h"
 
 namespace reaxis::compiler {
 
@@ -19,7 +20,7 @@ std::string block_for_staging(Recipe &recipe, const core::Problem &problem,
                               const core::Target &target);
 
 /// Whether a tile that could be streamed has too many rows at once for the pitch on either side.
-bool prefers_staging(const core::Box &tile, const core::Problem &problem,
+bool prefers_staging(const PricedTile &priced, const core::Problem &problem,
                      const core::Target &target);
 
 } // namespace reaxis::compiler

@@ -86,7 +86,7 @@ Stores Planner::choose_stores(Reasons *reasons) const {
     note(reasons, "The destination's pitch is given at the call, and will seldom be whole lines.");
     return choose_unaligned_stores(reasons);
   }
-  if (prefers_staging(tile, problem_, target_)) {
+  if (prefers_staging(direct.front(), problem_, target_)) {
     note(reasons,
          "A pitch is a large power of two, so few rows are best read and written at a time.");
     return choose_unaligned_stores(reasons);

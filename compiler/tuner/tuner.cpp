@@ -37,6 +37,12 @@ std::vector<Change> list_changes(const auto &planner) {
   const auto replan = [&planner](Stores stores) {
     return [planned = planner.choose_recipe(stores)](Recipe &recipe) { recipe = planned; };
   };
+  const auto take_tile = [&planner](size_t rank) {
+    return [&planner, rank](Recipe &recipe) {
+      if (const auto tiles = planner.rank_tiles(recipe.stores); rank < tiles.size())
+        recipe.tile = tiles[rank].proposal.tile;
+    };
+  };
   std::vector<Change> changes = {
       replan(Stores::streamed),
       replan(Stores::staged),
@@ -58,10 +64,9 @@ std::vector<Change> list_changes(const auto &planner) {
         recipe.panel_src_run_bytes = recipe.panel_src_run_bytes == 256 ? 64 : 256;
       },
       // Another tile often pays only in a panel that is no wider than it is.
-      [&planner](Recipe &recipe) {
+      [take_second = take_tile(1)](Recipe &recipe) {
         recipe.panel_src_run_bytes = 0;
-        if (const auto tiles = planner.rank_tiles(recipe.stores); tiles.size() > 1)
-          recipe.tile = tiles[1].proposal.tile;
+        take_second(recipe);
       },
       replan(Stores::cached),
       [=](Recipe &recipe) { recipe.block_walk = other(recipe.block_walk); },
@@ -70,12 +75,8 @@ std::vector<Change> list_changes(const auto &planner) {
       [](Recipe &recipe) { recipe.panel_src_run_bytes = 0; },
   };
   for (size_t rank = 0; rank < max_tiles; ++rank)
-    changes.emplace_back([&planner, rank](Recipe &recipe) {
-      if (const auto tiles = planner.rank_tiles(recipe.stores); rank < tiles.size())
-        recipe.tile = tiles[rank].proposal.tile;
-    });
+    changes.emplace_back(take_tile(rank));
   changes.emplace_back([](Recipe &recipe) { recipe.dst_run_bytes *= 8; });
-
   changes.emplace_back([](Recipe &recipe) {
     if (recipe.stores != Stores::cached)
       recipe.stores = recipe.stores == Stores::staged ? Stores::streamed : Stores::staged;
@@ -93,7 +94,7 @@ struct Candidate {
 };
 
 /// Trials are aligned, so they never run what a streamed schedule of known extents falls back on.
-/// That is two thirds of the compile, and the budget is better spent on more candidates.
+/// That is over half of the compile, and the budget is better spent on more candidates.
 core::Schedule shorten_for_trial(core::Schedule schedule, const core::KernelSpec &spec) {
   if (spec.backend == Backend::mlir && schedule.stores == Stores::streamed &&
       spec.problem.symbol_count() == 0)

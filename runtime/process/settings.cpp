@@ -3,6 +3,7 @@
 #include "runtime/os/host.h"
 #include "runtime/process/report.h"
 #include "runtime/process/sync.h"
+#include "runtime/process/thread_pool.h"
 
 #include <algorithm>
 #include <array>
@@ -96,7 +97,7 @@ constexpr std::array<Setting, 8> table{{
      [](Settings &s, std::string_view text) { s.disk_limit_bytes = parse_bytes(text); },
      [](const Settings &s) { return std::to_string(s.disk_limit_bytes); }},
     {"threads", [] { return std::string("0"); },
-     [](Settings &s, std::string_view text) { s.threads = parse_number(text, 0, 1024); },
+     [](Settings &s, std::string_view text) { s.threads = parse_number(text, 0, max_threads); },
      [](const Settings &s) { return std::to_string(s.threads); }},
     {"target", [] { return std::string("host"); },
      [](Settings &s, std::string_view text) { s.target = parse_runnable_target(text); },
