@@ -3,6 +3,7 @@
 #include "runtime/core/error.h"
 #include "runtime/core/overloaded.h"
 #include "runtime/core/scanner.h"
+#include "runtime/core/waiting_scales.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -92,13 +93,11 @@ void Chain::append(Operation *step) {
       .Case([&](ScaleOp scale) { longer.scale(scale.getFactor()); })
       .Case([&](ConjugateOp) { longer.conjugate(); });
 
-  if (isa<CastOp>(step) && hasIntegerScale_)
-    core::fail(core::Fault::input,
-               "cast: a request would postpone the scale of integers before it");
+  if (isa<CastOp>(step) && core::has_waiting_scale(request_))
+    core::fail(core::Fault::input, "cast: in a request, the scale of integers would wait for it");
   if (isa<ReshapeOp>(step) && toStaticShape(longer.output().shape) != result.getShape())
     core::fail(core::Fault::input, "reshape: the result type hides a constant extent");
 
-  hasIntegerScale_ |= isa<ScaleOp>(step) && !element.is_float() && !element.is_complex();
   request_ = std::move(longer);
   steps_.push_back(step);
   record(step->getResult(0));
@@ -173,15 +172,9 @@ SmallVector<OpFoldResult> buildShape(OpBuilder &builder, Location loc, const cor
 Value buildSteps(OpBuilder &builder, Location loc, const core::Request &request, Value source,
                  ValueRange symbols) {
   Value value = source;
-  // A request postpones a scale of integers until after the next cast; an op acts where it stands.
-  SmallVector<std::complex<double>> factors;
-  const auto applyScales = [&] {
-    for (const std::complex<double> factor : std::exchange(factors, {}))
-      value = ScaleOp::create(builder, loc, value, factor);
-  };
   const auto widen = [](const std::vector<int> &axes) { return llvm::to_vector_of<int64_t>(axes); };
 
-  for (const core::Step &step : request.steps()) {
+  for (const core::Step &step : core::resolve_waiting_scales(request)) {
     auto type = cast<RankedTensorType>(value.getType());
     core::match(
         step,
@@ -198,16 +191,12 @@ Value buildSteps(OpBuilder &builder, Location loc, const core::Request &request,
         [&](const core::Cast &cast) {
           value = CastOp::create(builder, loc,
                                  type.clone(fromElementType(type.getContext(), cast.to)), value);
-          applyScales();
         },
         [&](const core::Scale &scale) {
-          factors.push_back(scale.factor);
-          if (!type.getElementType().isInteger())
-            applyScales();
+          value = ScaleOp::create(builder, loc, value, scale.factor);
         },
         [&](const core::Conjugate &) { value = ConjugateOp::create(builder, loc, type, value); });
   }
-  applyScales();
   return value;
 }
 

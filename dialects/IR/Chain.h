@@ -40,7 +40,6 @@ private:
   /// What is known in terms of the source's symbols.
   DenseMap<Value, core::Shape> shapes_;
   DenseMap<Value, core::Size> extents_;
-  bool hasIntegerScale_ = false;
 };
 
 /// What a step or a fused op does, to a source with these strides. Throws if the op is invalid, or

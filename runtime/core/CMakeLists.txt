@@ -22,5 +22,6 @@ add_library(reaxis_core STATIC
   size.cpp
   stage_schedules.cpp
   target.cpp
+  waiting_scales.cpp
 )
 target_include_directories(reaxis_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")

@@ -3,6 +3,7 @@
 #include "runtime/core/fusion.h"
 #include "runtime/core/layout.h"
 #include "runtime/core/overloaded.h"
+#include "runtime/core/waiting_scales.h"
 
 #include <algorithm>
 
@@ -14,28 +15,26 @@ using Kind = ElementOp::Kind;
 /// The arithmetic steps of `request`. The factor of each scale goes to `factors`.
 Epilogue collect_arithmetic(const Request &request, std::vector<std::complex<double>> &factors) {
   Epilogue epilogue{request.input().element};
-  size_t waiting_scales = 0;
-  const auto apply_scales = [&] {
-    epilogue.ops.insert(epilogue.ops.end(), waiting_scales, {Kind::scale, epilogue.result()});
-    waiting_scales = 0;
-  };
-  for (const Step &step : request.steps())
+  for (const Step &step : resolve_waiting_scales(request))
     match(
-        step,
-        [&](const Cast &cast) {
-          epilogue.ops.push_back({Kind::cast, cast.to});
-          apply_scales();
-        },
+        step, [&](const Cast &cast) { epilogue.ops.push_back({Kind::cast, cast.to}); },
         [&](const Scale &scale) {
           factors.push_back(scale.factor);
-          ++waiting_scales;
-          if (epilogue.result().is_float() || epilogue.result().is_complex())
-            apply_scales();
+          epilogue.ops.push_back({Kind::scale, epilogue.result()});
         },
         [&](const Conjugate &) { epilogue.ops.push_back({Kind::conjugate, epilogue.result()}); },
         [](const auto &) {});
-  apply_scales();
   return epilogue;
+}
+
+/// A scale casts its own product back, so a cast to the same type after it matters only where the
+/// product would otherwise enter a sum.
+void drop_idle_casts(Epilogue &epilogue) {
+  std::vector<ElementOp> &ops = epilogue.ops;
+  for (size_t index = ops.size(); index-- > 1;)
+    if (ops[index] == ElementOp{Kind::cast, ops[index - 1].result} &&
+        !(epilogue.accumulate && index + 1 == ops.size()))
+      ops.erase(ops.begin() + ptrdiff_t(index));
 }
 
 /// Finds the scale at the end of `epilogue` where alpha applies. A scaled form adds one if need be.
@@ -63,6 +62,7 @@ Stages normalise(const Request &request, CallForm form) {
   Epilogue epilogue = collect_arithmetic(request, result.factors);
   epilogue.accumulate = form.accumulate;
   place_alpha(form, epilogue, result);
+  drop_idle_casts(epilogue);
   check_types(epilogue);
 
   const Size count = element_count(request.input().shape);

@@ -36,8 +36,6 @@ struct Stages {
   std::optional<size_t> alpha_index;
 };
 
-/// A scale of integers waits until after the next cast, if there is one, so that
-/// `u8[4] scale(0.5) cast(f32)` is not truncated.
 Stages normalise(const Request &request, CallForm form = {});
 
 } // namespace reaxis::core

@@ -4,6 +4,7 @@
 #include "runtime/core/error.h"
 #include "runtime/core/layout.h"
 #include "runtime/core/scanner.h"
+#include "runtime/core/waiting_scales.h"
 
 #include <algorithm>
 #include <cmath>
@@ -168,7 +169,7 @@ Request &Request::reshape(const Shape &shape) {
 }
 
 Request &Request::cast(ElementType to) {
-  if (to == output_.element)
+  if (to == output_.element && !has_waiting_scale(*this))
     return *this;
   check_operand({ElementOp::Kind::cast, to}, output_.element);
   return append(Cast{to}, {to, output_.shape});

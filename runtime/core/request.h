@@ -58,8 +58,8 @@ struct Conjugate {
 using Step = std::variant<Permute, Flip, Reshape, Cast, Scale, Conjugate>;
 
 /// Always valid: each member function checks its arguments against the output so far, and on an
-/// error throws and leaves the request as it was. A cast to the same type and the conjugate of a
-/// real type change nothing, and add no step.
+/// error throws and leaves the request as it was. The conjugate of a real type adds no step, and
+/// nor does a cast to the same type unless a scale waits for it.
 class Request {
 public:
   explicit Request(TensorType input);

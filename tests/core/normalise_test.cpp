@@ -102,6 +102,25 @@ TEST(Normalise, PlacesScalesAndAlpha) {
               refuses("opaque", Fault::type));
 }
 
+TEST(Normalise, AWaitingScaleMultipliesInAFloatThatHoldsItsOperand) {
+  const std::pair<const char *, const char *> rows[] = {
+      {"u8[] scale(2) scale(3) cast(bf16)", "u8 [] cast(bf16) scale scale"},
+      {"i16[] scale(2) cast(f32)", "i16 [] cast(f32) scale"},
+      {"i16[] scale(2) cast(f16)", "i16 [] cast(f64) scale cast(f16)"},
+      {"u32[] scale(2) cast(f32)", "u32 [] cast(f64) scale cast(f32)"},
+      {"i64[] scale(2) cast(f64)", "i64 [] cast(f64) scale"},
+      {"u8[] scale(2) cast(i32)", "u8 [] cast(f64) scale cast(i32)"},
+      {"u8[] scale(2) cast(u8)", "u8 [] scale"},
+      {"u8[] scale(2) cast(u8) cast(u8) cast(f32)", "u8 [] scale cast(f32)"},
+      {"u8[] scale(2) scale(3) cast(u8)", "u8 [] cast(f64) scale scale cast(u8)"},
+  };
+  for (const auto &[request, problem] : rows)
+    EXPECT_EQ(problems_of(request), problem) << request;
+  EXPECT_EQ(problems_of("u8[] scale(2) cast(u8)", {.scaled = true}), "u8 [] scale scale");
+  EXPECT_EQ(problems_of("u8[] scale(2) cast(u8)", {.accumulate = true}),
+            "u8 [] scale cast(u8) accumulate");
+}
+
 TEST(Problem, CanonicalFormIsStableAndRoundTrips) {
   test::Random random(2);
   for (int i = 0; i < 3000; ++i) {

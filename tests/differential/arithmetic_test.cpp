@@ -68,6 +68,24 @@ TEST_P(TierTest, AChainKeepsEachRounding) {
   check_values(Case("u8", {4}).scale(0.5).cast("f32"), {0, 0.5, 1, 1.5});
 }
 
+TEST_P(TierTest, ACastSeesTheProductOfTheScalesThatWaitForIt) {
+  const auto expect = [&](const Case &c, const std::vector<double> &input,
+                          const std::vector<double> &output) {
+    const Trial trial(c, random, {.src_elements = elements_of(c.type, input)});
+    run(plan(c), trial);
+    EXPECT_EQ(trial.destination().elements(), elements_of(c.output_type(), output)) << c;
+  };
+  expect(Case("u16", {4}).scale(0.00390625).cast("u8"), {256, 1000, 40000, 65535},
+         {1, 3, 156, 255});
+  expect(Case("u16", {1}).scale(1.5259e-05).cast("f16"), {65535}, {1});
+  expect(Case("i32", {3}).scale(0.01).cast("i8"), {1000, -5000, 12700}, {10, -50, 127});
+  expect(Case("i8", {3}).scale(-1).cast("u8"), {-1, -3, -100}, {1, 3, 100});
+  expect(Case("u8", {4}).scale(100).cast("u8").cast("f32"), {1, 2, 3, 200}, {100, 200, 255, 255});
+  expect(Case("u8", {2}).scale(0.5).scale(2).flip({0}).cast("u8"), {3, 255}, {255, 3});
+  expect(Case("u8", {1}).scale(0.5).scale(2), {3}, {2});
+  expect(Case("bool", {2}).scale(0.5).cast("i8"), {0, 1}, {0, 0});
+}
+
 TEST_P(TierTest, EveryTypeScalesAndAccumulates) {
   std::vector<Type> types = real_types();
   types.insert(types.end(), {"c64", "c128"});

@@ -56,16 +56,22 @@ std::vector<Operation> operations_of(const Case &c) {
   std::vector<Operation> operations;
   std::vector<std::complex<double>> integer_scales;
   Type type = c.type;
+  const auto cast_to = [&](const Type &to) {
+    if (to != type)
+      operations.push_back({Step::Kind::cast, type = to});
+  };
   const auto apply_integer_scales = [&] {
     for (const auto factor : integer_scales)
       operations.push_back({Step::Kind::scale, type, factor});
     integer_scales.clear();
   };
   for (const Step &step : c.steps) {
-    if (step.kind == Step::Kind::cast && type != Type(step.arguments)) {
-      type = step.arguments;
-      operations.push_back({step.kind, type});
+    if (step.kind == Step::Kind::cast) {
+      const Type to = step.arguments;
+      if (!integer_scales.empty())
+        cast_to(to.is_inexact() && to.bytes > type.bytes ? to : "f64");
       apply_integer_scales();
+      cast_to(to);
     } else if (step.kind == Step::Kind::scale && !type.is_inexact()) {
       integer_scales.push_back(step.factor);
     } else if (step.kind == Step::Kind::scale ||
