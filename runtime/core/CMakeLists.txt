@@ -1,5 +1,6 @@
 add_library(reaxis_core STATIC
   apply_steps.cpp
+  characters.cpp
   element_type.cpp
   epilogue.cpp
   error.cpp

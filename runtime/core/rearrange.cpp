@@ -68,13 +68,16 @@ Side parse_side(Scanner &scanner) {
       parse_axis(scanner, group.names);
     }
   }
+  return side;
+}
+
+void check_names(const Side &side) {
   Names names = names_of(side);
   if (names.size() > max_rank + 1)
     refuse("the pattern names more than the limit of ", max_rank, " axes");
   std::ranges::sort(names);
   if (const auto repeated = std::ranges::adjacent_find(names); repeated != names.end())
     refuse("the axis ", quote(*repeated), " is repeated on one side of the pattern");
-  return side;
 }
 
 void check_all_occur_in(const Side &side, const Side &other, std::string_view which) {
@@ -141,11 +144,17 @@ Request &Request::rearrange(std::string_view pattern,
   if (pattern.size() > max_request_bytes)
     refuse("the pattern is longer than the limit of ", max_request_bytes, " bytes");
   Scanner scanner(pattern, "rearrange");
+  scanner.advise("write the pattern as in 'b (h d) ... -> h b d ...'");
   Side left = parse_side(scanner);
+  // Some other arrow has been read as a name, so the place of the fault is not known.
+  if (scanner.at_end())
+    refuse("expected '->' between the two sides of the pattern ", quote(pattern));
   if (!scanner.accept("->"))
     scanner.expected("'->'");
   Side right = parse_side(scanner);
   scanner.expect_end();
+  check_names(left);
+  check_names(right);
   check_all_occur_in(left, right, "left");
   check_all_occur_in(right, left, "right");
 

@@ -21,23 +21,57 @@ std::vector<int64_t> parse_integers(Scanner &scanner, char open, char close) {
   return integers;
 }
 
+/// Reads the arguments of a step, which may stand in one more pair of brackets, as in Python.
+template <typename ReadItem>
+void parse_arguments(Scanner &scanner, ReadItem read_item) {
+  Scanner ahead = scanner;
+  const char open = ahead.accept('(') ? ahead.peek() : '\0';
+  if (open != '[' && open != '(')
+    return scanner.list('(', ')', read_item);
+  scanner.expect('(');
+  scanner.list(open, open == '[' ? ']' : ')', read_item);
+  scanner.expect(')');
+}
+
+std::vector<int64_t> parse_axes(Scanner &scanner) {
+  std::vector<int64_t> axes;
+  parse_arguments(scanner, [&] { axes.push_back(scanner.integer()); });
+  return axes;
+}
+
+/// Adds an item of a list of extents to `shape`. The only item may be a whole shape, `3x224x224`.
+template <typename ReadExtent>
+void parse_extents(Scanner &scanner, Shape &shape, ReadExtent read_extent) {
+  shape.push_back(read_extent());
+  // Among commas `2x3` might be a product, and `0x10` might be sixteen.
+  if (shape.size() > 1 || shape.front() == 0)
+    return;
+  while (scanner.accept('x') || scanner.accept('X') || scanner.accept("×"))
+    shape.push_back(read_extent());
+  if (shape.size() > 1 && scanner.peek() == ',')
+    scanner.expected("'x' between all extents, or commas between all,");
+}
+
 TensorType parse_type(Scanner &scanner) {
+  scanner.advise("commas separate extents, and ? is one given at the call, as in f32[3,?,224]");
   TensorType type{parse_element_type(scanner.word("a type such as f32[2,3]"))};
   uint64_t used = 0;
   scanner.list('[', ']', [&] {
-    type.shape.push_back(scanner.size(next_symbol(used)));
-    used |= type.shape.back().symbols;
+    parse_extents(scanner, type.shape, [&] {
+      const Size extent = scanner.size(next_symbol(used));
+      used |= extent.symbols;
+      return extent;
+    });
   });
+  scanner.advise("write the strides in bytes, as in f32[3,4]{16,4}");
   if (scanner.peek() == '{')
     type.strides_bytes = parse_integers(scanner, '{', '}');
   return type;
 }
 
-void parse_permute(Scanner &scanner, Request &request) {
-  const std::vector<int64_t> axes = parse_integers(scanner, '(', ')');
-  request.permute(axes);
-}
+void parse_permute(Scanner &scanner, Request &request) { request.permute(parse_axes(scanner)); }
 
+/// It takes no list in brackets, since NumPy would read that as a permutation.
 void parse_transpose(Scanner &scanner, Request &request) {
   const std::vector<int64_t> axes = parse_integers(scanner, '(', ')');
   if (axes.empty())
@@ -50,13 +84,15 @@ void parse_transpose(Scanner &scanner, Request &request) {
 }
 
 void parse_flip(Scanner &scanner, Request &request) {
-  request.flip(parse_integers(scanner, '(', ')'));
+  request.flip(parse_axes(scanner));
 }
 
 void parse_reshape(Scanner &scanner, Request &request) {
   Shape shape;
-  scanner.list('(', ')',
-               [&] { shape.push_back(scanner.accept_wildcard() ? Size(-1) : scanner.size()); });
+  parse_arguments(scanner, [&] {
+    parse_extents(scanner, shape,
+                  [&] { return scanner.accept_wildcard() ? Size(-1) : scanner.size(); });
+  });
   request.reshape(shape);
 }
 
@@ -64,7 +100,7 @@ void parse_rearrange(Scanner &scanner, Request &request) {
   scanner.expect('(');
   const std::string_view pattern = scanner.quoted();
   std::vector<std::pair<std::string, int64_t>> sizes;
-  while (scanner.accept(',')) {
+  while (scanner.accept(',') && scanner.peek() != ')') {
     const std::string_view name = scanner.name("an axis name");
     scanner.expect('=');
     sizes.emplace_back(name, scanner.integer());
@@ -79,13 +115,21 @@ void parse_cast(Scanner &scanner, Request &request) {
   scanner.expect(')');
 }
 
-/// `2`, `3j`, `2+3j` or `2,3`.
-std::complex<double> parse_complex(Scanner &scanner) {
+/// `2`, `1/255`, `3j`, `2+3j` or `2,3`.
+std::complex<double> parse_factor(Scanner &scanner, ElementType element) {
   const double first = scanner.real();
+  if (scanner.accept('/'))
+    return first / scanner.real();
   if (scanner.accept_word("j"))
     return {0, first};
-  if (scanner.accept(','))
-    return {first, scanner.real()};
+  if (scanner.accept(',')) {
+    const double imaginary = scanner.real();
+    if (scanner.peek() == ',' || (imaginary != 0 && !element.is_complex()))
+      fail(Fault::type, "scale: takes one factor for the whole tensor, not one for each channel; ",
+           element.is_complex() ? "" : "for " + to_string(element) + " it is real, and ",
+           "its decimal mark is a point, as in scale(0.5)");
+    return {first, imaginary};
+  }
   const double sign = scanner.accept('+') ? 1 : scanner.accept('-') ? -1 : 0;
   if (sign == 0)
     return first;
@@ -97,8 +141,9 @@ std::complex<double> parse_complex(Scanner &scanner) {
 
 void parse_scale(Scanner &scanner, Request &request) {
   scanner.expect('(');
-  request.scale(parse_complex(scanner));
+  const std::complex<double> factor = parse_factor(scanner, request.output().element);
   scanner.expect(')');
+  request.scale(factor);
 }
 
 void parse_conj(Scanner &scanner, Request &request) {
@@ -114,12 +159,21 @@ void parse_into(Scanner &scanner, Request &request) {
 struct StepSyntax {
   std::string_view name;
   void (*parse)(Scanner &, Request &);
+  std::string_view advice;
 };
 
 constexpr StepSyntax step_syntaxes[] = {
-    {"permute", parse_permute}, {"transpose", parse_transpose}, {"flip", parse_flip},
-    {"reshape", parse_reshape}, {"rearrange", parse_rearrange}, {"cast", parse_cast},
-    {"scale", parse_scale},     {"conj", parse_conj},           {"into", parse_into},
+    {"permute", parse_permute, "write it as in permute(2,0,1)"},
+    {"transpose", parse_transpose,
+     "write transpose() or transpose(-1,-2), or for any order of axes permute(2,0,1)"},
+    {"flip", parse_flip, "write it as in flip(0,2)"},
+    {"reshape", parse_reshape, "write it as in reshape(6,-1)"},
+    {"rearrange", parse_rearrange, R"(write it as in rearrange("b (h d) -> h b d", h=4))"},
+    {"cast", parse_cast, "write it as in cast(f32)"},
+    {"scale", parse_scale,
+     "it takes one factor for the whole tensor, as in scale(0.5), scale(1/255) or scale(1+2j)"},
+    {"conj", parse_conj, "write it as conj()"},
+    {"into", parse_into, "write the strides in bytes, as in into{64,4}"},
 };
 
 const StepSyntax *accept_step(Scanner &scanner) {
@@ -160,11 +214,13 @@ Request parse_request(std::string_view text, const std::optional<TensorType> &de
   if (!typed && !default_input)
     scanner.expected("a type such as f32[2,3]");
   Request request(typed ? parse_type(scanner) : *default_input);
-  while (!scanner.at_end()) {
+  while (scanner.accept_separator(), !scanner.at_end()) {
+    scanner.advise({});
     const StepSyntax *syntax = accept_step(scanner);
     if (!syntax)
       scanner.expected("a step (" + join(step_syntaxes, ", ", std::mem_fn(&StepSyntax::name)) +
                        ")");
+    scanner.advise(syntax->advice);
     syntax->parse(scanner, request);
   }
   return request;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <iomanip>
+#include <cmath>
 
 namespace reaxis::core {
 namespace {
@@ -20,32 +20,10 @@ bool is_letter(char c) {
 
 } // namespace
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char &c : lower)
-    if (is_upper(c))
-      c += 'a' - 'A';
-  return lower;
-}
-
-std::string quote(std::string_view text) {
-  constexpr size_t longest = 48;
-  std::string shown;
-  for (const char c : text.substr(0, longest)) {
-    if (c >= ' ' && c <= '~')
-      shown += c;
-    else if (is_space(c))
-      shown += ' ';
-    else
-      shown += concat("\\x", std::hex, std::setw(2), std::setfill('0'), +uint8_t(c));
-  }
-  return "'" + shown + (text.size() > longest ? "...'" : "'");
-}
-
 std::string_view Scanner::rest() {
   while (position_ < text_.size() && is_space(text_[position_]))
     ++position_;
-  return text_.substr(position_);
+  return std::string_view(text_).substr(position_);
 }
 
 char Scanner::peek() { return at_end() ? '\0' : text_[position_]; }
@@ -118,6 +96,24 @@ int64_t Scanner::integer() { return number<int64_t>("an integer"); }
 
 double Scanner::real() { return number<double>("a number"); }
 
+int64_t Scanner::bytes() {
+  const Scanner start = *this;
+  // It has the digits for any 64-bit count.
+  auto count = number<long double>("a number of bytes");
+  const auto accept_unit = [&](const std::string &prefix) {
+    return accept_word(prefix) || accept_word(prefix + "b") || accept_word(prefix + "ib");
+  };
+  if (!accept_word("b"))
+    for (const int power : {1, 2, 3, 4})
+      if (accept_unit(std::string(1, " kmgt"[power]))) {
+        count = std::floor(std::ldexp(count, 10 * power));
+        break;
+      }
+  if (!(count >= 0 && count <= INT64_MAX && count == std::floor(count)))
+    Scanner(start).expected("a whole number of bytes from 0 to 2^63 - 1");
+  return static_cast<int64_t>(count);
+}
+
 bool Scanner::accept_wildcard() {
   const std::string_view text = rest();
   return !(text.size() > 1 && is_digit(text[1])) && accept('?');
@@ -154,12 +150,14 @@ std::string_view Scanner::quoted() {
 }
 
 void Scanner::expected(std::string_view what) {
-  const std::string found = at_end() ? "the end" : quote(rest());
-  const std::string_view before = text_.substr(0, position_);
+  const bool ended = at_end();
+  const std::string_view before = typed_.substr(0, typed_offset(typed_, position_));
   const auto line = std::ranges::count(before, '\n') + 1;
-  const size_t column = position_ - (before.rfind('\n') + 1) + 1;
-  fail(Fault::input, subject_, ": expected ", what, " at ",
-       line > 1 ? concat("line ", line, ", ") : "", "column ", column, ", found ", found);
+  const size_t column = character_count(before.substr(before.rfind('\n') + 1)) + 1;
+  fail(Fault::input, subject_, subject_.empty() ? "" : ": ", "expected ", what, " at ",
+       line > 1 ? concat("line ", line, ", ") : "", "column ", column, ", found ",
+       ended ? "the end" : quote(typed_.substr(before.size())), advice_.empty() ? "" : "; ",
+       advice_);
 }
 
 } // namespace reaxis::core

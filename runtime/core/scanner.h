@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "runtime/core/characters.h"
 #include "runtime/core/size.h"
 
 #include <string>
@@ -9,14 +10,19 @@
 
 namespace reaxis::core {
 
-/// Reads tokens on demand, skipping the white space before each, whatever the locale.
+/// Reads tokens on demand, skipping the white space before each, whatever the locale. Typographic
+/// punctuation counts as the ASCII that it stands for. Views of the text last as long as this.
 ///
 /// An `accept` function consumes its token only if it is next. The others throw a Fault::input
 /// that says what was expected, where, and what is there instead.
 class Scanner {
 public:
   /// `subject`, such as "request", starts each error message. Both strings must outlive this.
-  Scanner(std::string_view text, std::string_view subject) : text_(text), subject_(subject) {}
+  Scanner(std::string_view text, std::string_view subject)
+      : typed_(text), text_(with_plain_punctuation(text)), subject_(subject) {}
+
+  /// Later errors end with `advice`, which shows the right spelling and must outlive this.
+  void advise(std::string_view advice) { advice_ = advice; }
 
   /// The next character that is not white space, or 0 at the end.
   char peek();
@@ -26,6 +32,8 @@ public:
   bool accept(char punctuation);
   bool accept(std::string_view punctuation);
   void expect(char punctuation);
+  /// Accepts one of the marks that people put between the items of a sequence.
+  bool accept_separator() { return accept(',') || accept(';') || accept('|') || accept('.'); }
 
   /// Letters, digits, underscores and any of `also`, not starting with a digit, as written.
   std::string_view name(std::string_view what = "a name", std::string_view also = {});
@@ -36,6 +44,8 @@ public:
 
   int64_t integer();
   double real();
+  /// A count of bytes, such as `4096`, `64M`, `64 MB` or `1.5GiB`. Each unit is 1024 of the last.
+  int64_t bytes();
   /// A product of integers and symbols. A bare `?` is `wildcard`, or an error without one.
   Size size(std::optional<Size> wildcard = {});
   /// Accepts a `?` that has no number.
@@ -62,16 +72,12 @@ private:
   template <typename Number>
   Number number(std::string_view what);
 
-  std::string_view text_;
+  std::string_view typed_;
+  std::string text_;
   std::string_view subject_;
+  std::string_view advice_;
   size_t position_ = 0;
 };
-
-/// `text` in ASCII lower case.
-std::string lower_case(std::string_view text);
-
-/// `text` in quotes for a message: shortened, and with only printable ASCII.
-std::string quote(std::string_view text);
 
 /// The items of `range`, each as `print` gives it, with `separator` between them.
 template <typename Range, typename Print>

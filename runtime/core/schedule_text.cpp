@@ -42,7 +42,7 @@ void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) 
   if (field == "vector")
     schedule.vector_bytes = read_argument(scanner, [&] { return scanner.integer(); });
   else if (field == "least_bytes")
-    schedule.least_bytes = read_argument(scanner, [&] { return scanner.integer(); });
+    schedule.least_bytes = read_argument(scanner, [&] { return scanner.bytes(); });
   else if (field == "tile")
     read_integers(scanner, schedule.tile);
   else if (field == "panel")
@@ -88,6 +88,7 @@ Schedule read_schedule(Scanner &scanner, const Problem &problem, int depth) {
     else
       schedule.otherwise = {
           read_argument(scanner, [&] { return read_schedule(scanner, problem, depth + 1); })};
+    scanner.accept_separator();
   }
   if (!given.contains("panel"))
     schedule.panel = schedule.tile;
@@ -102,11 +103,9 @@ Schedule read_schedule(Scanner &scanner, const Problem &problem, int depth) {
   return schedule;
 }
 
-/// Blanks out comments and a byte order mark, so that positions in messages still hold.
+/// Blanks out comments, so that positions in messages still hold.
 std::string without_comments(std::string_view text) {
   std::string blanked(text);
-  if (blanked.starts_with("\xEF\xBB\xBF"))
-    blanked.replace(0, 3, 3, ' ');
   bool in_comment = false;
   for (char &character : blanked) {
     in_comment = character == '#' || (in_comment && character != '\n' && character != '\r');
@@ -127,6 +126,7 @@ std::string print_integers(std::string_view field, const std::vector<Integer> &v
 Schedule parse_schedule(std::string_view text, const Problem &problem) {
   const std::string fields = without_comments(text);
   Scanner scanner(fields, "schedule");
+  scanner.advise("write fields as in tile(4,16) stores(cached) prefetch(src,dst)");
   Schedule schedule = read_schedule(scanner, problem, /*depth=*/0);
   if (const auto flaw = find_flaw(schedule, problem))
     fail(Fault::input, "schedule: ", *flaw);

@@ -31,8 +31,9 @@ bool can_run(Isa host, Isa code) {
 Target parse_target(std::string_view text) {
   constexpr int64_t largest_cache_bytes = int64_t{1} << 40;
   Scanner scanner(text, "target");
+  scanner.advise("write it as in x86-64-v3 l1=32K l2=1M l3=32M");
   Target target{parse_isa(scanner.word("an architecture", "-"))};
-  while (!scanner.at_end()) {
+  while (scanner.accept_separator(), !scanner.at_end()) {
     int64_t *bytes = scanner.accept_word("l1")   ? &target.l1_bytes
                      : scanner.accept_word("l2") ? &target.l2_bytes
                      : scanner.accept_word("l3") ? &target.l3_bytes
@@ -40,7 +41,7 @@ Target parse_target(std::string_view text) {
     if (!bytes)
       scanner.expected("l1, l2 or l3");
     scanner.expect('=');
-    *bytes = scanner.integer();
+    *bytes = scanner.bytes();
     if (*bytes <= 0 || *bytes > largest_cache_bytes)
       fail(Fault::input, "target: a cache size of ", *bytes, " bytes is out of range (valid: 1 to ",
            largest_cache_bytes, ")");

@@ -1,5 +1,6 @@
 #include "runtime/process/settings.h"
 
+#include "runtime/core/scanner.h"
 #include "runtime/os/host.h"
 #include "runtime/process/report.h"
 #include "runtime/process/sync.h"
@@ -7,8 +8,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <dlfcn.h>
+#include <functional>
 #include <unistd.h>
 
 namespace reaxis::runtime {
@@ -48,21 +49,54 @@ std::string default_worker() {
   return (library_folder / "../bin/reaxis-worker").lexically_normal();
 }
 
+/// Whether `text` is one of `words`, in any case and with any space around it.
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    core::Scanner scanner(text, {});
+    return scanner.accept_word(word) && scanner.at_end();
+  });
+}
+
+/// What `read` makes of the whole of `text`.
+template <typename Read>
+auto parse_all(std::string_view text, std::string_view advice, Read read) {
+  core::Scanner scanner(text, {});
+  scanner.advise(advice);
+  const auto value = std::invoke(read, scanner);
+  scanner.expect_end();
+  return value;
+}
+
 template <typename Number>
-Number parse_number(std::string_view text, Number lowest, Number highest) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() ||
-      !(number >= lowest && number <= highest))
+Number in_range(Number number, Number lowest, Number highest) {
+  if (!(number >= lowest && number <= highest))
     core::fail(Fault::input, "expected a number from ", lowest, " to ", highest);
   return number;
 }
 
 int64_t parse_bytes(std::string_view text) {
-  const size_t unit = text.empty() ? text.npos : std::string_view("kKmMgG").find(text.back());
-  const int shift = unit == text.npos ? 0 : 10 * int(unit / 2 + 1);
-  text.remove_suffix(shift == 0 ? 0 : 1);
-  return parse_number<int64_t>(text, 0, INT64_MAX >> shift) << shift;
+  return parse_all(text, "the suffixes are K, M, G and T, as in 64M", &core::Scanner::bytes);
+}
+
+int parse_threads(std::string_view text) {
+  const int64_t count = parse_all(text, "give a count, or 0 for all CPUs", &core::Scanner::integer);
+  return int(in_range<int64_t>(count, 0, max_threads));
+}
+
+double parse_seconds(std::string_view text) {
+  return parse_all(text, "give it in seconds, as in 2.5", [](core::Scanner &scanner) {
+    const double seconds = in_range(scanner.real(), 0.001, 86400.0);
+    scanner.accept_word("s");
+    return seconds;
+  });
+}
+
+bool parse_switch(std::string_view text) {
+  if (is_one_of(text, {"on", "true", "yes"}))
+    return true;
+  if (is_one_of(text, {"off", "false", "no"}))
+    return false;
+  return in_range<int64_t>(parse_all(text, "give 1 or 0", &core::Scanner::integer), 0, 1) == 1;
 }
 
 fs::path parse_path(std::string_view text) {
@@ -71,7 +105,7 @@ fs::path parse_path(std::string_view text) {
 }
 
 core::Target parse_runnable_target(std::string_view text) {
-  if (text == "host")
+  if (is_one_of(text, {"host", "native"}))
     return os::host_target();
   const core::Target target = core::parse_target(text);
   if (const core::Isa host = os::host_target().isa; !core::can_run(host, target.isa))
@@ -97,7 +131,7 @@ constexpr std::array<Setting, 8> table{{
      [](Settings &s, std::string_view text) { s.disk_limit_bytes = parse_bytes(text); },
      [](const Settings &s) { return std::to_string(s.disk_limit_bytes); }},
     {"threads", [] { return std::string("0"); },
-     [](Settings &s, std::string_view text) { s.threads = parse_number(text, 0, max_threads); },
+     [](Settings &s, std::string_view text) { s.threads = parse_threads(text); },
      [](const Settings &s) { return std::to_string(s.threads); }},
     {"target", [] { return std::string("host"); },
      [](Settings &s, std::string_view text) { s.target = parse_runnable_target(text); },
@@ -107,22 +141,20 @@ constexpr std::array<Setting, 8> table{{
      [](const Settings &s) { return s.worker.string(); }},
     {"worker_timeout", [] { return std::string("20"); },
      [](Settings &s, std::string_view text) {
-       s.worker_timeout_seconds = parse_number(text, 0.001, 86400.0);
+       s.worker_timeout_seconds = parse_seconds(text);
      },
      [](const Settings &s) { return core::concat(s.worker_timeout_seconds); }},
     {"perf_map", [] { return std::string("0"); },
-     [](Settings &s, std::string_view text) { s.perf_map = parse_number(text, 0, 1) == 1; },
+     [](Settings &s, std::string_view text) { s.perf_map = parse_switch(text); },
      [](const Settings &s) { return std::string(s.perf_map ? "1" : "0"); }},
 }};
 
 const Setting &find_setting(std::string_view name) {
-  const auto *found = std::ranges::find(table, name, &Setting::name);
-  if (found != table.end())
-    return *found;
-  std::string names;
-  for (const Setting &setting : table)
-    names += core::concat(names.empty() ? "" : ", ", setting.name);
-  core::fail(Fault::input, "there is no setting '", name, "' (valid: ", names, ")");
+  const auto *found = std::ranges::find(table, core::lower_case(name), &Setting::name);
+  if (found == table.end())
+    core::fail(Fault::input, "there is no setting ", core::quote(name),
+               " (valid: ", core::join(table, ", ", std::mem_fn(&Setting::name)), ")");
+  return *found;
 }
 
 void read_default(const Setting &setting, Settings &into) {
@@ -185,8 +217,8 @@ void set_setting(std::string_view name, std::optional<std::string_view> value) {
     try {
       value ? setting.read(after, *value) : read_default(setting, after);
     } catch (const core::Error &error) {
-      core::fail(Fault::input, "cannot set ", name, " to '", value.value_or(""),
-                 "': ", error.what());
+      core::fail(Fault::input, "cannot set ", name, " to ", core::quote(value.value_or("")), ": ",
+                 error.what());
     }
     done = replace(before, after);
   }

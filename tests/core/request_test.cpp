@@ -104,6 +104,53 @@ TEST(RequestText, BadSyntaxSaysWhere) {
   });
 }
 
+TEST(RequestText, AcceptsWhatCanMeanOnlyOneThing) {
+  const std::pair<const char *, const char *> rows[] = {
+      {"f32[4,6] rearrange(\"a b → b a\")", "f32[4,6] permute(1,0)"},
+      {"f32[4,6] rearrange(“a b -> b a”)", "f32[4,6] permute(1,0)"},
+      {"f32[4,6] rearrange(‘… b —> b …’, b=6,)", "f32[4,6] permute(1,0)"},
+      {"f32[4,6] rearrange('höhe\u00a0幅 -> 幅 höhe', höhe=4)", "f32[4,6] permute(1,0)"},
+      {"f32[4,6] transpose(−1,0)", "f32[4,6] permute(1,0)"},
+      {"\ufefff32[4,6]\u00a0transpose()\u200b\r\n", "f32[4,6] permute(1,0)"},
+      {"f32［4，？］\u3000flip（0）", "f32[4,?] flip(0)"},
+      {"f32[3×224×224]", "f32[3,224,224]"},
+      {"f32[?x3 X ?] reshape(-1x3)", "f32[?,3,?] reshape(?0*?1,3)"},
+      {"f32[4,6] permute([1,0]) flip((0,)) reshape([24])",
+       "f32[4,6] permute(1,0) flip(0) reshape(24)"},
+      {"f32[4].flip(0), cast(f64) | flip(0);", "f32[4] flip(0) cast(f64) flip(0)"},
+      {"f32[4] scale(1/255)", "f32[4] scale(0.00392156862745098)"},
+      {"f32[4] scale(1e–3) scale(2,0)", "f32[4] scale(0.001) scale(2)"},
+  };
+  for (const auto &[text, printed] : rows)
+    EXPECT_EQ(reprinted(text), printed);
+}
+
+TEST(RequestText, OtherwiseShowsTheFaultAndTheRightSpelling) {
+  check_refusals({
+      {"f32[4,6] rearrange('a b ➜ b a')", "'->' between the two sides of the pattern 'a b ➜ b a'"},
+      {"f32[4,6] rearrange('a, b -> b, a')", "found ', b -> b, a'; write the pattern as in"},
+      {"f32[4,6] rearrange('höhe b -> b')", "the axis 'höhe' is only on the left"},
+      {"f32[4,6] rearrange(a b -> b a)", "as in rearrange(\""},
+      {"f32[4,6] rearrange('ä b → b ä') flip(½)", "at column 38, found '½)'"},
+      {"f32[2] \u202eflip(0)", "found '\\u202eflip(0)'"},
+      {"f32[2] " + repeated("ü", 49), "found '" + repeated("ü", 48) + "...'"},
+      {"f32[2] \xed\xa0\x80\xc3", R"(found '\xed\xa0\x80\xc3')"},
+      {"f32[3 224]", "commas separate extents"},
+      {"f32[N,3]", "? is one given at the call"},
+      {"f32[0x10]", "commas separate extents"},
+      {"f32[2,3x4]", "commas separate extents"},
+      {"f32[3x4,2]", "commas between all"},
+      {"f32[4,6] transpose((0,1))", "for any order of axes permute(2,0,1)"},
+      {"f32[4,6] flip(axis=0)", "found 'axis=0)'; write it as in flip(0,2)"},
+      {"f32[4] into(4)", "as in into{64,4}"},
+      {"f32[4] scale(1/0)", "finite"},
+      {"f32[3] scale([0.1,0.2,0.3])", "one factor for the whole tensor"},
+      {"f32[3] scale(0.1,0.2,0.3)", "not one for each channel", Fault::type},
+      {"c64[3] scale(0.1,0.2,0.3)", "not one for each channel", Fault::type},
+      {"f32[3] scale(0,5)", "decimal mark is a point", Fault::type},
+  });
+}
+
 TEST(Request, RefusesBadAxes) {
   check_refusals({
       {"f32[2,3,4] flip(3)", "flip: axis 3 is out of range for rank 3 (valid: -3 to 2)",
