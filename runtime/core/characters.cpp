@@ -23,6 +23,11 @@ Character take_character(std::string_view &text) {
   std::mbstate_t state{};
   std::use_facet<Decoder>(std::locale::classic())
       .in(state, begin, begin + text.size(), end, &code, &code + 1, codes_end);
+  // It lets half of a UTF-16 pair pass, which no reader of a message would.
+  if (code >= 0xd800 && code <= 0xdfff) {
+    code = 0;
+    end = begin;
+  }
   const std::string_view bytes = text.substr(0, std::max<size_t>(end - begin, 1));
   text.remove_prefix(bytes.size());
   return {bytes, code};

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 
 namespace reaxis::core {
 namespace {
@@ -97,21 +96,16 @@ int64_t Scanner::integer() { return number<int64_t>("an integer"); }
 double Scanner::real() { return number<double>("a number"); }
 
 int64_t Scanner::bytes() {
-  const Scanner start = *this;
-  // It has the digits for any 64-bit count.
-  auto count = number<long double>("a number of bytes");
-  const auto accept_unit = [&](const std::string &prefix) {
-    return accept_word(prefix) || accept_word(prefix + "b") || accept_word(prefix + "ib");
-  };
-  if (!accept_word("b"))
-    for (const int power : {1, 2, 3, 4})
-      if (accept_unit(std::string(1, " kmgt"[power]))) {
-        count = std::floor(std::ldexp(count, 10 * power));
-        break;
-      }
-  if (!(count >= 0 && count <= INT64_MAX && count == std::floor(count)))
-    Scanner(start).expected("a whole number of bytes from 0 to 2^63 - 1");
-  return static_cast<int64_t>(count);
+  const int64_t count = number<int64_t>("a whole number of bytes");
+  if (accept_word("b"))
+    return count;
+  int64_t unit = 1;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    unit *= 1024;
+    if (accept_word(prefix) || accept_word(prefix + "b") || accept_word(prefix + "ib"))
+      return (Size(count) * unit).factor;
+  }
+  return count;
 }
 
 bool Scanner::accept_wildcard() {

@@ -44,7 +44,7 @@ public:
 
   int64_t integer();
   double real();
-  /// A count of bytes, such as `4096`, `64M`, `64 MB` or `1.5GiB`. Each unit is 1024 of the last.
+  /// A count of bytes, such as `4096`, `64M`, `64 MB` or `1GiB`. Each unit is 1024 of the last.
   int64_t bytes();
   /// A product of integers and symbols. A bare `?` is `wildcard`, or an error without one.
   Size size(std::optional<Size> wildcard = {});

@@ -155,7 +155,7 @@ TEST(Target, RoundTripsAndOrdersItsLevels) {
   const Target target = parse_target("X86_64-v3 l2=524288");
   EXPECT_EQ(to_string(target), "x86-64-v3 l1=32768 l2=524288 l3=33554432");
   EXPECT_EQ(parse_target(to_string(target)), target);
-  EXPECT_EQ(parse_target("x86‑64‑v3, L1=32K, l2=0.5 MiB\r\n"), target);
+  EXPECT_EQ(parse_target("x86‑64‑v3, L1=32K, l2=512 KiB\r\n"), target);
   EXPECT_TRUE(can_run(Isa::x86_64_v3, Isa::x86_64_v2));
   EXPECT_FALSE(can_run(Isa::x86_64_v3, Isa::x86_64_v4));
   EXPECT_FALSE(can_run(Isa::aarch64, Isa::x86_64));
