@@ -22,8 +22,8 @@ std::array<int64_t, 3> shape_number(int64_t index) {
 double report(const char *phase, int64_t shapes) {
   wait();
   int64_t worker_bytes = 0, disk_bytes = 0;
-  for (const pid_t child : child_processes())
-    worker_bytes += resident_bytes(child);
+  for (const pid_t worker : worker_processes())
+    worker_bytes += resident_bytes(worker);
   for (const CacheEntry &entry : list_cache())
     disk_bytes += int64_t(entry.bytes);
   const int64_t host_bytes = resident_bytes(getpid());

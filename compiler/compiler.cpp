@@ -34,11 +34,12 @@ Planning choose_schedule(const core::KernelSpec &spec) {
 
 core::Kernel compile(const core::KernelSpec &spec, StepTimer &timer) {
   LoweredKernel lowered = lower(spec, timer);
-  const std::vector<std::byte> object = emit_object(*lowered.module, spec.target);
+  const Object object = emit_object(*lowered.module, spec.target);
   timer.finish("generate code");
-  Image image = link_image(object, kernel_symbol);
+  Image image = link_image(object.bytes, kernel_symbol);
   timer.finish("link");
-  return {lowered.backend, std::move(lowered.schedule), std::move(image.bytes), image.entry_offset};
+  return {lowered.backend, std::move(lowered.schedule), std::move(image.bytes), image.entry_offset,
+          object.stack_bytes};
 }
 
 } // namespace

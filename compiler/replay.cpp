@@ -14,7 +14,7 @@ core::Kernel compile_text(std::string_view text, KernelLanguage language,
     const OwnedModule module =
         language == KernelLanguage::mlir ? lower_mlir(text, timer) : parse_module(text);
     optimise(*module, target);
-    Image image = link_image(emit_object(*module, target), kernel_symbol);
+    Image image = link_image(emit_object(*module, target).bytes, kernel_symbol);
     return {.image = std::move(image.bytes), .entry_offset = image.entry_offset};
   } catch (const core::Error &error) {
     // What would be the compiler's fault in its own text is the author's here.

@@ -1,3 +1,6 @@
+# On a stack that is too small, a large frame must fault on the guard page and not step over it.
+add_compile_options(-fstack-clash-protection)
+
 add_subdirectory(core)
 add_subdirectory(generic)
 add_subdirectory(os)
@@ -13,6 +16,7 @@ add_library(reaxis SHARED
   cache/cache_folder.cpp
   cache/compile_queue.cpp
   cache/disk_cache.cpp
+  cache/failure.cpp
   cache/kernel_slot.cpp
   cache/memory_cache.cpp
   plan/execution.cpp
@@ -26,7 +30,9 @@ add_library(reaxis SHARED
   process/settings.cpp
   process/sync.cpp
   process/thread_pool.cpp
+  process/threads.cpp
   worker/compiler_client.cpp
+  worker/process_group.cpp
   worker/worker_process.cpp
 )
 add_library(Reaxis::reaxis ALIAS reaxis)

@@ -17,17 +17,19 @@ inline int64_t count_entries(const std::filesystem::path &folder) {
 inline int64_t thread_count() { return count_entries("/proc/self/task"); }
 inline int64_t descriptor_count() { return count_entries("/proc/self/fd"); }
 
-inline std::vector<pid_t> child_processes() {
-  std::vector<pid_t> children;
-  for (const auto &entry : std::filesystem::directory_iterator("/proc")) {
-    std::string line;
-    std::getline(std::ifstream(entry.path() / "stat"), line);
-    // The line reads "pid (name) state parent ...", and the name may hold anything.
-    const size_t name_end = line.rfind(')');
-    if (name_end != line.npos && std::stoi(line.substr(name_end + 4)) == getpid())
-      children.push_back(std::stoi(line));
+/// Those that write to a file which this process keeps for a worker's output.
+inline std::vector<pid_t> worker_processes() {
+  namespace fs = std::filesystem;
+  std::vector<pid_t> workers;
+  std::error_code ignored;
+  for (const auto &own : fs::directory_iterator("/proc/self/fd")) {
+    if (!fs::read_symlink(own, ignored).string().starts_with("/memfd:reaxis-worker"))
+      continue;
+    for (const auto &process : fs::directory_iterator("/proc"))
+      if (fs::equivalent(process.path() / "fd/1", own, ignored))
+        workers.push_back(std::stoi(process.path().filename()));
   }
-  return children;
+  return workers;
 }
 
 inline int64_t resident_bytes(pid_t process) {

@@ -1,41 +1,11 @@
-// The features of the x86-64 levels are those that the psABI lists.
-
 #include "compiler/aot/entry_point.h"
+#include "runtime/core/cpuid.h"
 #include "runtime/core/error.h"
 
 namespace reaxis::compiler {
 namespace {
 
 using core::Isa;
-
-/// The bits that must be set in each register.
-struct Features {
-  uint32_t leaf_1_ecx = 0;
-  uint32_t leaf_7_ebx = 0;
-  uint32_t extended_leaf_1_ecx = 0;
-  uint32_t xcr0 = 0; ///< The registers that the system saves.
-};
-
-template <typename... Positions>
-constexpr uint32_t bits(Positions... positions) {
-  return ((uint32_t{1} << positions) | ...);
-}
-
-Features features_of(Isa isa) {
-  // SSE3, SSSE3, CMPXCHG16B, SSE4.1, SSE4.2, POPCNT; LAHF.
-  Features features{.leaf_1_ecx = bits(0, 9, 13, 19, 20, 23), .extended_leaf_1_ecx = bits(0)};
-  if (isa >= Isa::x86_64_v3) {
-    features.leaf_1_ecx |= bits(12, 22, 27, 28, 29); // FMA, MOVBE, OSXSAVE, AVX, F16C
-    features.leaf_7_ebx |= bits(3, 5, 8);            // BMI1, AVX2, BMI2
-    features.extended_leaf_1_ecx |= bits(5);         // LZCNT
-    features.xcr0 |= bits(1, 2);
-  }
-  if (isa >= Isa::x86_64_v4) {
-    features.leaf_7_ebx |= bits(16, 17, 28, 30, 31); // AVX-512 F, DQ, CD, BW, VL
-    features.xcr0 |= bits(5, 6, 7);
-  }
-  return features;
-}
 
 constexpr std::string_view x86_helpers = R"(
 define internal {i32, i32, i32, i32} @cpuid(i32 %leaf) alwaysinline {
@@ -69,7 +39,7 @@ std::string write_cpu_check(Isa isa) {
   if (isa == Isa::x86_64 || isa == Isa::aarch64)
     return "define i32 @cpu_check() { ret i32 1 }";
 
-  const Features features = features_of(isa);
+  const core::CpuidBits features = core::required_cpuid_bits(isa);
   std::string checks = read_cpuid("basic", 1, 2) + require("basic", features.leaf_1_ecx) +
                        read_cpuid("extended", 0x8000'0001, 2) +
                        require("extended", features.extended_leaf_1_ecx);

@@ -59,6 +59,17 @@ public:
     return value("getelementptr i8, ptr ", address, ", i64 ", bytes);
   }
 
+  /// Sets the floating-point mode to the value `mode`, and returns what it was.
+  std::string exchange_float_mode(core::Isa isa, const std::string &mode) {
+    if (isa == core::Isa::aarch64)
+      return value(R"(call i64 asm sideeffect "mrs $0, fpcr\0Amsr fpcr, $1", )",
+                   R"("=&r,r,~{memory}"(i64 )", mode, ")");
+    const std::string before = value("alloca i32"), wanted = array("i32", {mode});
+    add(R"(call void asm sideeffect "stmxcsr $0\0Aldmxcsr $1", "=*m,*m,~{memory}"()",
+        "ptr elementtype(i32) ", before, ", ptr elementtype(i32) ", wanted, ")");
+    return value("load i32, ptr ", before);
+  }
+
   const std::string &text() const { return text_; }
 
 private:
@@ -85,7 +96,7 @@ std::string exact_double(double number) {
 
 /// Runs tasks `[first, end)` of each stage, and returns how many the last one has.
 std::string write_stages(const EntryPoint &entry, std::span<const std::string> kernels,
-                         std::string_view first, std::string_view end) {
+                         core::Isa isa, std::string_view first, std::string_view end) {
   Body body;
   std::vector<std::string> factors;
   for (const std::complex<double> factor : entry.stages.factors)
@@ -105,6 +116,11 @@ std::string write_stages(const EntryPoint &entry, std::span<const std::string> k
   for (int index = 0; index < entry.stages.workspace_count; ++index)
     buffers.push_back(body.offset("%workspace", body.size(entry.stages.workspace_bytes * index)));
 
+  const bool does_arithmetic = !kernels.empty() && entry.stages.stages.back().problem.epilogue;
+  const std::string default_mode = isa == core::Isa::aarch64 ? "0" : "u0x1f80";
+  const std::string callers_mode =
+      does_arithmetic ? body.exchange_float_mode(isa, default_mode) : "";
+
   std::string task_count = "0";
   for (size_t index = 0; index < kernels.size(); ++index) {
     const core::Stage &stage = entry.stages.stages[index];
@@ -112,6 +128,8 @@ std::string write_stages(const EntryPoint &entry, std::span<const std::string> k
                             ", ptr ", buffers[size_t(stage.writes)], ", ptr ", params, ", i64 ",
                             first, ", i64 ", end, ")");
   }
+  if (does_arithmetic)
+    body.exchange_float_mode(isa, callers_mode);
   body.add("ret i64 ", task_count);
   return body.text();
 }
@@ -128,7 +146,8 @@ std::string write_workspace_bytes(const EntryPoint &entry) {
 
 } // namespace
 
-std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels) {
+std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels,
+                              core::Isa isa) {
   const std::string extents =
       core::join(extent_names(entry), ", ", [](const std::string &name) { return "i64 " + name; });
   const std::string arguments = concat("ptr %src, ptr %dst", extents.empty() ? "" : ", ", extents,
@@ -136,12 +155,12 @@ std::string write_entry_point(const EntryPoint &entry, std::span<const std::stri
   const std::string run_all = entry.name + ".all";
 
   std::string text = concat("define internal i64 @", run_all, "(", arguments, ") alwaysinline {\n",
-                            write_stages(entry, kernels, "0", std::to_string(core::all_tasks)),
+                            write_stages(entry, kernels, isa, "0", std::to_string(core::all_tasks)),
                             "}\n", "define void @", entry.name, "(", arguments, ") {\ncall i64 @",
                             run_all, "(", arguments, ")\nret void\n}\n");
   if (entry.has_tasks())
     text += concat("define i64 @", entry.name, "_tasks(", arguments, ", i64 %first, i64 %end) {\n",
-                   write_stages(entry, kernels, "%first", "%end"), "}\n");
+                   write_stages(entry, kernels, isa, "%first", "%end"), "}\n");
   if (entry.has_workspace())
     text += concat("define i64 @", entry.name, "_workspace_bytes(", extents, ") {\n",
                    write_workspace_bytes(entry), "}\n");

@@ -19,7 +19,8 @@ struct EntryPoint {
 };
 
 /// The functions of `entry` in LLVM IR. `kernels` names the core::KernelFunction of each stage.
-std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels);
+std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels,
+                              core::Isa isa);
 
 /// An LLVM module whose `i32 @cpu_check()` says whether the CPU runs code for `isa`.
 std::string write_cpu_check(core::Isa isa);

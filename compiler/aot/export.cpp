@@ -97,7 +97,7 @@ ExportedKernels export_kernels(const std::string &library_name,
         text += concat("declare i64 @", kernels.back(), "(ptr, ptr, ptr, i64, i64)\n");
       }
     }
-    text += write_entry_point(entry, kernels);
+    text += write_entry_point(entry, kernels, target.isa);
   }
   const OwnedModule module = parse_module(text);
   optimise(*module, target);
@@ -113,7 +113,7 @@ ExportedKernels export_kernels(const std::string &library_name,
   optimise(*cpu_check, {target.isa == core::Isa::aarch64 ? target.isa : core::Isa::x86_64});
   define_from(*module, "cpu.check", *cpu_check, "cpu_check");
 
-  return {emit_object(*module, target), write_header(library_name, entries, target)};
+  return {emit_object(*module, target).bytes, write_header(library_name, entries, target)};
 }
 
 } // namespace reaxis::compiler

@@ -137,11 +137,14 @@ private:
   const llvm::OptPassGate &gate_;
 };
 
-/// Collects errors, on which LLVM's own handler would end the process.
-struct ErrorCollector : llvm::DiagnosticHandler {
+/// Collects the sizes of frames, and errors, on which LLVM's own handler would end the process.
+struct Diagnostics : llvm::DiagnosticHandler {
   std::string errors;
+  uint64_t frame_bytes = 0;
 
   bool handleDiagnostics(const llvm::DiagnosticInfo &diagnostic) override {
+    if (const auto *frame = llvm::dyn_cast<llvm::DiagnosticInfoStackSize>(&diagnostic))
+      frame_bytes += frame->getStackSize();
     if (diagnostic.getSeverity() == llvm::DS_Error) {
       llvm::raw_string_ostream stream(errors);
       llvm::DiagnosticPrinterRawOStream printer(stream);
@@ -151,15 +154,18 @@ struct ErrorCollector : llvm::DiagnosticHandler {
   }
 };
 
-llvm::SmallString<0> emit(llvm::Module &module, Isa isa, llvm::CodeGenFileType file_type) {
+Object emit(llvm::Module &module, Isa isa, llvm::CodeGenFileType file_type) {
   llvm::TargetMachine &machine = machine_for(isa);
   if (module.getTargetTriple() != machine.getTargetTriple())
     core::fail(core::Fault::internal, "the module was not optimised for ",
                machine.getTargetTriple().str());
 
-  auto collector = std::make_unique<ErrorCollector>();
-  const std::string &errors = collector->errors;
-  module.getContext().setDiagnosticHandler(std::move(collector));
+  auto handler = std::make_unique<Diagnostics>();
+  const Diagnostics &diagnostics = *handler;
+  module.getContext().setDiagnosticHandler(std::move(handler));
+  for (llvm::Function &function : module)
+    if (!function.isDeclaration())
+      function.addFnAttr("warn-stack-size", "0");
 
   llvm::SmallString<0> output;
   {
@@ -169,9 +175,10 @@ llvm::SmallString<0> emit(llvm::Module &module, Isa isa, llvm::CodeGenFileType f
       core::fail(core::Fault::internal, "LLVM cannot emit code for ", cpu_name(isa));
     passes.run(module);
   }
-  if (!errors.empty())
-    core::fail(core::Fault::internal, "code generation failed: ", errors);
-  return output;
+  if (!diagnostics.errors.empty())
+    core::fail(core::Fault::internal, "code generation failed: ", diagnostics.errors);
+  const auto *bytes = reinterpret_cast<const std::byte *>(output.data());
+  return {{bytes, bytes + output.size()}, diagnostics.frame_bytes};
 }
 
 } // namespace
@@ -207,14 +214,13 @@ void optimise(llvm::Module &module, const core::Target &target, Optimisation lev
   passes.run(module, module_analyses);
 }
 
-std::vector<std::byte> emit_object(llvm::Module &module, const core::Target &target) {
-  const llvm::SmallString<0> object = emit(module, target.isa, llvm::CodeGenFileType::ObjectFile);
-  const auto *bytes = reinterpret_cast<const std::byte *>(object.data());
-  return {bytes, bytes + object.size()};
+Object emit_object(llvm::Module &module, const core::Target &target) {
+  return emit(module, target.isa, llvm::CodeGenFileType::ObjectFile);
 }
 
 std::string emit_assembly(llvm::Module &module, const core::Target &target) {
-  return std::string(emit(module, target.isa, llvm::CodeGenFileType::AssemblyFile));
+  const Object text = emit(module, target.isa, llvm::CodeGenFileType::AssemblyFile);
+  return {reinterpret_cast<const char *>(text.bytes.data()), text.bytes.size()};
 }
 
 } // namespace reaxis::compiler

@@ -2,7 +2,7 @@
 // functions, each on a module of its own context.
 //
 //     optimise(module, target);
-//     Image image = link_image(emit_object(module, target), "kernel");
+//     Image image = link_image(emit_object(module, target).bytes, "kernel");
 
 #pragma once
 
@@ -16,6 +16,11 @@ class Module;
 } // namespace llvm
 
 namespace reaxis::compiler {
+
+struct Object {
+  std::vector<std::byte> bytes;
+  uint64_t stack_bytes = 0; ///< The frames of all its functions together.
+};
 
 enum class Optimisation {
   none,
@@ -31,7 +36,7 @@ void optimise(llvm::Module &module, const core::Target &target,
 
 /// A position-independent ELF object of a module that `optimise` has seen. Code generation rewrites
 /// the IR, so a module is emitted only once.
-std::vector<std::byte> emit_object(llvm::Module &module, const core::Target &target);
+Object emit_object(llvm::Module &module, const core::Target &target);
 
 /// The same code as `emit_object` gives, as text.
 std::string emit_assembly(llvm::Module &module, const core::Target &target);

@@ -4,6 +4,7 @@
 
 #include "runtime/core/error.h"
 #include "runtime/core/request.h"
+#include "runtime/process/threads.h"
 
 #include <cstring>
 #include <reaxis/reaxis.h>
@@ -23,6 +24,7 @@ reaxis_status report_exception() noexcept;
 
 template <typename Body>
 reaxis_status guarded(const Body &body) noexcept {
+  const Uncancellable uncancellable;
   try {
     body();
     return REAXIS_OK;

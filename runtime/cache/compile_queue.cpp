@@ -1,6 +1,7 @@
 #include "runtime/cache/compile_queue.h"
 
 #include "runtime/process/sync.h"
+#include "runtime/process/threads.h"
 
 #include <deque>
 

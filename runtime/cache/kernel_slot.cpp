@@ -25,27 +25,21 @@ KernelSpec with_default_backend(KernelSpec spec) {
   return spec;
 }
 
-/// Sets `place` to `value` unless it is set already, and returns whether it did.
-template <typename Value>
-bool set_once(std::atomic<const Value *> &place, std::unique_ptr<Value> value) {
-  const Value *empty = nullptr;
-  return place.compare_exchange_strong(empty, value.get()) && value.release();
-}
-
 } // namespace
 
-KernelSlot::KernelSlot(std::string key, KernelSpec spec, bool follows_record)
-    : key_(std::move(key)), spec_(std::move(spec)), follows_record_(follows_record) {}
+KernelSlot::KernelSlot(std::string key, KernelSpec spec, KernelSpec untuned)
+    : key_(std::move(key)), spec_(std::move(spec)), untuned_(std::move(untuned)) {}
 
-KernelSlot::~KernelSlot() {
-  delete code_.load();
-  delete failure_.load();
+KernelSlot::~KernelSlot() { delete code_.load(); }
+
+std::optional<core::Error> KernelSlot::failure() const {
+  return code() ? std::nullopt : failure_.error();
 }
 
 std::shared_ptr<KernelSlot> KernelSlot::remember(const std::shared_ptr<KernelSlot> &slot) {
   const std::string &key = slot->key_;
   const size_t bytes =
-      sizeof(KernelSlot) + key.size() + slot->spec_.problem.loops.size() * sizeof(core::Loop);
+      sizeof(KernelSlot) + key.size() + 2 * slot->spec_.problem.loops.size() * sizeof(core::Loop);
   return memory_cache::insert(key, slot, int64_t(bytes));
 }
 
@@ -61,8 +55,8 @@ KernelSlot::Found KernelSlot::find(const KernelSpec &wanted, bool use_tuning) {
     const auto tuned = use_tuning
                            ? disk_cache::load_tuning(CacheFolder(settings()->cache_dir), wanted)
                            : std::nullopt;
-    slot = remember(std::make_shared<KernelSlot>(
-        std::move(key), tuned.value_or(with_default_backend(wanted)), tuned.has_value()));
+    const KernelSpec untuned = with_default_backend(wanted);
+    slot = remember(std::make_shared<KernelSlot>(std::move(key), tuned.value_or(untuned), untuned));
   }
   slot->load_from_disk();
   if (!slot->code())
@@ -81,7 +75,8 @@ KernelSlot::tune(const KernelSpec &wanted, double seconds,
 
   for (const Backend affected : {Backend::automatic, winner.backend})
     memory_cache::erase(memory_key({wanted.problem, wanted.target, affected}, true));
-  auto slot = std::make_shared<KernelSlot>(memory_key(wanted, true), winner, true);
+  auto slot =
+      std::make_shared<KernelSlot>(memory_key(wanted, true), winner, with_default_backend(wanted));
   remember(slot);
   slot->publish(kernel, false);
   return slot;
@@ -96,10 +91,11 @@ void KernelSlot::settle() {
     load_from_disk();
   if (is_settled())
     return;
+  const auto start = Failure::Clock::now();
   try {
     publish(compile(turn), false);
   } catch (const core::Error &error) {
-    give_up(error);
+    give_up(error, Failure::Clock::now() - start);
   }
 }
 
@@ -120,15 +116,14 @@ core::Kernel KernelSlot::compile(CompilerTurn &turn) const {
   try {
     return compile_and_save(spec_);
   } catch (const core::Error &error) {
-    if (!follows_record_)
+    if (!follows_record())
       throw;
     log_warning("ignoring the tuning record for ", to_string(spec_.problem), ": ", error.what());
-    const KernelSpec planned{spec_.problem, spec_.target, spec_.backend};
-    auto kernel = disk_cache::load(CacheFolder(settings()->cache_dir), planned);
+    auto kernel = disk_cache::load(CacheFolder(settings()->cache_dir), untuned_);
     if (!kernel)
-      kernel = compile_and_save(planned);
+      kernel = compile_and_save(untuned_);
     // This build will always refuse the record, so later processes need not ask it again.
-    if (error.fault() == core::Fault::input)
+    if (error.fault() == core::Fault::input && kernel->backend == spec_.backend)
       disk_cache::save(spec_, *kernel);
     return *kernel;
   }
@@ -137,10 +132,11 @@ core::Kernel KernelSlot::compile(CompilerTurn &turn) const {
 void KernelSlot::publish(const core::Kernel &kernel, bool from_disk) {
   try {
     std::unique_ptr<Code> made(new Code{os::ExecutableKernel(kernel), kernel.backend,
-                                        kernel.schedule, kernel.image.size(), from_disk});
-    const os::ExecutableKernel &executable = made->executable;
-    if (!set_once(code_, std::move(made)))
+                                        kernel.schedule, kernel.image.size(), from_disk,
+                                        spec_.problem.epilogue.has_value()});
+    if (const Code *none = nullptr; !code_.compare_exchange_strong(none, made.get()))
       return;
+    const os::ExecutableKernel &executable = made.release()->executable;
     memory_cache::charge(
         key_, this, int64_t(executable.mapped_bytes() + sizeof(Code) + kernel.schedule.size()));
     if (settings()->perf_map)
@@ -151,8 +147,8 @@ void KernelSlot::publish(const core::Kernel &kernel, bool from_disk) {
   }
 }
 
-void KernelSlot::give_up(const core::Error &error) {
-  if (set_once(failure_, std::make_unique<core::Error>(error)))
+void KernelSlot::give_up(const core::Error &error, Failure::Clock::duration spent) {
+  if (failure_.record(error, spent))
     log_warning("no compiled kernel for ", to_string(spec_.problem), ": ", error.what());
 }
 

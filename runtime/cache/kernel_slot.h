@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/error.h"
+#include "runtime/cache/failure.h"
 #include "runtime/core/kernel.h"
 #include "runtime/format/protocol.h"
 #include "runtime/os/executable_kernel.h"
@@ -20,12 +20,14 @@ struct Code {
   std::string schedule;
   size_t image_bytes;
   bool from_disk;
+  bool does_arithmetic;
 };
 
 /// The place of one kernel, which all plans that want it share through the memory cache.
 ///
-/// A slot starts empty and settles once, on its code or on the reason why there is none. Plans
-/// read it without a lock, so they move to the compiled kernel at their next call.
+/// A slot starts empty and settles on its code, or on the reason why there is none. Plans read it
+/// without a lock, so they move to the compiled kernel at their next call. Code and a refusal of
+/// the request are final; any other failure lapses, and the slot is then tried again.
 class KernelSlot {
 public:
   struct Found {
@@ -40,15 +42,17 @@ public:
   static std::shared_ptr<KernelSlot> tune(const core::KernelSpec &wanted, double seconds,
                                           const std::function<void(const Progress &)> &on_progress);
 
-  KernelSlot(std::string key, core::KernelSpec spec, bool follows_record);
+  KernelSlot(std::string key, core::KernelSpec spec, core::KernelSpec untuned);
   ~KernelSlot();
 
   /// Returns once the slot is settled. However many threads call it, one compiles.
   void settle();
 
   const Code *code() const { return code_.load(std::memory_order_acquire); }
-  const core::Error *failure() const { return code() ? nullptr : failure_.load(); }
-  bool is_settled() const { return code() || failure(); }
+  /// Why the latest attempt failed, while there is no code.
+  std::optional<core::Error> failure() const;
+  bool is_settled() const { return code() || failure_.holds(); }
+  bool follows_record() const { return spec_ != untuned_; }
 
   /// Whether the background queue has it. Changed by that queue alone.
   std::atomic<bool> queued = false;
@@ -59,13 +63,13 @@ private:
   void load_from_disk();
   core::Kernel compile(CompilerTurn &turn) const;
   void publish(const core::Kernel &kernel, bool from_disk);
-  void give_up(const core::Error &error);
+  void give_up(const core::Error &error, Failure::Clock::duration spent = {});
 
   std::atomic<const Code *> code_ = nullptr;
-  std::atomic<const core::Error *> failure_ = nullptr;
+  Failure failure_;
   const std::string key_;
   const core::KernelSpec spec_;
-  const bool follows_record_;
+  const core::KernelSpec untuned_; ///< What `spec_` would be without a tuning record.
 };
 
 } // namespace reaxis::runtime

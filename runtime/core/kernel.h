@@ -48,6 +48,7 @@ struct Kernel {
   std::string schedule;            ///< The text of the Schedule that it follows.
   std::vector<std::byte> image;
   uint64_t entry_offset = 0; ///< Of a KernelFunction in `image`.
+  uint64_t stack_bytes = 0;  ///< At least as many as a call takes.
 };
 
 } // namespace reaxis::core

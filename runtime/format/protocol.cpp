@@ -69,7 +69,7 @@ Message decode(const Record &record) {
   core::fail(core::Fault::internal, "a message is of no known kind");
 }
 
-std::optional<Silence> receive_exactly(const os::Descriptor &socket, std::span<std::byte> rest,
+std::optional<Silence> receive_exactly(const os::KeptDescriptor &socket, std::span<std::byte> rest,
                                        Seconds &patience) {
   // Counted in slices, so that time for which both ends were frozen does not pass for a hang.
   constexpr Seconds slice{0.25};
@@ -92,7 +92,7 @@ std::optional<Silence> receive_exactly(const os::Descriptor &socket, std::span<s
 
 } // namespace
 
-bool send_message(const os::Descriptor &socket, const Message &message) {
+bool send_message(const os::KeptDescriptor &socket, const Message &message) {
   std::string bytes = to_string(encode(message));
   const auto length = Length(bytes.size());
   bytes.insert(0, reinterpret_cast<const char *>(&length), sizeof length);
@@ -105,7 +105,7 @@ bool send_message(const os::Descriptor &socket, const Message &message) {
   return true;
 }
 
-std::variant<Message, Silence> receive_message(const os::Descriptor &socket,
+std::variant<Message, Silence> receive_message(const os::KeptDescriptor &socket,
                                                double timeout_seconds) {
   Seconds patience(timeout_seconds);
   Length length = 0;

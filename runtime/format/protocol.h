@@ -12,7 +12,7 @@
 
 #include "runtime/core/error.h"
 #include "runtime/core/kernel.h"
-#include "runtime/os/file.h"
+#include "runtime/os/kept_descriptor.h"
 
 #include <variant>
 
@@ -37,12 +37,12 @@ struct Progress {
 using Message = std::variant<Hello, Order, Progress, core::Kernel, core::Error>;
 
 /// Returns false if the other end has gone.
-bool send_message(const os::Descriptor &socket, const Message &message);
+bool send_message(const os::KeptDescriptor &socket, const Message &message);
 
 enum class Silence { closed, timed_out };
 
 /// Throws if what arrives is no message.
-std::variant<Message, Silence> receive_message(const os::Descriptor &socket,
+std::variant<Message, Silence> receive_message(const os::KeptDescriptor &socket,
                                                double timeout_seconds);
 
 } // namespace reaxis::runtime

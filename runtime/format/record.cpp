@@ -77,7 +77,8 @@ core::KernelSpec read_spec(const Record &record) {
 void add_kernel(Record &record, const core::Kernel &kernel) {
   record.fields.insert(record.fields.end(), {{"made-by", to_string(kernel.backend)},
                                              {"follows", kernel.schedule},
-                                             {"entry", std::to_string(kernel.entry_offset)}});
+                                             {"entry", std::to_string(kernel.entry_offset)},
+                                             {"stack", std::to_string(kernel.stack_bytes)}});
   record.payload.assign(reinterpret_cast<const char *>(kernel.image.data()), kernel.image.size());
 }
 
@@ -86,7 +87,8 @@ core::Kernel read_kernel(const Record &record) {
   core::Kernel kernel{core::parse_backend(record.text("made-by")),
                       record.text("follows"),
                       {image.begin(), image.end()},
-                      uint64_t(record.number("entry"))};
+                      uint64_t(record.number("entry")),
+                      uint64_t(record.number("stack"))};
   if (kernel.entry_offset >= image.size())
     core::fail(Fault::input, "the entry point lies outside the image");
   return kernel;

@@ -173,7 +173,7 @@ public:
   }
 
 private:
-  alignas(64) std::byte buffers_[2][Arithmetic::longest_run * lane_bytes];
+  alignas(64) std::byte buffers_[2][Arithmetic::longest_run({}) * sizeof(double)];
 };
 
 } // namespace

@@ -9,7 +9,10 @@ namespace reaxis::runtime::generic {
 
 class Arithmetic {
 public:
-  static constexpr int64_t longest_run = 256;
+  /// In elements. Four such runs of doubles lie on the stack.
+  static constexpr int64_t longest_run(core::ElementType type) {
+    return type.kind == core::ElementType::Kind::complex ? 128 : 256;
+  }
 
   explicit Arithmetic(const core::Epilogue &epilogue);
 

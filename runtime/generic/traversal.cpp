@@ -27,7 +27,8 @@ public:
         loops_(traversal.loops_.data(), traversal.loop_count_), width_(problem.src_element_bytes),
         cell_bytes_(std::max(width_, problem.dst_element_bytes())) {
     block_.run_src_stride_bytes = block_.run_dst_stride_bytes = width_;
-    traversal.mover_ = problem.epilogue ? take_arithmetic_cell() : take_plain_cell();
+    traversal.mover_ =
+        problem.epilogue ? take_arithmetic_cell(problem.epilogue->source) : take_plain_cell();
     take_rows_and_columns();
     if (!traversal.mover_)
       traversal.mover_ = width_ <= 8 && block_.row_src_stride_bytes == width_ &&
@@ -95,12 +96,12 @@ private:
   }
 
   /// A run along the innermost loop that is long enough to pay for the passes over it.
-  Mover take_arithmetic_cell() {
+  Mover take_arithmetic_cell(core::ElementType type) {
     Loop *run = find([](const Loop &loop) { return loop.extent >= 16; });
     if (!run && !loops_.empty())
       run = &*std::ranges::max_element(loops_, {}, &Loop::extent);
     if (run)
-      take_run(*run, std::abs(run->src_stride_bytes) < 64 ? Arithmetic::longest_run : 64);
+      take_run(*run, std::abs(run->src_stride_bytes) < 64 ? Arithmetic::longest_run(type) : 64);
     return Arithmetic::move;
   }
 

@@ -9,7 +9,7 @@
 
 namespace reaxis::os {
 
-ExecutableKernel::ExecutableKernel(const core::Kernel &kernel) {
+ExecutableKernel::ExecutableKernel(const core::Kernel &kernel) : stack_bytes_(kernel.stack_bytes) {
   if (kernel.entry_offset >= kernel.image.size())
     core::fail(core::Fault::internal, "the entry point ", kernel.entry_offset,
                " lies outside a kernel image of ", kernel.image.size(), " bytes");

@@ -17,10 +17,12 @@ public:
   core::KernelFunction function() const { return function_; }
   const void *address() const { return pages_; }
   size_t mapped_bytes() const { return mapped_bytes_; }
+  size_t stack_bytes() const { return stack_bytes_; }
 
 private:
   void *pages_;
   size_t mapped_bytes_;
+  size_t stack_bytes_;
   core::KernelFunction function_;
 };
 

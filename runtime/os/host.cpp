@@ -1,39 +1,50 @@
 #include "runtime/os/host.h"
 
-#include "runtime/os/file.h"
+#include "runtime/core/cpuid.h"
+#include "runtime/os/system_files.h"
 
-#include <algorithm>
 #include <array>
-#include <sched.h>
-#include <sstream>
 #include <unistd.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 namespace reaxis::os {
 namespace {
 
 namespace fs = std::filesystem;
 
-core::Isa host_isa() {
 #if defined(__x86_64__)
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("x86-64-v4"))
-    return core::Isa::x86_64_v4;
-  if (__builtin_cpu_supports("x86-64-v3"))
-    return core::Isa::x86_64_v3;
-  return __builtin_cpu_supports("x86-64-v2") ? core::Isa::x86_64_v2 : core::Isa::x86_64;
+/// The compiler's own test knows only Intel's and AMD's CPUs.
+core::CpuidBits read_cpuid() {
+  constexpr uint32_t osxsave = 1 << 27;
+  core::CpuidBits found;
+  uint32_t unused = 0;
+  __get_cpuid(1, &unused, &unused, &found.leaf_1_ecx, &unused);
+  __get_cpuid(0x8000'0001, &unused, &unused, &found.extended_leaf_1_ecx, &unused);
+  __get_cpuid_count(7, 0, &unused, &found.leaf_7_ebx, &unused, &unused);
+  if (found.leaf_1_ecx & osxsave)
+    asm volatile("xgetbv" : "=a"(found.xcr0), "=d"(unused) : "c"(0));
+  return found;
+}
+
+core::Isa host_isa() {
+  using core::Isa;
+  const core::CpuidBits found = read_cpuid();
+  for (const Isa isa : {Isa::x86_64_v4, Isa::x86_64_v3, Isa::x86_64_v2}) {
+    const core::CpuidBits required = core::required_cpuid_bits(isa);
+    if (((required.leaf_1_ecx & ~found.leaf_1_ecx) | (required.leaf_7_ebx & ~found.leaf_7_ebx) |
+         (required.extended_leaf_1_ecx & ~found.extended_leaf_1_ecx) |
+         (required.xcr0 & ~found.xcr0)) == 0)
+      return isa;
+  }
+  return Isa::x86_64;
+}
 #elif defined(__aarch64__)
-  return core::Isa::aarch64;
+core::Isa host_isa() { return core::Isa::aarch64; }
 #else
 #error "Reaxis supports x86-64 and AArch64"
 #endif
-}
-
-std::string read_small_file(const fs::path &path) { return read_file(path, 1 << 16).value_or(""); }
-
-/// The number that a file starts with, or 0.
-int64_t read_number(const fs::path &path) {
-  return std::strtoll(read_small_file(path).c_str(), nullptr, 10);
-}
 
 /// Always those of CPU 0, so that cache keys do not depend on where a process happens to run.
 /// Unlike sysconf, sysfs gives the last level that one core reaches, not the package's total.
@@ -54,17 +65,6 @@ int64_t data_cache_bytes(int level, int64_t fallback) {
   return fallback;
 }
 
-std::optional<int> cpu_quota(const fs::path &group) {
-  int64_t quota = 0, period = 0;
-  if (!(std::istringstream(read_small_file(group / "cpu.max")) >> quota >> period)) {
-    quota = read_number(group / "cpu.cfs_quota_us");
-    period = read_number(group / "cpu.cfs_period_us");
-  }
-  if (quota <= 0 || period <= 0)
-    return std::nullopt;
-  return int(std::min<int64_t>((quota - 1) / period + 1, INT32_MAX));
-}
-
 } // namespace
 
 core::Target host_target() {
@@ -73,34 +73,6 @@ core::Target host_target() {
   target.l2_bytes = data_cache_bytes(2, target.l2_bytes);
   target.l3_bytes = data_cache_bytes(3, target.l3_bytes);
   return target;
-}
-
-std::optional<int> cgroup_cpu_limit(const std::string &membership, const fs::path &root) {
-  std::optional<int> limit;
-  std::istringstream lines(membership);
-  for (std::string id, controllers, group; std::getline(lines, id, ':') &&
-                                           std::getline(lines, controllers, ':') &&
-                                           std::getline(lines, group);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
-      continue;
-    // A container may see its own group at the root, under a path that does not exist for it.
-    for (fs::path path = fs::path(group).relative_path();; path = path.parent_path()) {
-      if (const auto quota = cpu_quota(root / controllers / path))
-        limit = std::min(*quota, limit.value_or(*quota));
-      if (path.empty())
-        break;
-    }
-  }
-  return limit;
-}
-
-int usable_cpu_count() {
-  std::array<cpu_set_t, 8> sets{};
-  const int count = sched_getaffinity(getpid(), sizeof sets, sets.data()) == 0
-                        ? CPU_COUNT_S(sizeof sets, sets.data())
-                        : int(sysconf(_SC_NPROCESSORS_ONLN));
-  const auto quota = cgroup_cpu_limit(read_small_file("/proc/self/cgroup"), "/sys/fs/cgroup");
-  return std::max(1, std::min(count, quota.value_or(count)));
 }
 
 } // namespace reaxis::os

@@ -2,6 +2,7 @@
 
 #include "runtime/process/settings.h"
 #include "runtime/process/thread_pool.h"
+#include "runtime/process/threads.h"
 
 #include <algorithm>
 
@@ -63,6 +64,22 @@ void check_apart(const core::Request &request, std::span<const int64_t> extents,
                              "plan made for in-place use");
 }
 
+/// A range of tasks, in the form that a new thread takes.
+struct TaskRange {
+  const BoundPass &bound;
+  int64_t first_task, end_task;
+  int64_t task_count = 0;
+
+  static void *run(void *self) {
+    auto &[bound, first_task, end_task, task_count] = *static_cast<TaskRange *>(self);
+    const auto &[pass, code, src, dst, params] = bound;
+    const os::DefaultFloatMode mode(pass->problem.epilogue.has_value());
+    task_count = code ? code->executable.function()(src, dst, params, first_task, end_task)
+                      : pass->generic(src, dst, params, first_task, end_task);
+    return nullptr;
+  }
+};
+
 struct Shares {
   BoundPass pass;
   int64_t task_count;
@@ -101,12 +118,23 @@ int64_t useful_threads(int64_t traffic_bytes, const Policy &policy, const reaxis
 
 } // namespace
 
+int64_t BoundPass::run(int64_t first_task, int64_t end_task) const {
+  TaskRange range{*this, first_task, end_task};
+  const size_t stack_bytes = code ? code->executable.stack_bytes() : 0;
+  if (stack_bytes <= unchecked_stack_bytes || has_stack_for(stack_bytes))
+    TaskRange::run(&range);
+  else
+    run_on_larger_stack(stack_bytes, TaskRange::run, &range);
+  return range.task_count;
+}
+
 Execution::Execution(const Plan &plan, const void *src, void *dst, const reaxis_call &call)
     : plan_(plan) {
   params_ = {call.extents, factors_.data()};
   const std::span<const int64_t> extents = checked_extents(plan, call);
   const Geometry geometry =
       extents.empty() ? plan.fixed_geometry() : Geometry(plan.request(), extents);
+  const os::DefaultFloatMode mode(call.alpha || call.beta);
   const Factors factors(plan, call);
   routine_ = &factors.routine_of(plan);
   if (geometry.element_count == 0)
@@ -160,9 +188,11 @@ void Execution::set_factors(std::complex<double> alpha, std::complex<double> bet
     *next++ = factor.real();
     *next++ = factor.imag();
   };
-  // A complex product would turn a real, infinite alpha into NaN.
+  // A full complex product would turn an infinite part into NaN, and lose the sign of a zero.
   const auto times_alpha = [&](std::complex<double> factor) {
-    return factor.imag() == 0 && alpha.imag() == 0 ? factor.real() * alpha.real() : factor * alpha;
+    if (factor.imag() != 0)
+      return alpha.imag() == 0 ? factor * alpha.real() : factor * alpha;
+    return alpha.imag() == 0 ? factor.real() * alpha.real() : factor.real() * alpha;
   };
   for (size_t index = 0; index < needs.factors.size(); ++index)
     put(index == needs.alpha_index && alpha != 1.0 ? times_alpha(needs.factors[index])
@@ -175,8 +205,7 @@ BoundPass Execution::bind(size_t index) const {
   const Code *code = pass.code();
   if (!code)
     routine_->renew_requests();
-  return {code ? code->executable.function() : nullptr, &pass.generic, buffers_[size_t(pass.reads)],
-          buffers_[size_t(pass.writes)], &params_};
+  return {&pass, code, buffers_[size_t(pass.reads)], buffers_[size_t(pass.writes)], &params_};
 }
 
 bool Execution::run(const reaxis_call &call) const {
@@ -184,7 +213,7 @@ bool Execution::run(const reaxis_call &call) const {
   bool all_compiled = true;
   for (size_t index = 0; index < pass_count_; ++index) {
     const BoundPass pass = bind(index);
-    all_compiled &= pass.compiled != nullptr;
+    all_compiled &= pass.code != nullptr;
     if (threads > 1)
       run_in_parallel(pass, threads, call);
     else

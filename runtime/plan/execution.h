@@ -1,22 +1,24 @@
 #pragma once
 
+#include "runtime/os/float_mode.h"
 #include "runtime/plan/plan.h"
 
 namespace reaxis::runtime {
 
+/// A kernel that needs no more stack than the generic one runs without a look at what is left.
+inline constexpr size_t unchecked_stack_bytes = 12 << 10;
+
 /// A pass bound to its buffers and to one of its kernels. The choice is made once, because two
 /// kernels do not cut the work into the same tasks.
 struct BoundPass {
-  core::KernelFunction compiled;
-  const GenericKernel *generic;
+  const Pass *pass;
+  const Code *code; ///< Null for the generic kernel.
   const void *src;
   void *dst;
   const core::KernelParams *params;
 
-  int64_t run(int64_t first_task, int64_t end_task) const {
-    return compiled ? compiled(src, dst, params, first_task, end_task)
-                    : (*generic)(src, dst, params, first_task, end_task);
-  }
+  /// Gives the same bits on any thread, whatever its stack and its floating-point mode.
+  int64_t run(int64_t first_task, int64_t end_task) const;
   int64_t task_count() const { return run(0, 0); }
 };
 
@@ -66,13 +68,15 @@ inline bool run_directly(const Plan &plan, const void *src, void *dst) {
   const KernelSlot *slot = plan.plain_slot();
   const Geometry &geometry = plan.fixed_geometry();
   const Code *code = slot ? slot->code() : nullptr;
-  if (!code || !src || !dst || geometry.traffic_bytes >= min_parallel_traffic_bytes)
+  if (!code || !src || !dst || geometry.traffic_bytes >= min_parallel_traffic_bytes ||
+      code->executable.stack_bytes() > unchecked_stack_bytes)
     return false;
   const uintptr_t from = uintptr_t(src) + geometry.src.lowest_offset_bytes;
   const uintptr_t to = uintptr_t(dst) + geometry.dst.lowest_offset_bytes;
   if (ranges_meet(from, geometry.src.span_bytes, to, geometry.dst.span_bytes))
     return false;
   static constexpr core::KernelParams no_params{};
+  const os::DefaultFloatMode mode(code->does_arithmetic);
   code->executable.function()(reinterpret_cast<const void *>(from), reinterpret_cast<void *>(to),
                               &no_params, 0, core::all_tasks);
   return true;

@@ -2,6 +2,7 @@
 
 #include "runtime/core/apply_steps.h"
 #include "runtime/process/settings.h"
+#include "runtime/process/threads.h"
 
 namespace reaxis::runtime {
 namespace {
@@ -64,7 +65,9 @@ void Plan::prepare(const Scheduling &scheduling) {
   symbol_count_ = request_.symbol_count();
   if (symbol_count_ == 0)
     geometry_ = Geometry(request_, {});
-  default_thread_count(); // Worked out here, so that no call has to.
+  // Both are worked out here, so that no call on this thread has to.
+  default_thread_count();
+  has_stack_for(0);
   prepared_ = new Routine(request_, form(policy_.scaled, policy_.accumulate), policy_, scheduling);
   routines_[policy_.scaled][policy_.accumulate] = prepared_;
   const std::vector<Pass> &passes = prepared_->passes();

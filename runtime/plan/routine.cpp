@@ -55,14 +55,18 @@ void Routine::find_kernels(const Policy &policy, const Scheduling &scheduling) {
           });
       continue;
     }
-    auto [slot, from_memory] = KernelSlot::find(spec, policy.use_tuning);
-    pass.slot = std::move(slot);
-    pass.from_memory = from_memory;
+    KernelSlot::Found found = KernelSlot::find(spec, policy.use_tuning);
+    // With no compiler to follow a record, the planner's kernel is the next best.
+    if (mode_ == Mode::cache_only && !found.slot->code() && found.slot->follows_record())
+      if (auto untuned = KernelSlot::find(spec, false); untuned.slot->code())
+        found = std::move(untuned);
+    pass.slot = std::move(found.slot);
+    pass.from_memory = found.from_memory;
     // Only the back end knows all that it declines, and the user is owed that answer now.
     if (!spec.schedule.empty() && mode_ != Mode::cache_only) {
       pass.slot->settle();
-      if (const auto *failure = pass.slot->failure(); failure && failure->fault() == Fault::input)
-        throw *failure;
+      if (const auto failure = pass.slot->failure(); failure && failure->fault() == Fault::input)
+        throw core::Error(*failure);
     }
   }
 }
@@ -98,7 +102,7 @@ void Routine::check_outcome() const {
   for (const Pass &pass : passes_) {
     if (pass.code())
       continue;
-    const core::Error *failure = pass.slot->failure();
+    const auto failure = pass.slot->failure();
     core::fail(failure ? failure->fault() : Fault::unavailable, "no ", to_string(backend_),
                " kernel for ", to_string(pass.problem), ": ", generic_reason(pass));
   }
@@ -117,7 +121,7 @@ Backend Routine::tier() const {
 std::string Routine::generic_reason(const Pass &pass) const {
   if (!pass.slot)
     return "the generic back end was asked for";
-  if (const core::Error *failure = pass.slot->failure())
+  if (const auto failure = pass.slot->failure())
     return failure->what();
   if (pass.code())
     return "";

@@ -29,7 +29,7 @@ public:
   void request_kernels() const;
   /// Waits for them, and throws likewise.
   void wait() const;
-  /// Offers the queue any that it once had no room for, or lost in a fork.
+  /// Offers the queue any that it once had no room for, lost in a fork, or may try again.
   void renew_requests() const;
 
   const std::vector<Pass> &passes() const { return passes_; }

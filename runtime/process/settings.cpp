@@ -1,6 +1,7 @@
 #include "runtime/process/settings.h"
 
 #include "runtime/core/scanner.h"
+#include "runtime/os/cpus.h"
 #include "runtime/os/host.h"
 #include "runtime/process/report.h"
 #include "runtime/process/sync.h"
@@ -75,7 +76,9 @@ Number in_range(Number number, Number lowest, Number highest) {
 }
 
 int64_t parse_bytes(std::string_view text) {
-  return parse_all(text, "the suffixes are K, M, G and T, as in 64M", &core::Scanner::bytes);
+  const int64_t bytes = parse_all(text, "give a whole number, and K, M, G or T if any, as in 64M",
+                                  &core::Scanner::bytes);
+  return in_range<int64_t>(bytes, 0, INT64_MAX);
 }
 
 int parse_threads(std::string_view text) {
@@ -140,9 +143,7 @@ constexpr std::array<Setting, 8> table{{
      [](Settings &s, std::string_view text) { s.worker = parse_path(text); },
      [](const Settings &s) { return s.worker.string(); }},
     {"worker_timeout", [] { return std::string("20"); },
-     [](Settings &s, std::string_view text) {
-       s.worker_timeout_seconds = parse_seconds(text);
-     },
+     [](Settings &s, std::string_view text) { s.worker_timeout_seconds = parse_seconds(text); },
      [](const Settings &s) { return core::concat(s.worker_timeout_seconds); }},
     {"perf_map", [] { return std::string("0"); },
      [](Settings &s, std::string_view text) { s.perf_map = parse_switch(text); },
@@ -178,6 +179,7 @@ struct Current {
 
   StateMutex mutex;
   std::shared_ptr<const Settings> settings;
+  std::atomic<uint64_t> version = 0;
   std::atomic<int> thread_count = 0; ///< 0 until it is worked out.
 };
 Current &current = *new Current;
@@ -192,6 +194,7 @@ bool replace(const std::shared_ptr<const Settings> &before, const Settings &afte
   if (current.settings != before)
     return false;
   current.settings = std::move(shared);
+  ++current.version;
   current.thread_count = 0;
   return true;
 }
@@ -208,6 +211,8 @@ std::shared_ptr<const Settings> settings() {
     replace(nullptr, defaults);
   }
 }
+
+uint64_t settings_version() { return current.version; }
 
 void set_setting(std::string_view name, std::optional<std::string_view> value) {
   const Setting &setting = find_setting(name);

@@ -23,6 +23,8 @@ struct Settings {
 
 /// The settings as they are now. The first use reads the environment.
 std::shared_ptr<const Settings> settings();
+/// Rises with each change. It takes no lock.
+uint64_t settings_version();
 
 /// No `value` restores the default, which the environment may give.
 void set_setting(std::string_view name, std::optional<std::string_view> value);

@@ -1,6 +1,5 @@
 #include "runtime/process/sync.h"
 
-#include <csignal>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -10,22 +9,6 @@ namespace reaxis::runtime {
 namespace {
 
 constinit StateMutex *first_state_mutex = nullptr;
-
-struct ThreadStart {
-  const char *name;
-  void (*body)();
-};
-
-void *run_thread(void *argument) {
-  const auto [name, body] = *static_cast<ThreadStart *>(argument);
-  delete static_cast<ThreadStart *>(argument);
-  pthread_setname_np(pthread_self(), name);
-  // The thread that started this one may be pinned to a single CPU.
-  if (cpu_set_t cpus; sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0)
-    sched_setaffinity(0, sizeof cpus, &cpus);
-  body();
-  return nullptr;
-}
 
 } // namespace
 
@@ -65,25 +48,5 @@ void TurnLock::unlock() {
 }
 
 void on_fork_in_child(void (*reset)()) { pthread_atfork(nullptr, nullptr, reset); }
-
-bool start_thread(const char *name, void (*body)()) {
-  auto *start = new (std::nothrow) ThreadStart{name, body};
-  if (!start)
-    return false;
-  sigset_t asynchronous, previous;
-  sigfillset(&asynchronous);
-  // A fault still has to reach the host's crash handler.
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE})
-    sigdelset(&asynchronous, fault);
-  pthread_sigmask(SIG_SETMASK, &asynchronous, &previous);
-  pthread_t thread;
-  const bool started = pthread_create(&thread, nullptr, run_thread, start) == 0;
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  if (started)
-    pthread_detach(thread);
-  else
-    delete start;
-  return started;
-}
 
 } // namespace reaxis::runtime

@@ -1,4 +1,4 @@
-// Locks and threads that stay usable in the child of a fork.
+// Locks that stay usable in the child of a fork.
 //
 // The runtime's global state is allocated when the library loads and is never destroyed, so neither
 // a fork nor an exit can catch it half built.
@@ -44,9 +44,5 @@ private:
 
 /// Has `reset` called in the child of every fork. It runs alone, and must take no StateMutex.
 void on_fork_in_child(void (*reset)());
-
-/// Starts a detached thread that receives none of the host's signals, and may use every CPU that
-/// the process may. Returns false if the system has no thread to give.
-bool start_thread(const char *name, void (*body)());
 
 } // namespace reaxis::runtime

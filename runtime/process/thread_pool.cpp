@@ -4,6 +4,7 @@
 #include "runtime/process/thread_pool.h"
 
 #include "runtime/process/sync.h"
+#include "runtime/process/threads.h"
 
 #include <algorithm>
 #include <array>

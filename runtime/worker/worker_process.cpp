@@ -7,7 +7,7 @@
 #include <array>
 #include <csignal>
 #include <fcntl.h>
-#include <spawn.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -20,56 +20,20 @@ using core::Fault;
 
 /// Keeps clear of the three numbers that the worker's own descriptors are copied to, which are free
 /// in a host that has closed them.
-os::Descriptor above_standard_streams(os::Descriptor descriptor) {
-  if (!descriptor || descriptor.get() > STDERR_FILENO)
-    return descriptor;
-  return os::Descriptor(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+os::KeptDescriptor above_standard_streams(int descriptor) {
+  if (descriptor < 0 || descriptor > STDERR_FILENO)
+    return os::KeptDescriptor(descriptor);
+  const os::Descriptor low(descriptor);
+  return os::KeptDescriptor(fcntl(low.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 }
 
-/// The worker starts with default signal handling, and in a process group of its own so that an
-/// interrupt which the host survives does not end it.
-int spawn_process(pid_t &pid, const std::string &program, int socket, int output) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
-    if (output >= 0)
-      posix_spawn_file_actions_adddup2(&actions, output, stream);
-    else
-      posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-
-  const std::array<char *, 2> arguments{const_cast<char *>(program.c_str()), nullptr};
-  const int error =
-      posix_spawn(&pid, program.c_str(), &actions, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
+/// Whether the far end of `socket` is closed, or is so within `wait_milliseconds`.
+bool is_hung_up(const os::KeptDescriptor &socket, int wait_milliseconds) {
+  pollfd end{socket.get(), POLLRDHUP, 0};
+  return end.fd < 0 || poll(&end, 1, wait_milliseconds) > 0;
 }
 
-std::optional<int> kill_and_reap(pid_t pid) {
-  // If the host has reaped it, the number may be another process's by now.
-  int status = 0;
-  pid_t reaped = waitpid(pid, &status, WNOHANG);
-  if (reaped == 0) {
-    kill(pid, SIGKILL);
-    do
-      reaped = waitpid(pid, &status, 0);
-    while (reaped < 0 && errno == EINTR);
-  }
-  return reaped == pid ? std::optional(status) : std::nullopt;
-}
-
-std::string first_output(const os::Descriptor &output) {
+std::string first_output(const os::KeptDescriptor &output) {
   std::string text(1000, '\0');
   text.resize(std::max<ssize_t>(pread(output.get(), text.data(), text.size(), 0), 0));
   text.resize(text.find_last_not_of('\n') + 1);
@@ -78,7 +42,7 @@ std::string first_output(const os::Descriptor &output) {
 
 } // namespace
 
-/// The live workers. The mutex also guards each one's `pid_`.
+/// The live workers. The mutex also guards each one's `group_`.
 struct Workers {
   Workers() { on_fork_in_child(disown); }
 
@@ -98,9 +62,9 @@ Workers &workers = *new Workers;
 
 void Workers::disown() {
   for (WorkerProcess *worker : workers.live) {
-    worker->pid_ = 0;
-    worker->socket_ = os::Descriptor();
-    worker->output_ = os::Descriptor();
+    worker->group_ = {};
+    worker->socket_ = os::KeptDescriptor();
+    worker->output_ = os::KeptDescriptor();
   }
   workers.live.clear();
 }
@@ -110,8 +74,7 @@ void Workers::stop_at_exit() {
   const std::lock_guard lock(workers.mutex);
   workers.exiting = true;
   for (WorkerProcess *worker : workers.live)
-    if (const pid_t pid = std::exchange(worker->pid_, 0))
-      kill_and_reap(pid);
+    worker->end_processes();
 }
 
 WorkerProcess::WorkerProcess(const Settings &settings) : program_(settings.worker) {
@@ -121,6 +84,8 @@ WorkerProcess::WorkerProcess(const Settings &settings) : program_(settings.worke
     const auto *hello = std::get_if<Hello>(&greeting);
     if (!hello || hello->build_id != compiler_build_id())
       abandon("is from another build of Reaxis than this library");
+    const std::lock_guard lock(workers.mutex);
+    group_.reap_leader();
   } catch (...) {
     stop();
     throw;
@@ -140,15 +105,13 @@ void WorkerProcess::spawn() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     os::fail_with_errno(failure);
-  socket_ = above_standard_streams(os::Descriptor(ends[0]));
-  const os::Descriptor far_end = above_standard_streams(os::Descriptor(ends[1]));
+  socket_ = above_standard_streams(ends[0]);
+  const os::KeptDescriptor far_end = above_standard_streams(ends[1]);
   if (!socket_ || !far_end)
     os::fail_with_errno(failure, EMFILE);
-  output_ = above_standard_streams(os::Descriptor(memfd_create("reaxis-worker", MFD_CLOEXEC)));
-  pid_t pid = 0;
-  if (const int error = spawn_process(pid, program_, far_end.get(), output_.get()))
+  output_ = above_standard_streams(memfd_create("reaxis-worker", MFD_CLOEXEC));
+  if (const int error = group_.start(program_, far_end.get(), output_.get()))
     os::fail_with_errno(failure, error);
-  pid_ = pid;
   ++counters.workers_started;
 }
 
@@ -190,20 +153,25 @@ void WorkerProcess::abandon(const std::string &what_happened) {
   std::string how;
   if (status && WIFSIGNALED(*status) && WTERMSIG(*status) != SIGKILL)
     how = core::concat(" on signal ", WTERMSIG(*status));
-  else if (status && WIFEXITED(*status))
+  else if (status && WIFEXITED(*status) && WEXITSTATUS(*status) != 0)
     how = core::concat(" with status ", WEXITSTATUS(*status));
   core::fail(Fault::unavailable, "the worker ", program_.string(), " ", what_happened, how,
              output.empty() ? "" : ": ", output);
 }
 
+std::optional<int> WorkerProcess::end_processes() {
+  // An open socket shows that the group lives, and so that its number is still its own.
+  if (!is_hung_up(socket_, 0) && group_.kill())
+    is_hung_up(socket_, 1000);
+  return std::exchange(group_, {}).reap();
+}
+
 std::optional<int> WorkerProcess::stop() {
   const std::lock_guard lock(workers.mutex);
-  const pid_t pid = std::exchange(pid_, 0);
-  // Reaped before its socket closes, on which it would exit by itself and hide how it fared.
-  const std::optional<int> status = pid ? kill_and_reap(pid) : std::nullopt;
+  const std::optional<int> status = end_processes();
   std::erase(workers.live, this);
-  socket_ = os::Descriptor();
-  output_ = os::Descriptor();
+  socket_ = os::KeptDescriptor();
+  output_ = os::KeptDescriptor();
   return status;
 }
 

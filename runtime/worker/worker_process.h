@@ -2,9 +2,9 @@
 
 #include "runtime/format/protocol.h"
 #include "runtime/process/settings.h"
+#include "runtime/worker/process_group.h"
 
 #include <functional>
-#include <sys/types.h>
 
 namespace reaxis::runtime {
 
@@ -23,7 +23,8 @@ public:
                       const std::function<void(const Progress &)> &on_progress = {});
 
   const std::filesystem::path &program() const { return program_; }
-  /// False once it is known to be lost, and in the child of a fork.
+  /// False once it is known to be lost, if the host has closed its socket, and in the child of a
+  /// fork.
   bool is_running() const { return bool(socket_); }
   bool timed_out() const { return timed_out_; }
 
@@ -34,13 +35,14 @@ private:
   Message receive(double timeout_seconds);
   /// Stops the worker, and throws an error that tells how it ended.
   [[noreturn]] void abandon(const std::string &what_happened);
-  /// Returns its wait status, unless the host has collected that.
+  /// Both return the wait status of a program that failed before it left the host.
+  std::optional<int> end_processes();
   std::optional<int> stop();
 
   std::filesystem::path program_;
-  pid_t pid_ = 0;
-  os::Descriptor socket_;
-  os::Descriptor output_; ///< What it prints, which is kept from the host's terminal.
+  ProcessGroup group_;
+  os::KeptDescriptor socket_;
+  os::KeptDescriptor output_; ///< What it prints, which is kept from the host's terminal.
   bool timed_out_ = false;
 };
 

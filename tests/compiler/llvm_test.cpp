@@ -40,7 +40,7 @@ Image build(std::string_view text, Isa isa = host_baseline,
             Optimisation level = Optimisation::light) {
   const OwnedModule module = parse_module(text);
   optimise(*module, {isa}, level);
-  return link_image(emit_object(*module, {isa}), "entry");
+  return link_image(emit_object(*module, {isa}).bytes, "entry");
 }
 
 int call(const Image &image, int64_t argument) {

@@ -6,7 +6,7 @@ target_compile_definitions(reaxis_tier_test PRIVATE
   $<$<TARGET_EXISTS:reaxis_halide>:REAXIS_TEST_HALIDE>)
 
 reaxis_add_test(differential_test
-  SOURCES arithmetic_test.cpp movement_test.cpp refusal_test.cpp
+  SOURCES arithmetic_test.cpp float_mode_test.cpp movement_test.cpp refusal_test.cpp
   LIBRARIES reaxis_tier_test)
 
 reaxis_add_test(huge_test SOURCES huge_test.cpp LIBRARIES reaxis_tier_test)

@@ -3,7 +3,7 @@ target_link_libraries(reaxis_runtime_fixture PUBLIC reaxis reaxis_test_support G
 target_compile_options(reaxis_runtime_fixture PRIVATE -O0)
 
 reaxis_add_test(runtime_api_test
-  SOURCES plan_test.cpp request_test.cpp threads_test.cpp
+  SOURCES plan_test.cpp request_test.cpp settings_test.cpp threads_test.cpp
   LIBRARIES reaxis_runtime_fixture reaxis_os)
 
 if(REAXIS_BUILD_COMPILER OR REAXIS_TEST_WORKER)
@@ -17,7 +17,8 @@ if(REAXIS_BUILD_COMPILER OR REAXIS_TEST_WORKER)
 
   find_library(REAXIS_OTHER_LLVM NAMES LLVM-14 LLVM-15 LLVM-16 LLVM-19 LLVM-22 LLVM)
   reaxis_add_test(runtime_jit_test
-    SOURCES cache_test.cpp modes_test.cpp process_test.cpp schedule_test.cpp worker_test.cpp
+    SOURCES cache_test.cpp modes_test.cpp process_test.cpp schedule_test.cpp stack_test.cpp
+            worker_test.cpp
     LIBRARIES reaxis_runtime_fixture reaxis_format)
   target_compile_definitions(runtime_jit_test PRIVATE
     FAKE_WORKER="$<TARGET_FILE:fake_worker>" HOST="$<TARGET_FILE:test_host>"

@@ -169,7 +169,7 @@ TEST_F(Caches, TensOfThousandsOfShapesLevelOff) {
   EXPECT_LE(stats().memory_bytes, 256 << 10);
   EXPECT_LE(counted(&Stats::compiles), 8);
   EXPECT_EQ(measure::descriptor_count(), descriptors);
-  EXPECT_EQ(measure::child_processes().size(), 1);
+  EXPECT_EQ(measure::worker_processes().size(), 1);
 }
 
 TEST_F(Caches, AKeyCompilesOnceHoweverManyThreadsWantIt) {

@@ -108,6 +108,10 @@ std::string shell_word(const std::string &text) {
   return word + "'";
 }
 
+bool has_ended(pid_t process) {
+  return read_file("/proc/" + std::to_string(process) + "/cmdline").empty();
+}
+
 bool eventually(const std::function<bool()> &condition) {
   for (int attempt = 0; attempt < 12'000 && !condition(); ++attempt)
     std::this_thread::sleep_for(std::chrono::milliseconds(5));

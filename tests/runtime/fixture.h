@@ -60,6 +60,8 @@ std::string read_file(const std::filesystem::path &path);
 void write_file(const std::filesystem::path &path, const std::string &contents);
 /// As one word of a shell command.
 std::string shell_word(const std::string &text);
+/// Whether a process is gone, or waits only to be reaped, which for an orphan is up to the system.
+bool has_ended(pid_t process);
 /// Whether `condition` comes to hold within a time that only a hang exceeds.
 bool eventually(const std::function<bool()> &condition);
 

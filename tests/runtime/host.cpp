@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <thread>
@@ -116,6 +117,76 @@ void load_llvm() {
   require(llvm && dlsym(RTLD_DEFAULT, "LLVMContextCreate"), "LLVM is loaded globally");
 }
 
+/// Returns once some calls have been made.
+void call_for_ever() {
+  static std::atomic<int> calls;
+  for (const Mode mode : {Mode::block, Mode::background})
+    std::thread([mode] {
+      for (int64_t size = 600;; ++size, ++calls) {
+        Options own = options;
+        own.mode = mode;
+        check_transposes(Plan(Request(REAXIS_U32, {size + 1, size}).transpose(), own), size);
+      }
+    }).detach();
+  while (calls < 3)
+    std::this_thread::yield();
+}
+
+void compile_while_cancelled() {
+  static reaxis_plan *plan;
+  std::thread([] {
+    reaxis_request *request = nullptr;
+    pthread_cancel(pthread_self());
+    reaxis_request_parse("u8[5,7] transpose()", nullptr, &request);
+    reaxis_plan_create(request, nullptr, &plan);
+    reaxis_request_destroy(request);
+    pthread_testcancel();
+    std::abort();
+  }).join();
+  std::cout << (reaxis_plan_tier(plan) == REAXIS_BACKEND_MLIR ? "compiled\n" : "generic\n");
+}
+
+void print_children() {
+  const pid_t found = waitpid(-1, nullptr, WNOHANG);
+  std::cout << (found < 0 ? "no" : found == 0 ? "living" : "dead") << " children\n";
+}
+
+std::array<int, 8> own_sockets;
+
+/// Closes all but the standard streams, as a daemon does, and opens sockets under those numbers.
+void reuse_descriptors() {
+  closefrom(STDERR_FILENO + 1);
+  for (size_t index = 0; index < own_sockets.size(); index += 2)
+    require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, &own_sockets[index]) == 0,
+            "sockets");
+}
+
+void check_descriptors() {
+  char byte = 0;
+  for (const int socket : own_sockets)
+    require(read(socket, &byte, 1) < 0 && errno == EAGAIN, "a socket is open and has had nothing");
+  for (size_t index = 0; index < own_sockets.size(); ++index)
+    require(write(own_sockets[index], &byte, 1) == 1 && read(own_sockets[index ^ 1], &byte, 1) == 1,
+            "a socket still leads to its pair");
+  std::cout << "intact\n";
+}
+
+void check_descriptors_in_child() {
+  if (const pid_t child = fork())
+    waitpid(child, nullptr, 0);
+  else
+    check_descriptors();
+}
+
+void print_widest_thread() {
+  int widest = 0;
+  for (const auto &thread : std::filesystem::directory_iterator("/proc/self/task"))
+    if (cpu_set_t cpus;
+        sched_getaffinity(std::stoi(thread.path().filename()), sizeof cpus, &cpus) == 0)
+      widest = std::max(widest, CPU_COUNT(&cpus));
+  std::cout << "CPUs " << widest << '\n';
+}
+
 void print_new_threads() {
   static const int64_t at_first = measure::thread_count();
   std::cout << "new threads " << measure::thread_count() - at_first << '\n';
@@ -127,7 +198,7 @@ const std::map<std::string, void (*)()> commands{
     {"three-threads", [] { options.threads = 3; }},
     {"threads", print_new_threads},
     {"workers", [] { std::cout << "workers " << stats().workers_started << '\n'; }},
-    {"worker-pid", [] { std::cout << measure::child_processes().at(0) << '\n'; }},
+    {"worker-pid", [] { std::cout << measure::worker_processes().at(0) << '\n'; }},
     {"await-compile", [] { await_file(std::getenv("COMPILING")); }},
     {"no-exec", [] { restrict_call(SYS_mprotect, PROT_EXEC, SECCOMP_RET_ERRNO | EACCES); }},
     {"die-before-renaming", die_before_renaming},
@@ -136,6 +207,17 @@ const std::map<std::string, void (*)()> commands{
     {"pin", pin_to_one_cpu},
     {"limit-files", limit_file_sizes},
     {"llvm", load_llvm},
+    {"openmp", [] { require(dlopen("libgomp.so.1", RTLD_NOW), "GCC's OpenMP is installed"); }},
+    {"idle-thread", [] { std::thread(pause).detach(); }},
+    {"widest-thread", print_widest_thread},
+    {"call-for-ever", call_for_ever},
+    {"cancelled-compile", compile_while_cancelled},
+    {"children", print_children},
+    {"adopt-orphans", [] { prctl(PR_SET_CHILD_SUBREAPER, 1); }},
+    {"kill-worker", [] { kill(measure::worker_processes().at(0), SIGKILL); }},
+    {"reuse-descriptors", reuse_descriptors},
+    {"check-descriptors", check_descriptors},
+    {"check-descriptors-in-child", check_descriptors_in_child},
     {"ignore-children", [] { signal(SIGCHLD, SIG_IGN); }},
     {"close-stdin", [] { close(STDIN_FILENO); }},
 };

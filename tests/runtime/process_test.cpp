@@ -1,5 +1,6 @@
 // Separate processes on real files. Each command line runs host.cpp.
 
+#include "runtime/os/cpus.h"
 #include "tests/runtime/fixture.h"
 
 #include <sys/wait.h>
@@ -28,16 +29,21 @@ protected:
   }
   std::string host(const std::string &arguments) { return shell("\"$HOST\" " + arguments); }
 
-  /// Runs a host up to the middle of a compile and then `ending`, and returns its worker's folder
-  /// in /proc.
-  fs::path end_during_compile(const std::string &ending, const std::string &status) {
+  /// How many threads a host starts for `arguments`, when `prefix` precedes its command.
+  int new_threads(const std::string &arguments, const std::string &prefix = {}) {
+    const std::string output = shell(prefix + " \"$HOST\" threads " + arguments + " threads");
+    return std::stoi(output.substr(output.rfind(' ')));
+  }
+
+  /// Runs a host up to the middle of a compile and then `ending`, and returns its worker.
+  pid_t end_during_compile(const std::string &ending, const std::string &status) {
     use_worker_script("exec " + shell_word(FAKE_WORKER) + " hang compiling");
     const std::string output =
         shell("exec 2> errors; COMPILING=compiling \"$HOST\" background 7 await-compile "
               "worker-pid " +
               ending);
     EXPECT_THAT(output, EndsWith("\n" + status));
-    return "/proc/" + std::to_string(std::stoi(output.substr(output.find('\n'))));
+    return std::stoi(output.substr(output.find('\n')));
   }
 };
 
@@ -130,13 +136,37 @@ TEST_F(Processes, ForkWithThreadsAndTheWorkerRunning) {
 }
 
 TEST_F(Processes, ExitDuringACompileLeavesNoProcess) {
-  EXPECT_FALSE(fs::exists(end_during_compile("", "")));
+  EXPECT_TRUE(has_ended(end_during_compile("", "")));
 }
 
 TEST_F(Processes, TheWorkerDoesNotOutliveAKilledHost) {
-  const fs::path worker = end_during_compile("die; exit 9", "status 9");
-  // Reaping the orphan is up to the system.
-  EXPECT_TRUE(eventually([&] { return read_file(worker / "cmdline").empty(); }));
+  const pid_t worker = end_during_compile("die; exit 9", "status 9");
+  EXPECT_TRUE(eventually([&] { return has_ended(worker); }));
+}
+
+TEST_F(Processes, ExitWhileOtherThreadsAreInCalls) {
+  EXPECT_EQ(shell("export ASAN_OPTIONS=detect_leaks=0; for i in 1 2 3 4 5; do \"$HOST\" "
+                  "three-threads call-for-ever > out || exit; done"),
+            "");
+}
+
+TEST_F(Processes, AThreadCancelledInACallEndsAfterIt) {
+  EXPECT_EQ(host("cancelled-compile"), "compiled\n");
+}
+
+TEST_F(Processes, AHostThatWaitsForAllItsChildrenMeetsNoWorker) {
+  EXPECT_EQ(host("7 children 8 children workers"),
+            "compiled\nno children\ncompiled\nno children\nworkers 1\n");
+}
+
+TEST_F(Processes, AHostThatAdoptsOrphansIsLeftNoDeadWorker) {
+  EXPECT_EQ(host("adopt-orphans 7 kill-worker 8 children"),
+            "compiled\ncompiled\nliving children\n");
+}
+
+TEST_F(Processes, DescriptorsThatTheHostClosedAndReusedStayItsOwn) {
+  EXPECT_EQ(host("7 reuse-descriptors 8 check-descriptors"), "compiled\ncompiled\nintact\n");
+  EXPECT_EQ(host("9 reuse-descriptors check-descriptors-in-child"), "compiled\nintact\n");
 }
 
 TEST_F(Processes, AHostThatHasLoadedAnotherLlvm) {
@@ -150,13 +180,24 @@ TEST_F(Processes, AHostThatIgnoresItsChildrenAndHasClosedItsInput) {
 }
 
 TEST_F(Processes, ThePoolStartsOnlyForLargeWorkAndRespectsAffinity) {
-  const auto new_threads = [&](const std::string &arguments) {
-    const std::string output = host("threads " + arguments + " threads");
-    return std::stoi(output.substr(output.rfind(' ')));
-  };
   EXPECT_EQ(new_threads("three-threads 3 3 3 100"), 0);
   EXPECT_EQ(new_threads("pin 600"), 0);
   EXPECT_GE(new_threads("three-threads 600"), 2);
+}
+
+TEST_F(Processes, APinnedMainThreadDoesNotPinThePool) {
+  const int helpers = new_threads("600");
+  EXPECT_EQ(helpers > 0, os::usable_cpu_count() > 1);
+  EXPECT_EQ(new_threads("idle-thread pin 600"), new_threads("idle-thread 600"));
+  for (const char *binding : {"OMP_PROC_BIND=true", "OMP_PLACES=threads"}) {
+    EXPECT_EQ(new_threads("openmp 600", binding), helpers);
+    EXPECT_EQ(new_threads("pin openmp 600", binding), 0);
+    // A new thread moves to its CPUs a moment after it starts.
+    EXPECT_TRUE(helpers == 0 || eventually([&] {
+                  return shell(binding + std::string(" \"$HOST\" openmp 600 600 600 widest-thread"))
+                      .ends_with(host("widest-thread"));
+                }));
+  }
 }
 
 } // namespace

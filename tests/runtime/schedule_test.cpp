@@ -17,10 +17,9 @@ protected:
   }
 
   /// Leaves a record as a search would that found `schedule`.
-  void write_record(const std::string &schedule) {
+  void write_record(const std::string &schedule, core::Backend backend = core::Backend::mlir) {
     const core::KernelSpec spec{core::parse_problem(Plan(c.text()).stages().front().problem),
-                                core::parse_target(setting("target")), core::Backend::mlir,
-                                schedule};
+                                core::parse_target(setting("target")), backend, schedule};
     write_file(cache / runtime::tuning_file_name(spec.problem, spec.target, spec.backend),
                runtime::encode_tuning_record(spec));
     std::filesystem::permissions(cache_files(".tuning").at(0), std::filesystem::perms::owner_all);
@@ -95,6 +94,18 @@ TEST_F(Schedules, AStaleOrUnreadableRecordFallsBackToThePlanner) {
   write_file(cache_files(".tuning").at(0), "reaxis tuning record 99\n");
   EXPECT_EQ(planned(on_mlir), planners);
   EXPECT_THAT(logged(), HasSubstr("does not start with"));
+}
+
+TEST_F(Schedules, ARecordOfABackEndThatIsMissingGivesWayToTheDefault) {
+  const std::string planners = planned();
+  write_record("tile(4,4)", core::Backend::halide);
+  use_worker_script("exec " + shell_word(FAKE_WORKER) + " lacks-back-end");
+  for (const Mode mode : {Mode::block, Mode::cache_only}) {
+    EXPECT_EQ(planned({.mode = mode}), planners);
+    EXPECT_EQ(Plan(c.text(), {.mode = mode}).tier(), Backend::mlir);
+  }
+  EXPECT_THAT([&] { planned({.backend = Backend::halide}); },
+              Fails(REAXIS_ERROR_UNAVAILABLE, "not installed"));
 }
 
 TEST_F(Schedules, ARecordThatTheCompilerRefusesFallsBackToo) {

@@ -1,6 +1,6 @@
 // The library's threads, the host's threads, and plans shared among threads.
 
-#include "runtime/os/host.h"
+#include "runtime/os/cpus.h"
 #include "tests/runtime/fixture.h"
 
 #include <thread>

@@ -4,6 +4,7 @@
 #include "tests/runtime/fixture.h"
 
 #include <csignal>
+#include <sys/wait.h>
 
 namespace reaxis::test {
 namespace {
@@ -58,15 +59,15 @@ TEST_F(Worker, SpeaksNonsense) {
 
 TEST_F(Worker, CrashesAndItsLastWordsAreKept) {
   use_fake("crash");
-  expect_failure("LLVM ERROR: cannot select");
-  EXPECT_THAT(measure::child_processes(), testing::IsEmpty());
+  expect_failure("LLVM ERROR: cannot select\nTerminated");
+  EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
 }
 
 TEST_F(Worker, Hangs) {
   set_setting("worker_timeout", "0.2");
-  use_fake("hang");
+  use_fake("hang " + shell_word(folder / "compiling"));
   expect_failure("did not answer within 0.2 s");
-  EXPECT_THAT(measure::child_processes(), testing::IsEmpty());
+  EXPECT_TRUE(has_ended(std::stoi(read_file(folder / "compiling"))));
 }
 
 TEST_F(Worker, ItsErrorsKeepTheirFaultAndAreRemembered) {
@@ -82,17 +83,51 @@ TEST_F(Worker, KilledInTheMiddleOfACompile) {
   use_fake("hang " + shell_word(folder / "compiling"));
   const Plan plan(c.text(), {.mode = Mode::background});
   ASSERT_TRUE(eventually([&] { return exists(folder / "compiling"); }));
-  kill(measure::child_processes().at(0), SIGKILL);
+  kill(measure::worker_processes().at(0), SIGKILL);
   plan.wait();
   expect_right(c, plan);
   EXPECT_THAT(plan.stages().front().reason, HasSubstr("has ended"));
 }
 
+TEST_F(Worker, AFailureLapsesWhenASettingChanges) {
+  const Options blocking{.mode = Mode::block};
+  set_setting("worker", folder / "absent");
+  const Plan before(c.text());
+  EXPECT_EQ(before.tier(), Backend::generic);
+  expect_right_one_shot(transposition(9), blocking);
+
+  set_setting("worker", std::nullopt);
+  EXPECT_EQ(Plan(c.text()).tier(), Backend::mlir);
+  EXPECT_EQ(before.tier(), Backend::mlir);
+  expect_right_one_shot(transposition(9), blocking);
+  EXPECT_EQ(counted(&Stats::one_shot_generic_calls), 1);
+}
+
+TEST_F(Worker, AFailureLapsesWithTimeButARefusalIsFinal) {
+  use_worker_script("cd " + shell_word(folder) + "; [ -e mended ] && exec \"$WORKER\"; exec " +
+                    shell_word(FAKE_WORKER) + " $(cat fault)");
+  write_file(folder / "fault", "refuse");
+  EXPECT_EQ(Plan(transposition(8).text()).tier(), Backend::generic);
+  write_file(folder / "fault", "crash");
+  kill(measure::worker_processes().at(0), SIGKILL);
+  EXPECT_EQ(Plan(c.text()).tier(), Backend::generic);
+  const Plan running(transposition(9).text(), {.mode = Mode::background});
+  wait();
+
+  write_file(folder / "mended", "");
+  EXPECT_TRUE(eventually([&] { return Plan(c.text()).tier() == Backend::mlir; }));
+  EXPECT_TRUE(eventually([&] {
+    expect_right(transposition(9), running);
+    return running.tier() == Backend::mlir;
+  }));
+  EXPECT_EQ(Plan(transposition(8).text()).tier(), Backend::generic);
+}
+
 TEST_F(Worker, KilledWhileIdleIsReplaced) {
   EXPECT_EQ(Plan(c.text()).tier(), Backend::mlir);
-  kill(measure::child_processes().at(0), SIGKILL);
+  kill(measure::worker_processes().at(0), SIGKILL);
   EXPECT_EQ(Plan(transposition(8).text()).tier(), Backend::mlir);
-  EXPECT_EQ(measure::child_processes().size(), 1);
+  EXPECT_EQ(measure::worker_processes().size(), 1);
 }
 
 } // namespace

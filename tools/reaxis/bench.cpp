@@ -1,7 +1,7 @@
 // reaxis bench: the speed of each case as a fraction of a copy's.
 
 #include "runtime/core/error.h"
-#include "runtime/os/host.h"
+#include "runtime/os/cpus.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
