@@ -137,10 +137,9 @@ class Float:
     def encode(self, number: Number) -> int:
         """Rounds to nearest even. Any NaN becomes the positive quiet one with no payload."""
         sign, magnitude = number.negative << self.width - 1, number.magnitude
-        if magnitude is NAN:
-            return self.infinity_bits | 1 << self.fraction_bits - 1
-        if magnitude is INFINITY:
-            return sign | self.infinity_bits
+        if isinstance(magnitude, NotFinite):
+            quiet_nan = self.infinity_bits | 1 << self.fraction_bits - 1
+            return quiet_nan if magnitude is NAN else sign | self.infinity_bits
         units = magnitude * _shifted(1, -self._least_exponent)
         binade = max(int(units).bit_length() - 1 - self.fraction_bits, 0)
         # A Fraction rounds a tie to even. A significand that carries lands in the next binade.

@@ -80,7 +80,8 @@ class Case(NamedTuple):
 
 
 def to_array(elements: list[Bits], name: str) -> Array:
-    return np.array(elements, f"u{ELEMENTS[name].part.width // 8}").view(DTYPES[name]).ravel()
+    parts = np.array(elements, f"u{ELEMENTS[name].part.width // 8}")
+    return np.frombuffer(parts.tobytes(), DTYPES[name])
 
 
 def to_bits(array: Array, name: str) -> list[Bits]:
