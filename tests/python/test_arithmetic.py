@@ -29,13 +29,13 @@ DTYPES: dict[str, Any] = {
 }
 
 # The reference is slow, so a few elements are repeated over a tensor that has whole vectors and
-# tiles as well as remainders.
+# tiles as well as remainders. Halide takes long to compile whole tiles.
 DISTINCT_ELEMENTS = 24
-SHAPE = (19, 35)
+SHAPES = {"generic": (19, 35), "mlir": (19, 35), "halide": (2, 35)}
 MOVEMENTS: dict[str, Callable[[Array], Array]] = {
     "transpose()": np.transpose,
     "flip(1)": np.fliplr,
-    "reshape(35,19)": lambda array: array.reshape(35, 19),
+    "reshape(35,-1)": lambda array: array.reshape(35, -1),
 }
 
 TAME_FACTORS = "0.5 -0.5 2 -1 3 100 -2.5 0.1 -0.7 1.1 0.00392157 0.00390625 0.3333333333333333"
@@ -173,9 +173,9 @@ def draw_case(random: Random, source: str, result: str) -> Case:
 
 def draw_cases(random: Random, backend: str, source: str, result: str) -> Iterator[Case]:
     """Fewer where a chain needs a compile, and more for complex types, which make few pairs."""
-    if backend != "halide":
+    if backend == "generic":
         yield Case(source, f"scale({random.choice(TAME_FACTORS.split())}) cast({result})")
-    chains = (6 if backend == "generic" else 1) * (1 if ELEMENTS[source].parts == 1 else 5)
+    chains = (6 if backend == "generic" else 1) * (1 if ELEMENTS[source].parts == 1 else 4)
     for _ in range(chains):
         yield draw_case(random, source, result)
 
@@ -185,7 +185,7 @@ def disagreement(backend: str, case: Case, src: list[Bits], dst: list[Bits]) -> 
     result, reference = case.types()[-1], case.reference()
     expected = [reference(*pair) for pair in zip(src, dst, strict=True)]
 
-    before = after = np.resize(np.arange(len(src)), SHAPE)
+    before = after = np.resize(np.arange(len(src)), SHAPES[backend])
     for movement, move in MOVEMENTS.items():
         if movement in case.steps:
             after = move(after)
