@@ -230,6 +230,13 @@ def _multiply(value: Value, by: Value, compute: Float) -> Value:
     return rounded(rounded(a * re) + -rounded(b * im)), rounded(rounded(a * im) + rounded(b * re))
 
 
+def _product(left: Value, right: Value) -> Value:
+    """Of two factors: part by part if either is real."""
+    if right[1].magnitude == 0:
+        return _multiply(left, right, F64)
+    return _multiply(right, left, F64)
+
+
 def _spell_out(element: Element, steps: Sequence[Step]) -> list[Step]:
     """The same arithmetic with no scale that waits, and without what is no step at all."""
     spelled: list[Step] = []
@@ -267,7 +274,7 @@ class Call:
             self._final = last.by
             self._steps.pop()
         if [part.rational() for part in alpha] != [1, 0]:
-            self._final = _multiply(self._final, alpha, F64) if self._final else alpha
+            self._final = _product(self._final, alpha) if self._final else alpha
 
     def __call__(self, src: Bits, dst: Bits = ()) -> Bits:
         if not (self._final or self._beta) and all(step == Conj() for step in self._steps):
