@@ -113,6 +113,7 @@ ExportedKernels export_kernels(const std::string &library_name,
   optimise(*cpu_check, {target.isa == core::Isa::aarch64 ? target.isa : core::Isa::x86_64});
   define_from(*module, "cpu.check", *cpu_check, "cpu_check");
 
+  prepare_for_linking(*module, target);
   return {emit_object(*module, target), write_header(library_name, entries, target)};
 }
 

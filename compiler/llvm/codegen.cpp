@@ -207,6 +207,33 @@ void optimise(llvm::Module &module, const core::Target &target, Optimisation lev
   passes.run(module, module_analyses);
 }
 
+void prepare_for_linking(llvm::Module &module, const core::Target &target) {
+  // The flags make the object's note. On AArch64 it is attributes that make the instructions, all
+  // of which a CPU without the feature passes over.
+  const bool is_aarch64 = target.isa == Isa::aarch64;
+  const auto set_flags = [&](std::initializer_list<const char *> names) {
+    for (const char *name : names)
+      module.setModuleFlag(llvm::Module::Min, name, uint32_t{1});
+  };
+  if (is_aarch64)
+    set_flags({"branch-target-enforcement", "sign-return-address", "guarded-control-stack"});
+  else
+    set_flags({"cf-protection-branch", "cf-protection-return"});
+
+  for (llvm::Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    // Profilers and crash handlers unwind from any instruction.
+    function.setUWTableKind(llvm::UWTableKind::Async);
+    if (is_aarch64) {
+      function.addFnAttr("branch-target-enforcement");
+      function.addFnAttr("sign-return-address", "non-leaf");
+      function.addFnAttr("sign-return-address-key", "a_key");
+      function.addFnAttr("guarded-control-stack");
+    }
+  }
+}
+
 std::vector<std::byte> emit_object(llvm::Module &module, const core::Target &target) {
   const llvm::SmallString<0> object = emit(module, target.isa, llvm::CodeGenFileType::ObjectFile);
   const auto *bytes = reinterpret_cast<const std::byte *>(object.data());

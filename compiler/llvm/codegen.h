@@ -29,6 +29,11 @@ enum class Optimisation {
 void optimise(llvm::Module &module, const core::Target &target,
               Optimisation level = Optimisation::light);
 
+/// Adds what an object needs to be linked into a program and leave it as it was: unwind tables, and
+/// the protection of branches and returns that a linker turns off if one object lacks it. Comes
+/// after `optimise`, and after the last function has been added.
+void prepare_for_linking(llvm::Module &module, const core::Target &target);
+
 /// A position-independent ELF object of a module that `optimise` has seen. Code generation rewrites
 /// the IR, so a module is emitted only once.
 std::vector<std::byte> emit_object(llvm::Module &module, const core::Target &target);
