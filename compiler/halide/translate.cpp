@@ -255,6 +255,10 @@ private:
 
   /// At the innermost loop whose steps take whole lines, so that none is asked for twice.
   void prefetch(Side side) {
+    // Halide finds lines along the first dimension. If it does not know that stride, it walks all
+    // that lies between two elements, and for bytes its lowering fails.
+    if (!buffer(side).dimensions.front().stride.constant)
+      return;
     Box box = schedule_.tile;
     auto at = outer_.begin();
     for (; at != outer_.end(); ++at) {

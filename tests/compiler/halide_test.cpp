@@ -145,6 +145,36 @@ TEST(Halide, ImportsNothingForALoopOfOneStore) {
   }
 }
 
+TEST(Halide, PlannedBroadcastsAndReversalsOfEveryWidth) {
+  Random random(10);
+  const auto planned = [](const Problem &problem, const core::Target &target) {
+    return compiler::halide::plan(problem, target).schedule;
+  };
+  for (const Type type : {"u8", "f16", "bytes3", "f32", "f64", "c128"})
+    for (const int64_t stride : {int64_t{0}, -type.bytes})
+      check_schedules(Backend::halide, Case(type, {700}).strided({stride}).dynamic({0}), random,
+                      planned);
+  check_schedules(Backend::halide, Case("u8", {700}).strided({0}).dynamic({0}).cast("f32"), random,
+                  planned);
+}
+
+// In each of these, a block is one element on some side, or has only a stride given at the call.
+TEST(Halide, PrefetchesOfBlocksWithNoKnownStride) {
+  Random random(11);
+  const Case transpose = Case("u8", {9, 21}).dynamic({0, 1}).permute({1, 0});
+  for (const core::Box &block : {core::Box{1, 1}, core::Box{8, 1}, core::Box{1, 8}}) {
+    const auto prefetching = [&](const Problem &problem, const core::Target &target) {
+      Schedule schedule = core::scalar_schedule(problem);
+      schedule.vector_bytes = target.vector_bytes();
+      schedule.panel = schedule.block = block;
+      schedule.prefetch_src = schedule.prefetch_dst = true;
+      return schedule;
+    };
+    check_schedules(Backend::halide, transpose, random, prefetching);
+    check_schedules(Backend::halide, Case(transpose).strided({0, -1}), random, prefetching);
+  }
+}
+
 TEST(Halide, DeclinesWithAReason) {
   const std::string transpose = "bytes4 [512:4:2048, 512:2048:4]";
   EXPECT_EQ(objection_to(spec_of(transpose, "vector(32) tile(8,16)")), "accepted");
