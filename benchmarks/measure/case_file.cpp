@@ -1,13 +1,11 @@
 #include "benchmarks/measure/case_file.h"
 
+#include "benchmarks/measure/input_file.h"
 #include "runtime/core/error.h"
 #include "runtime/core/lines.h"
 #include "runtime/core/scanner.h"
-#include "runtime/os/file.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <map>
 
 namespace reaxis::measure {
@@ -16,18 +14,21 @@ namespace {
 using core::fail;
 using core::Fault;
 
+constexpr size_t first_look_bytes = 64 << 10;
+constexpr size_t max_file_mebibytes = 32;
+
 Case parse_case(std::string_view line) {
   const std::string_view name = line.substr(0, line.find_first_of(" \t"));
   const std::string_view request =
       line.substr(std::min(line.find_first_not_of(" \t", name.size()), line.size()));
   if (request.empty() || name.find('[') != std::string_view::npos)
-    fail(Fault::input, "expected a name and then a request, as in 'small f32[2,3] transpose()'");
+    fail(Fault::input,
+         "expected a name and then a request, as in 'small f32[2,3] transpose()', found ",
+         core::quote(line));
   if (std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; }))
     fail(Fault::input, "the name ", core::quote(name), " holds a control character");
   return {std::string(name), core::parse_request(request)};
 }
-
-} // namespace
 
 std::vector<Case> parse_cases(std::string_view text, std::string_view file_name) {
   std::vector<Case> cases;
@@ -42,13 +43,20 @@ std::vector<Case> parse_cases(std::string_view text, std::string_view file_name)
       fail(error.fault(), file_name, ":", number, ": ", error.what());
     }
   }
-  if (cases.empty())
-    fail(Fault::input, file_name, ": the file holds no cases");
   return cases;
 }
 
+} // namespace
+
 std::vector<Case> read_case_file(const std::filesystem::path &path) {
-  return parse_cases(read_input_file(path), path.string());
+  InputFile file(path);
+  // Text of another kind, such as a table of numbers, is refused before the rest of it is read.
+  if (const std::string_view start = file.first(first_look_bytes); start.size() == first_look_bytes)
+    parse_cases(start.substr(0, start.find_last_of("\r\n") + 1), file.name());
+  std::vector<Case> cases = parse_cases(file.text("a case file", max_file_mebibytes), file.name());
+  if (cases.empty())
+    fail(Fault::input, file.name(), ": the file holds no cases");
+  return cases;
 }
 
 std::vector<Case> cases_from(const std::string &source) {
@@ -60,10 +68,7 @@ std::vector<Case> cases_from(const std::string &source) {
 }
 
 std::string read_input_file(const std::filesystem::path &path) {
-  std::optional<std::string> bytes = os::read_file(path, SIZE_MAX);
-  if (!bytes)
-    fail(Fault::input, "cannot read ", path.string(), ": ", std::strerror(errno));
-  return std::move(*bytes);
+  return std::string(InputFile(path).first(SIZE_MAX));
 }
 
 } // namespace reaxis::measure

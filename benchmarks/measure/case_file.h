@@ -13,8 +13,7 @@ struct Case {
   core::Request request;
 };
 
-/// Throws core::Error for the first bad line, which it names as `file_name:line`.
-std::vector<Case> parse_cases(std::string_view text, std::string_view file_name);
+/// Throws core::Error for the first bad line, which it names as `path:line`.
 std::vector<Case> read_case_file(const std::filesystem::path &path);
 /// The cases in the file that `source` names, or else the one request that it spells.
 std::vector<Case> cases_from(const std::string &source);

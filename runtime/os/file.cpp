@@ -2,39 +2,18 @@
 
 #include "runtime/core/error.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace reaxis::os {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool write_all(const Descriptor &file, std::initializer_list<std::string_view> pieces) {
-  for (std::string_view rest : pieces) {
-    while (!rest.empty()) {
-      const ssize_t written = write(file.get(), rest.data(), rest.size());
-      if (written < 0 && errno != EINTR)
-        return false;
-      rest.remove_prefix(std::max<ssize_t>(written, 0));
-    }
-  }
-  return true;
-}
-
-/// Writing past the limit on file sizes raises a signal that would end the process.
-bool exceeds_size_limit(std::initializer_list<std::string_view> pieces) {
-  rlim_t bytes = 0;
-  for (const std::string_view piece : pieces)
-    bytes += piece.size();
-  rlimit limit{};
-  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur;
-}
 
 /// The clock tells apart processes that share a folder and, in their own containers, a pid.
 std::string temporary_name() {
@@ -43,13 +22,8 @@ std::string temporary_name() {
                       std::chrono::system_clock::now().time_since_epoch().count());
 }
 
-fs::path follow_links(fs::path path) {
-  constexpr int max_links = 40;
-  std::error_code error;
-  for (int links = 0; links < max_links && fs::is_symlink(path, error); ++links)
-    path = path.parent_path() / fs::read_symlink(path, error);
-  return path;
-}
+/// Only through this folder can an ordinary user give a name to a file that has none.
+constexpr const char *descriptor_folder = "/proc/self/fd/";
 
 } // namespace
 
@@ -81,34 +55,62 @@ std::optional<std::string> read_file(const fs::path &path, size_t max_bytes) {
   return read_file(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), max_bytes);
 }
 
+bool write_all(const Descriptor &file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR)
+      return false;
+    bytes.remove_prefix(std::max<ssize_t>(written, 0));
+  }
+  return true;
+}
+
+bool exceeds_size_limit(size_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur;
+}
+
+DraftFile::DraftFile(fs::path path, unsigned permissions)
+    : path_(std::move(path)), temporary_(path_.parent_path() / temporary_name()) {
+  constexpr int flags = O_WRONLY | O_CLOEXEC;
+  if (access(descriptor_folder, X_OK) == 0)
+    file_ = Descriptor(open((path_.parent_path() / ".").c_str(), flags | O_TMPFILE, permissions));
+  if (!file_) {
+    file_ = Descriptor(open(temporary_.c_str(), flags | O_CREAT | O_EXCL, permissions));
+    has_name_ = bool(file_);
+  }
+}
+
+DraftFile::~DraftFile() {
+  if (has_name_)
+    unlink(temporary_.c_str());
+}
+
+bool DraftFile::put_in_place() {
+  // A link cannot replace a name, so even a file that has none goes by way of the temporary one.
+  const std::string open_file = core::concat(descriptor_folder, file_.get());
+  has_name_ = has_name_ || linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, temporary_.c_str(),
+                                  AT_SYMLINK_FOLLOW) == 0;
+  if (!has_name_ || rename(temporary_.c_str(), path_.c_str()) != 0)
+    return false;
+  has_name_ = false;
+  return true;
+}
+
 void write_file_atomically(const fs::path &path, std::initializer_list<std::string_view> pieces,
                            const WriteOptions &options) {
   const std::string failure = "cannot write " + path.string();
-  struct stat existing{};
-  const bool exists = stat(path.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) {
-    const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!stream || !write_all(stream, pieces))
-      fail_with_errno(failure);
-    return;
-  }
-  if (exceeds_size_limit(pieces))
+  size_t bytes = 0;
+  for (const std::string_view piece : pieces)
+    bytes += piece.size();
+  if (exceeds_size_limit(bytes))
     fail_with_errno(failure, EFBIG);
 
-  const fs::path final_path = follow_links(path);
-  const fs::path temporary = final_path.parent_path() / temporary_name();
-  const Descriptor file(
-      open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, options.permissions));
-  if (!file)
+  DraftFile draft(path, options.permissions);
+  const auto append = [&](std::string_view piece) { return write_all(draft.file(), piece); };
+  if (!draft.file() || !std::ranges::all_of(pieces, append) ||
+      (options.durable && fdatasync(draft.file().get()) != 0) || !draft.put_in_place())
     fail_with_errno(failure);
-  if (exists)
-    fchmod(file.get(), existing.st_mode & 0777);
-  if (!write_all(file, pieces) || (options.durable && fdatasync(file.get()) != 0) ||
-      rename(temporary.c_str(), final_path.c_str()) != 0) {
-    const int error = errno;
-    unlink(temporary.c_str());
-    fail_with_errno(failure, error);
-  }
 }
 
 } // namespace reaxis::os

@@ -35,16 +35,40 @@ private:
 std::optional<std::string> read_file(const Descriptor &file, size_t max_bytes);
 std::optional<std::string> read_file(const std::filesystem::path &path, size_t max_bytes);
 
+/// Returns false, with `errno` set, unless it wrote them all.
+bool write_all(const Descriptor &file, std::string_view bytes);
+
+/// Whether a file of this size would pass the process's limit, which raises a fatal signal.
+bool exceeds_size_limit(size_t bytes);
+
+/// How the name of a file that is not yet in its place starts.
+inline constexpr std::string_view temporary_prefix = ".reaxis-tmp-";
+
+/// A new file that is to take the place of `path`, and vanishes unless it does. Where the file
+/// system allows, it has no name until then, so that not even a killed process leaves it behind.
+class DraftFile {
+public:
+  /// `permissions` are before the umask. On failure `file()` is none, and `errno` is set.
+  DraftFile(std::filesystem::path path, unsigned permissions);
+  DraftFile(const DraftFile &) = delete;
+  ~DraftFile();
+
+  const Descriptor &file() const { return file_; }
+  /// Returns false, with `errno` set, if `path` is still what it was.
+  bool put_in_place();
+
+private:
+  std::filesystem::path path_, temporary_;
+  bool has_name_ = false;
+  Descriptor file_;
+};
+
 struct WriteOptions {
-  unsigned permissions = 0666; ///< Before the umask. A file that exists keeps its own.
+  unsigned permissions = 0666; ///< Before the umask.
   bool durable = true;         ///< Whether the contents must outlast a power cut.
 };
 
-/// How the name of a file that is still being written starts.
-inline constexpr std::string_view temporary_prefix = ".reaxis-tmp-";
-
-/// Writes `pieces` one after another, so that `path` holds either all of them or what it held
-/// before. A symbolic link is followed, and a device or a pipe is simply written to.
+/// Replaces whatever is named `path` with a file of `pieces`, one after another, or else leaves it.
 void write_file_atomically(const std::filesystem::path &path,
                            std::initializer_list<std::string_view> pieces,
                            const WriteOptions &options = {});

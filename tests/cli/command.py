@@ -1,11 +1,22 @@
+import io
 import json
 import os
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+def saved(array: NDArray[Any], version: tuple[int, int] | None = None) -> bytes:
+    file = io.BytesIO()
+    np.lib.format.write_array(file, array, version)
+    return file.getvalue()
+
+
+def with_header(header: str, data: bytes = b"") -> bytes:
+    return b"\x93NUMPY\x02\x00" + len(header).to_bytes(4, "little") + header.encode() + data
 
 
 class Command:
@@ -22,6 +33,22 @@ class Command:
             env=self.environment,
             capture_output=True,
             text=True,
+            check=False,
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    def shell(
+        self, line: str, status: int = 0, stdin: IO[bytes] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Runs a line of bash."""
+        result = subprocess.run(
+            ["bash", "-c", line],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=stdin or subprocess.DEVNULL,
+            capture_output=True,
+            timeout=300,
             check=False,
         )
         assert result.returncode == status, result.stderr

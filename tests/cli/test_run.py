@@ -1,6 +1,5 @@
 """`reaxis run`, against NumPy."""
 
-import io
 from collections.abc import Callable
 from typing import Any
 
@@ -8,20 +7,10 @@ import ml_dtypes
 import numpy as np
 import pytest
 from arrays import BACKENDS, Array, assert_same, random_bits
-from command import Command
+from command import Command, saved, with_header
 from numpy.typing import DTypeLike
 
 FILES = ("-i", "in.npy", "-o", "out.npy")
-
-
-def saved(array: Array, version: tuple[int, int] | None = None) -> bytes:
-    file = io.BytesIO()
-    np.lib.format.write_array(file, array, version)
-    return file.getvalue()
-
-
-def with_header(header: str, data: bytes = b"") -> bytes:
-    return b"\x93NUMPY\x02\x00" + len(header).to_bytes(4, "little") + header.encode() + data
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -132,7 +121,6 @@ HEADER = "{{'descr': {}, 'fortran_order': False, 'shape': {}}}"
         (b"", "truncated"),
         (GOOD[:40], "truncated"),
         (GOOD[:-1], "truncated"),
-        (GOOD + GOOD, "follow the array"),
         (b"1,2,3\n4,5,6\n", "not a .npy file"),
         (b"PK\x03\x04", ".npz"),
         (GOOD[:6] + b"\x04" + GOOD[7:], "version 4.0"),
@@ -141,7 +129,7 @@ HEADER = "{{'descr': {}, 'fortran_order': False, 'shape': {}}}"
         (with_header(" " * (2 << 20)), "1 MiB"),
         (with_header("[" * 100_000), "nests"),
         (with_header("{'descr': '<f4'}"), "fortran_order"),
-        (with_header(HEADER.format("'<q4'", "()")), "<q4"),
+        (with_header(HEADER.format("'<q4'", "()")), "'q4'"),
         (with_header(HEADER.format("'<f4'", "(-1,)")), "-1"),
         (with_header(HEADER.format("'<f4'", (1 << 40, 1 << 40))), "overflow"),
     ],

@@ -1,4 +1,4 @@
-add_library(reaxis_npy STATIC npy.cpp python_literal.cpp)
+add_library(reaxis_npy STATIC npy.cpp npy_dtype.cpp python_literal.cpp)
 target_link_libraries(reaxis_npy PUBLIC reaxis_core)
 
 add_executable(reaxis_cli
@@ -9,7 +9,11 @@ add_executable(reaxis_cli
   command.cpp
   contest.cpp
   explain.cpp
+  held_signals.cpp
+  ir_file.cpp
   main.cpp
+  npy_file.cpp
+  output_file.cpp
   replay.cpp
   report.cpp
   run.cpp

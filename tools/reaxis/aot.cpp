@@ -2,8 +2,8 @@
 
 #include "compiler/aot/export.h"
 #include "runtime/core/error.h"
-#include "runtime/os/file.h"
 #include "tools/reaxis/arguments.h"
+#include "tools/reaxis/output_file.h"
 #include "tools/reaxis/subcommands.h"
 #include "tools/reaxis/tuning_records.h"
 
@@ -65,19 +65,22 @@ compiler::ExportedKernels export_kernels(const AotArguments &arguments) {
 }
 
 void aot(const AotArguments &arguments) {
+  if (arguments.folder == "-")
+    core::fail(core::Fault::input, "--output names a folder for two files, so it cannot be "
+                                   "standard output; for a folder named '-', write './-'");
   const compiler::ExportedKernels exported = export_kernels(arguments);
 
   const std::filesystem::path folder = arguments.folder;
   std::error_code error;
   if (std::filesystem::create_directories(folder, error); error)
     core::fail(core::Fault::unavailable, "cannot make the folder ", folder, ": ", error.message());
-  const auto write = [&](const char *extension, std::string_view contents) {
-    const std::filesystem::path path = folder / (arguments.name + extension);
-    os::write_file_atomically(path, {contents});
-    std::cout << path.string() << '\n';
-  };
-  write(".o", {reinterpret_cast<const char *>(exported.object.data()), exported.object.size()});
-  write(".h", exported.header);
+  const std::string_view object(reinterpret_cast<const char *>(exported.object.data()),
+                                exported.object.size());
+  const std::vector<Output> outputs = {{folder / (arguments.name + ".o"), {object}},
+                                       {folder / (arguments.name + ".h"), {exported.header}}};
+  write_outputs(outputs);
+  for (const Output &output : outputs)
+    std::cout << output.path.string() << '\n';
 }
 
 } // namespace

@@ -1,10 +1,14 @@
 #include "tools/reaxis/arguments.h"
 
+#include "benchmarks/measure/input_file.h"
 #include "benchmarks/measure/random_cases.h"
 #include "runtime/core/error.h"
 #include "runtime/core/lines.h"
+#include "runtime/core/normalise.h"
 #include "runtime/core/scanner.h"
+#include "runtime/core/stage_schedules.h"
 
+#include <algorithm>
 #include <fnmatch.h>
 
 namespace reaxis::cli {
@@ -12,6 +16,32 @@ namespace {
 
 using core::fail;
 using core::Fault;
+
+constexpr size_t max_schedule_mebibytes = 1;
+
+bool is_empty(const measure::Case &item) { return core::normalise(item.request).stages.empty(); }
+
+/// The library knows a schedule only as text, so it could not say which file is at fault.
+void check_suits_a_case(std::string_view schedule, const std::string &file_name,
+                        std::span<const measure::Case> cases) {
+  std::string first_objection;
+  for (const measure::Case &item : cases) {
+    std::vector<core::Problem> problems;
+    for (const core::Stage &stage : core::normalise(item.request).stages)
+      problems.push_back(stage.problem);
+    if (problems.empty())
+      continue;
+    try {
+      core::split_schedules(schedule, problems);
+      return;
+    } catch (const core::Error &error) {
+      if (first_objection.empty())
+        first_objection = error.what();
+    }
+  }
+  if (!first_objection.empty())
+    fail(Fault::input, file_name, ": ", first_objection);
+}
 
 } // namespace
 
@@ -25,28 +55,41 @@ core::Request Direction::apply(const core::Request &forward) const {
 }
 
 void KernelChoice::add_backend_to(Command &command) {
-  command.option("--backend", "B", &backend, "What makes the kernel")
-      .one_of({"auto", "mlir", "halide", "generic"});
+  backend_argument = command.option("--backend", "B", &backend, "What makes the kernel")
+                         .one_of({"auto", "mlir", "halide", "generic"});
 }
 
 void KernelChoice::add_to(Command &command) {
   add_backend_to(command);
-  command.option("--schedule", "TEXT|FILE", &schedule,
-                 "Follow this schedule, as 'explain --stage schedule' prints it");
-  command.flag("--ignore-tuning", ignore_tuning,
-               "Use the planner's schedule even where there is a tuning record");
+  schedule_argument =
+      command.option("--schedule", "TEXT|FILE", &schedule,
+                     "Follow this schedule, as 'explain --stage schedule' prints it");
+  ignore_tuning_argument =
+      command.flag("--ignore-tuning", ignore_tuning,
+                   "Use the planner's schedule even where there is a tuning record");
 }
 
-Options KernelChoice::options() const {
+Options KernelChoice::options(std::span<const measure::Case> cases) const {
   Options options{.backend = Backend(core::parse_backend(backend)), .ignore_tuning = ignore_tuning};
+  if (!schedule.empty())
+    ignore_tuning_argument.warn_unused("with --schedule");
+  else if (options.backend == Backend::generic)
+    ignore_tuning_argument.warn_unused("with --backend generic");
   if (schedule.empty())
     return options;
+
+  options.schedule = schedule;
   std::error_code ignored;
-  const bool is_file =
-      std::filesystem::exists(schedule, ignored) || schedule.find('(') == std::string::npos;
-  options.schedule = is_file ? measure::read_input_file(schedule) : schedule;
+  if (std::filesystem::exists(schedule, ignored) || schedule.find('(') == std::string::npos) {
+    measure::InputFile file(schedule);
+    options.schedule = file.text("a schedule", max_schedule_mebibytes);
+    if (!core::content_lines(options.schedule, file.name()).empty())
+      check_suits_a_case(options.schedule, file.name(), cases);
+  }
   if (core::content_lines(options.schedule, schedule).empty())
     fail(Fault::input, "--schedule: '", schedule, "' holds no schedule");
+  if (std::ranges::all_of(cases, is_empty))
+    schedule_argument.warn_unused("on an empty tensor");
   return options;
 }
 
@@ -66,12 +109,14 @@ void CaseSelection::add_with_random_to(Command &command) {
   command.option("--random", "N", &random_count, "Use N random permutes of 64 KiB to 64 MiB")
       .within(1, 100'000)
       .excludes(named);
-  command.option("--seed", "S", &seed, "The seed for --random");
+  seed_argument_ = command.option("--seed", "S", &seed, "The seed for --random");
 }
 
 std::vector<measure::Case> CaseSelection::load() const {
   if (source.empty() && random_count == 0)
     fail(Fault::input, "give a request, a case file or --random");
+  if (random_count == 0)
+    seed_argument_.warn_unused("without --random");
   std::vector<measure::Case> cases =
       random_count > 0 ? measure::random_cases(random_count, seed) : measure::cases_from(source);
 
@@ -101,9 +146,9 @@ void add_format(Command &command, std::string &format) {
   command.option("--format", "F", &format, "How to print").one_of({"table", "json", "csv"});
 }
 
-void add_target(Command &command, std::string &target) {
-  command.option("--target", "T", &target,
-                 "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+Argument add_target(Command &command, std::string &target) {
+  return command.option("--target", "T", &target,
+                        "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
 }
 
 core::Target target_named(const std::string &text) {
@@ -121,6 +166,18 @@ core::Target configured_target() {
     }
   }
   return core::parse_target(setting("target"));
+}
+
+void warn_if_not_followed(const Options &options, std::span<const StageInfo> stages) {
+  const auto generic = std::ranges::find(stages, Backend::generic, &StageInfo::tier);
+  if (!options.schedule.empty() && generic != stages.end())
+    warn("--schedule has no effect on the generic kernel, which runs instead: " + generic->reason);
+}
+
+void warn_about_spare_extents(std::span<const int64_t> extents, size_t used_count) {
+  if (extents.size() > used_count)
+    warn("--extents has more values than are asked for; " +
+         core::join(extents.subspan(used_count)) + " will not be used");
 }
 
 std::string to_string(Backend backend) { return core::to_string(core::Backend(backend)); }

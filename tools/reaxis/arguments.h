@@ -25,11 +25,12 @@ struct KernelChoice {
   std::string backend = "auto";
   std::string schedule; ///< Its text, or the name of a file.
   bool ignore_tuning = false;
+  Argument backend_argument, schedule_argument, ignore_tuning_argument;
 
   void add_backend_to(Command &command);
   void add_to(Command &command);
-  /// With the schedule's text, if a file holds it.
-  Options options() const;
+  /// With the schedule's text, if a file holds it. Throws if that suits none of `cases`.
+  Options options(std::span<const measure::Case> cases) const;
 };
 
 /// A request, a case file or random cases, in one direction and perhaps filtered.
@@ -48,6 +49,8 @@ struct CaseSelection {
 
 private:
   Argument add_source_to(Command &command);
+
+  Argument seed_argument_;
 };
 
 /// --threads, where 0 stands for every usable CPU.
@@ -55,12 +58,17 @@ void add_threads(Command &command, int64_t &threads);
 /// --format, for a Report.
 void add_format(Command &command, std::string &format);
 /// --target, which `target_named` reads.
-void add_target(Command &command, std::string &target);
+Argument add_target(Command &command, std::string &target);
 core::Target target_named(const std::string &text);
 
 /// What plans compile for: this machine, unless REAXIS_TARGET says otherwise. Throws if that is
 /// not a target that this machine runs.
 core::Target configured_target();
+
+/// A plan that gets no kernel for its schedule may carry on with the generic one.
+void warn_if_not_followed(const Options &options, std::span<const StageInfo> stages);
+/// Warns if --extents has values beyond the first `used_count`.
+void warn_about_spare_extents(std::span<const int64_t> extents, size_t used_count);
 
 std::string to_string(Backend backend);
 

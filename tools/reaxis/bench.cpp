@@ -65,6 +65,10 @@ std::vector<measure::Case> cases_to_time(const BenchArguments &arguments) {
   });
   if (cases.empty())
     fail(Fault::input, "--min-size: no case has ", arguments.min_mebibytes, " MiB");
+  size_t extent_count = 0;
+  for (const measure::Case &item : cases)
+    extent_count = std::max(extent_count, arguments.extents_of(item).size());
+  warn_about_spare_extents(arguments.extents, extent_count);
   return cases;
 }
 
@@ -164,10 +168,12 @@ void bench(const BenchArguments &arguments) {
   const std::vector<measure::Case> cases = cases_to_time(arguments);
   const core::Target target = configured_target();
   measure::Buffers buffers(arguments.dst_offset_bytes);
-  TrialSettings settings{.options = arguments.kernel.options(),
+  TrialSettings settings{.options = arguments.kernel.options(cases),
                          .timing = {.budget_seconds = arguments.seconds},
                          .time_generic = !arguments.skip_generic};
   settings.options.threads = arguments.threads > 0 ? arguments.threads : os::usable_cpu_count();
+  if (arguments.skip_generic && settings.options.backend == Backend::generic)
+    warn("--no-generic has no effect with --backend generic");
   if (arguments.cache == "cold")
     settings.timing.make_cold = [&] { buffers.evict(); };
 
@@ -177,6 +183,7 @@ void bench(const BenchArguments &arguments) {
     const std::span<const int64_t> extents = arguments.extents_of(item);
     buffers.fit(item.request, extents);
     const Trial trial = run_trial(item.request, extents, buffers, settings);
+    warn_if_not_followed(settings.options, trial.stages);
     report.add(row_for(item, arguments.output_bytes(item), buffers.traffic_bytes(), trial));
     summary.add(item.name, trial);
   });

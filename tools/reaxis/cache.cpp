@@ -57,7 +57,7 @@ struct WarmArguments {
 
 void warm(const WarmArguments &arguments) {
   const std::vector<measure::Case> cases = arguments.cases.load();
-  const Options options = arguments.kernel.options();
+  const Options options = arguments.kernel.options(cases);
   if (options.backend == Backend::generic)
     core::fail(core::Fault::input, "the generic kernel is built in, so there is nothing to warm");
 

@@ -5,6 +5,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <iostream>
+
 namespace reaxis::cli {
 namespace {
 
@@ -22,6 +24,8 @@ std::string make_decimal(std::string &value) {
 }
 
 } // namespace
+
+void warn(const std::string &message) { std::cerr << "reaxis: warning: " << message << '\n'; }
 
 Argument &Argument::required() {
   option_->required();
@@ -52,6 +56,11 @@ Argument &Argument::within(double least, double most) {
 Argument &Argument::excludes(const Argument &other) {
   option_->excludes(other.option_);
   return *this;
+}
+
+void Argument::warn_unused(const std::string &when) const {
+  if (option_ && option_->count() > 0)
+    warn(option_->get_name() + " has no effect " + when);
 }
 
 Command::Command(const std::string &name, const std::string &summary, const std::string &version)
@@ -85,6 +94,12 @@ Argument Command::option(const std::string &names, const std::string &value_name
     option->delimiter(',')->allow_extra_args(false);
   else
     option->capture_default_str();
+  // An empty value, most likely a shell variable that is not set, looks the same as none.
+  if (const auto *text = std::get_if<std::string *>(&variable); text && (*text)->empty())
+    option->each([option](const std::string &value) {
+      if (value.empty() && !option->get_required())
+        Argument(option).warn_unused("when it is empty");
+    });
   return Argument(option->type_name(value_name));
 }
 

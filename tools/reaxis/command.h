@@ -21,15 +21,21 @@ namespace reaxis::cli {
 inline constexpr int exit_failure = 1;
 inline constexpr int exit_bad_input = 2;
 
+/// Prints a line to standard error.
+void warn(const std::string &message);
+
 class Argument {
 public:
-  explicit Argument(CLI::Option *option) : option_(option) {}
+  explicit Argument(CLI::Option *option = nullptr) : option_(option) {}
 
   Argument &required();
   /// Lower-case words, of which the user may type any in any case.
   Argument &one_of(const std::vector<std::string> &choices);
   Argument &within(double least, double most);
   Argument &excludes(const Argument &other);
+
+  /// If the command line has this, warns that it has no effect, which `when` goes on to explain.
+  void warn_unused(const std::string &when) const;
 
 private:
   CLI::Option *option_;

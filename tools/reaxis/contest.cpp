@@ -127,9 +127,12 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
                   .reference_name = "the generic kernel",
                   .rival_name = "the planner's kernel"};
 
+  size_t extent_count = request.symbol_count();
   if (const std::optional<KernelLanguage> language = kernel_language(text)) {
     if (options.lowering != "reaxis")
       fail(Fault::input, "--lowering applies to tensors, and ", options.file_name, " is a kernel");
+    if (!options.function.empty())
+      warn("--function has no effect on a kernel");
     const std::vector<std::string> kernels = split_kernels(text, *language);
     if (kernels.size() != stages.stages.size())
       fail(Fault::input, options.file_name, " has ", kernels.size(),
@@ -147,7 +150,9 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
     check_fits(program->signature().inputs, contest.inputs[0], "takes");
     check_fits(program->signature().outputs, contest.outputs[0], "gives");
     contest.file = routine_of(program, extents);
+    extent_count = std::max<size_t>(extent_count, program->signature().index_count);
   }
+  warn_about_spare_extents(extents, extent_count);
 
   contest.reference = routine_of(stages, extents, [&](size_t index) {
     return runtime::GenericKernel(stages.stages[index].problem);
@@ -169,6 +174,8 @@ Contest contest_for_function(const std::string &text, const workbench::ProgramOp
     if (!core::element_count(type.shape).is_constant())
       fail(Fault::input, "the shape of the result ", to_string(type),
            " is not known; make it static, or give a --request");
+
+  warn_about_spare_extents(indices, signature.index_count);
 
   workbench::ProgramOptions plain = options;
   plain.lowering = "loops";

@@ -35,6 +35,7 @@ struct ExplainArguments {
   std::string target = "host";
   Direction direction;
   KernelChoice kernel;
+  Argument target_argument;
 };
 
 struct Subject {
@@ -46,7 +47,7 @@ struct Subject {
 Subject subject_of(const ExplainArguments &arguments) {
   Subject subject{arguments.direction.apply(core::parse_request(arguments.request)),
                   target_named(arguments.target)};
-  const Options options = arguments.kernel.options();
+  const Options options = arguments.kernel.options({{{.request = subject.request}}});
   auto backend = core::Backend(options.backend);
   if (arguments.stage == "halide" && backend == core::Backend::automatic)
     backend = core::Backend::halide;
@@ -142,8 +143,20 @@ const KernelView kernel_views[] = {
     {"cost", cost_text},
 };
 
+void warn_about_unused(const ExplainArguments &arguments) {
+  const KernelChoice &kernel = arguments.kernel;
+  if (arguments.stage == "mlir" || arguments.stage == "problem") {
+    for (const Argument &argument : {arguments.target_argument, kernel.backend_argument,
+                                     kernel.schedule_argument, kernel.ignore_tuning_argument})
+      argument.warn_unused("at --stage " + arguments.stage);
+  } else if (kernel.backend == "generic") {
+    kernel.schedule_argument.warn_unused("with --backend generic");
+  }
+}
+
 void explain(const ExplainArguments &arguments) {
   const Subject subject = subject_of(arguments);
+  warn_about_unused(arguments);
   if (arguments.stage == "summary")
     return print_summary(subject);
   if (arguments.stage == "mlir")
@@ -171,7 +184,7 @@ void add_explain(Command &program) {
   for (const KernelView &view : kernel_views)
     stages.push_back(view.name);
   command.option("--stage", "S", &arguments.stage, "What to show").one_of(stages);
-  add_target(command, arguments.target);
+  arguments.target_argument = add_target(command, arguments.target);
   arguments.direction.add_to(command);
   arguments.kernel.add_to(command);
 }

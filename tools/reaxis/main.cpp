@@ -3,7 +3,9 @@
 
 #include <reaxis/reaxis.hpp>
 
+#include <fcntl.h>
 #include <iostream>
+#include <unistd.h>
 
 namespace reaxis::cli {
 namespace {
@@ -17,10 +19,19 @@ Exit status: 0 for success, 1 for a failure, 2 for bad usage or input.
 
 void print_warning(void *, reaxis_log_level level, const char *message) {
   if (level == REAXIS_LOG_WARNING)
-    std::cerr << "reaxis: warning: " << message << '\n';
+    warn(message);
+}
+
+/// If the shell closed a standard stream, the next file to be opened would take its number, and
+/// with it the command's results. What takes the number here fails as a closed stream does.
+void fill_closed_streams() {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(number, F_GETFD) < 0)
+      open("/", O_PATH);
 }
 
 int dispatch(int argc, char **argv) {
+  fill_closed_streams();
   reaxis_log_set(print_warning, nullptr);
   Command program("reaxis", summary, reaxis_version());
   add_run(program);

@@ -6,7 +6,6 @@
 #include "tools/reaxis/python_literal.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 namespace reaxis::cli {
@@ -14,96 +13,29 @@ namespace {
 
 using core::fail;
 using core::Fault;
-using Element = core::ElementType::Kind;
 using Literal = PythonLiteral::Kind;
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr size_t max_header_bytes = 1 << 20;
 constexpr size_t header_alignment = 64;
 
-struct NumericKind {
-  char letter;
-  Element kind;
-  int64_t least_bytes, most_bytes; ///< Reaxis has each power of two between these.
-};
-
-constexpr NumericKind numeric_kinds[] = {{'b', Element::boolean, 1, 1},
-                                         {'i', Element::signed_int, 1, 8},
-                                         {'u', Element::unsigned_int, 1, 8},
-                                         {'f', Element::ieee_float, 2, 8},
-                                         {'c', Element::complex, 8, 16}};
-
-[[noreturn]] void bad_dtype(const PythonLiteral &descr) {
-  fail(Fault::type, "the dtype ", core::quote(descr.source), " is not one that NumPy writes");
-}
-
-int64_t checked_product(int64_t left, int64_t right) { return (core::Size(left) * right).factor; }
-
-std::vector<int64_t> read_shape(const PythonLiteral &tuple) {
-  auto is_integer = [](const PythonLiteral &item) { return item.kind == Literal::integer; };
-  if (tuple.kind != Literal::tuple || !std::ranges::all_of(tuple.items, is_integer))
-    fail(Fault::input, "the shape ", core::quote(tuple.source), " is not a tuple of integers");
-  std::vector<int64_t> shape(tuple.items.size());
-  std::ranges::transform(tuple.items, shape.begin(), &PythonLiteral::integer);
-  return shape;
-}
-
-/// A string such as `<f4`, `|S10` or `<M8[ns]`: byte order, kind, count and unit.
-core::ElementType read_scalar(const PythonLiteral &descr) {
-  std::string_view text = descr.text;
-  if (text.find_first_of("<>|=") == 0)
-    text.remove_prefix(1);
-  if (text.starts_with('O'))
-    fail(Fault::type, "the array holds Python objects, which have no fixed size; "
-                      "convert it with astype() before saving");
-  if (text.find_first_of("biufcSaUVmM") != 0)
-    bad_dtype(descr);
-
-  const char letter = text.front();
-  int64_t count = -1;
-  const char *end = std::from_chars(text.begin() + 1, text.end(), count).ptr;
-  const bool has_unit = letter == 'm' || letter == 'M';
-  if (count < 0 || (end != text.end() && !has_unit))
-    bad_dtype(descr);
-  for (const NumericKind &numeric : numeric_kinds)
-    if (letter == numeric.letter && std::has_single_bit<uint64_t>(count) &&
-        count >= numeric.least_bytes && count <= numeric.most_bytes)
-      return {numeric.kind, count};
-  return {Element::opaque, checked_product(count, letter == 'U' ? 4 : 1)};
-}
-
-/// A record is a list of `(name, dtype)` or `(name, dtype, shape)`, with its padding spelt out.
-core::ElementType read_element(const PythonLiteral &descr) {
-  if (descr.kind == Literal::string)
-    return read_scalar(descr);
-  if (descr.kind != Literal::list)
-    bad_dtype(descr);
-  int64_t record_bytes = 0;
-  for (const PythonLiteral &field : descr.items) {
-    if (field.kind != Literal::tuple || field.items.size() < 2 || field.items.size() > 3)
-      bad_dtype(descr);
-    int64_t field_bytes = read_element(field.items[1]).bytes;
-    if (field.items.size() == 3)
-      for (const int64_t extent : read_shape(field.items[2]))
-        field_bytes = checked_product(field_bytes, extent);
-    if (__builtin_add_overflow(record_bytes, field_bytes, &record_bytes))
-      bad_dtype(descr);
-  }
-  return {Element::opaque, record_bytes};
-}
-
+/// As in Python, the last of equal keys counts.
 const PythonLiteral &entry(const PythonLiteral &header, std::string_view key) {
   if (header.kind == Literal::dict)
-    for (size_t index = 0; index < header.items.size(); index += 2)
-      if (header.items[index].text == key)
-        return header.items[index + 1];
+    for (size_t end = header.items.size(); end > 0; end -= 2)
+      if (header.items[end - 2].text == key)
+        return header.items[end - 1];
   fail(Fault::input, "the header has no '", key, "'");
 }
 
-std::string_view take(std::string_view &bytes, size_t count, std::string_view what) {
-  if (bytes.size() < count)
+void check_remaining(size_t remaining, size_t count, std::string_view what) {
+  if (remaining < count)
     fail(Fault::input, "the file is truncated: its ", what, " needs ", count, " bytes, but only ",
-         bytes.size(), " remain");
+         remaining, " remain");
+}
+
+std::string_view take(std::string_view &bytes, size_t count, std::string_view what) {
+  check_remaining(bytes.size(), count, what);
   const std::string_view taken = bytes.substr(0, count);
   bytes.remove_prefix(count);
   return taken;
@@ -124,55 +56,60 @@ int take_version(std::string_view &bytes) {
   return version[0];
 }
 
-std::string_view take_header(std::string_view &bytes, int version) {
+size_t take_header_length(std::string_view &bytes, int version) {
   size_t length = 0;
   int shift = 0;
   for (const uint8_t digit : take(bytes, length_field_bytes(version), "header length"))
     length |= size_t{digit} << std::exchange(shift, shift + 8);
   if (length > max_header_bytes)
     fail(Fault::input, "the header has ", length, " bytes, over the limit of 1 MiB");
-  return take(bytes, length, "header");
+  return length;
 }
 
 } // namespace
 
-std::optional<core::Strides> NpyArray::strides_bytes() const {
-  if (!fortran_order)
+std::optional<core::Strides> NpyHeader::strides_bytes() const {
+  if (!fortran_order || data_bytes == 0)
     return std::nullopt;
   const core::Layout reversed(type.element.bytes, std::vector(shape.rbegin(), shape.rend()));
   return core::Strides(reversed.strides_bytes().rbegin(), reversed.strides_bytes().rend());
 }
 
-NpyArray parse_npy(std::string_view bytes) {
-  const int version = take_version(bytes);
-  const PythonLiteral header = parse_python_literal(take_header(bytes, version));
-
-  const PythonLiteral &descr = entry(header, "descr");
-  const core::ElementType element = read_element(descr);
-  if (element.bytes == 0)
-    fail(Fault::type, "elements of the dtype ", core::quote(descr.source), " have no bytes");
-  const std::string_view order = entry(header, "fortran_order").source;
-  if (order != "True" && order != "False")
-    fail(Fault::input, "fortran_order is ", core::quote(order), ", not True or False");
-
-  NpyArray array{.type = {.descr = std::string(descr.source),
-                          .is_utf8 = version == 3,
-                          .element = element,
-                          .is_big_endian = descr.text.starts_with('>')},
-                 .shape = read_shape(entry(header, "shape")),
-                 .fortran_order = order == "True"};
-  const core::Layout layout(element.bytes, array.shape);
-  array.data = take(bytes, core::byte_range(layout).span_bytes, "data");
-  if (!bytes.empty())
-    fail(Fault::input, bytes.size(), " bytes follow the array; a file must hold just one");
-  return array;
+void NpyHeader::check_fits(size_t file_bytes) const {
+  check_remaining(file_bytes - std::min(file_bytes, data_offset_bytes), data_bytes, "data");
 }
 
-NpyType npy_type(core::ElementType element) {
-  const auto *numeric = std::ranges::find(numeric_kinds, element.kind, &NumericKind::kind);
-  const char letter = numeric == std::end(numeric_kinds) ? 'V' : numeric->letter;
-  const char order = element.bytes == 1 || element.is_opaque() ? '|' : '<';
-  return {.descr = core::concat("'", order, letter, element.bytes, "'"), .element = element};
+size_t npy_data_offset(std::string_view bytes) {
+  std::string_view rest = bytes;
+  const int version = take_version(rest);
+  const size_t length = take_header_length(rest, version);
+  return bytes.size() - rest.size() + length;
+}
+
+NpyHeader parse_npy_header(std::string_view bytes) {
+  const size_t data_offset_bytes = npy_data_offset(bytes);
+  const int version = take_version(bytes);
+  const size_t length = take_header_length(bytes, version);
+  const PythonLiteral dict = parse_python_literal(take(bytes, length, "header"));
+
+  const PythonLiteral &descr = entry(dict, "descr"), &order = entry(dict, "fortran_order");
+  if (order.kind != Literal::name || order.text == "None")
+    fail(Fault::input, "fortran_order is ", core::quote(order.source), ", not True or False");
+  NpyHeader header{.shape = read_npy_shape(entry(dict, "shape")),
+                   .fortran_order = order.text == "True",
+                   .data_offset_bytes = data_offset_bytes};
+  const int64_t element_count = core::Layout(1, header.shape).element_count();
+  header.type = read_npy_type(descr, element_count == 0);
+  header.type.is_utf8 = version == 3;
+  if (const int64_t element_bytes = header.type.element.bytes; element_bytes > 0)
+    header.data_bytes = core::byte_range(core::Layout(element_bytes, header.shape)).span_bytes;
+  return header;
+}
+
+NpyArray parse_npy(std::string_view bytes) {
+  const NpyHeader header = parse_npy_header(bytes);
+  header.check_fits(bytes.size());
+  return {header, bytes.substr(header.data_offset_bytes, header.data_bytes)};
 }
 
 std::string npy_header(const NpyType &type, std::span<const int64_t> shape) {

@@ -2,34 +2,35 @@
 
 #pragma once
 
-#include "runtime/core/request.h"
+#include "tools/reaxis/npy_dtype.h"
 
 namespace reaxis::cli {
 
-/// A NumPy dtype.
-struct NpyType {
-  std::string descr;    ///< The Python literal, as the header has it.
-  bool is_utf8 = false; ///< Of that text, which is otherwise Latin-1.
-  /// Opaque for whatever Reaxis has no arithmetic on: strings, dates, records and the like.
-  core::ElementType element;
-  bool is_big_endian = false; ///< Of a number.
-};
-
-struct NpyArray {
+struct NpyHeader {
   NpyType type;
   std::vector<int64_t> shape;
   bool fortran_order = false;
-  std::string_view data; ///< Within the parsed bytes.
+  size_t data_offset_bytes = 0;
+  size_t data_bytes = 0;
 
   /// Absent for row-major order.
   std::optional<core::Strides> strides_bytes() const;
+  /// Throws core::Error if a file of this size ends before the data does.
+  void check_fits(size_t file_bytes) const;
 };
 
-/// Throws core::Error unless `bytes` are exactly one array of a fixed-size type.
-NpyArray parse_npy(std::string_view bytes);
+struct NpyArray : NpyHeader {
+  std::string_view data; ///< Within the parsed bytes.
+};
 
-/// The little-endian dtype of `element`. NumPy has no bf16, so like ml_dtypes it is two raw bytes.
-NpyType npy_type(core::ElementType element);
+/// Enough of the start of a file for `npy_data_offset`.
+inline constexpr size_t npy_preamble_bytes = 12;
+
+/// These three take the start of a file, and throw core::Error unless it is that of an array of a
+/// fixed-size type. Like NumPy, they pay no heed to what follows the array.
+size_t npy_data_offset(std::string_view bytes);
+NpyHeader parse_npy_header(std::string_view bytes);
+NpyArray parse_npy(std::string_view bytes);
 
 /// All that comes before the data of a row-major array, in the oldest version that can hold it.
 std::string npy_header(const NpyType &type, std::span<const int64_t> shape);

@@ -88,7 +88,7 @@ void check_recorded(const Plan &plan, const core::Target &target, Backend search
 
 void tune(const TuneArguments &arguments) {
   const std::vector<measure::Case> cases = arguments.cases.load();
-  Options options = arguments.kernel.options();
+  Options options = arguments.kernel.options(cases);
   options.tuning_seconds = arguments.budget_seconds;
   if (options.backend == Backend::generic)
     core::fail(core::Fault::input, "the generic kernel has no schedule to tune");

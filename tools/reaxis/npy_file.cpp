@@ -1,0 +1,40 @@
+#include "tools/reaxis/npy_file.h"
+
+#include "runtime/core/error.h"
+#include "tools/reaxis/command.h"
+
+#include <algorithm>
+
+namespace reaxis::cli {
+namespace {
+
+/// Calls `parse` on `input`, and puts the name of `file` before an error's message.
+template <typename Parse, typename Input>
+auto naming(const measure::InputFile &file, Parse parse, Input input) {
+  try {
+    return parse(input);
+  } catch (const core::Error &error) {
+    core::fail(error.fault(), file.name(), ": ", error.what());
+  }
+}
+
+} // namespace
+
+NpyArray read_npy(measure::InputFile &file, std::span<const std::string> outputs) {
+  const size_t offset = naming(file, npy_data_offset, file.first(npy_preamble_bytes));
+  const NpyHeader header = naming(file, parse_npy_header, file.first(offset));
+  if (const std::optional<size_t> size = file.size())
+    naming(file, std::bind_front(&NpyHeader::check_fits, header), *size);
+
+  const size_t end = offset + header.data_bytes;
+  const std::string_view bytes = file.first(end + 1);
+  if (bytes.size() > end) {
+    if (std::ranges::any_of(outputs, [&](const auto &path) { return file.is_same_file(path); }))
+      core::fail(core::Fault::input, file.name(),
+                 ": more follows the first array, and would be lost; write to another file");
+    warn(file.name() + ": more follows the first array, and is not read");
+  }
+  return naming(file, parse_npy, bytes);
+}
+
+} // namespace reaxis::cli

@@ -1,0 +1,23 @@
+// Writes where the user said to, as `cp` would, but a regular file whole or not at all.
+
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+namespace reaxis::cli {
+
+struct Output {
+  std::filesystem::path path;           ///< `-` is standard output.
+  std::vector<std::string_view> pieces; ///< Written one after another.
+};
+
+/// A file that may not be written, a full disk or an interrupt leaves every regular file among
+/// `outputs` as it was. One that is written keeps its owner, permissions and other names.
+void write_outputs(const std::vector<Output> &outputs);
+
+/// Whether what is written to `path` goes where the command's results do.
+bool is_standard_output(const std::filesystem::path &path);
+
+} // namespace reaxis::cli
