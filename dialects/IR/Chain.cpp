@@ -121,7 +121,10 @@ core::Request requestOf(Operation *op, std::optional<core::Strides> sourceStride
   const Value source = op->getOperand(0);
   std::string steps;
   if (auto fused = dyn_cast<FusedOp>(op)) {
-    steps = fused.getSteps();
+    // The text may start with the source's type, which has no strides.
+    steps = sourceStridesBytes ? core::join(requestOf(op).steps(), " ",
+                                            [](const core::Step &step) { return to_string(step); })
+                               : fused.getSteps().str();
   } else {
     Chain chain(source);
     chain.append(op);
