@@ -2,6 +2,7 @@
 // neighbours of one kind compose.
 
 #include "dialects/IR/Chain.h"
+#include "runtime/core/error.h"
 #include "runtime/core/normalise.h"
 #include "runtime/generic/generic_kernel.h"
 
@@ -13,6 +14,32 @@
 
 namespace mlir::reaxis {
 namespace {
+
+/// The op that makes the source of `step`, or null. One that comes later does not count: outside a
+/// function ops may form a cycle, which a rewrite would go round for ever.
+Operation *producerOf(Operation *step) {
+  Operation *producer = step->getOperand(0).getDefiningOp();
+  return producer && (producer->getBlock() != step->getBlock() || producer->isBeforeInBlock(step))
+             ? producer
+             : nullptr;
+}
+
+/// Whether the verifier takes a step that yields `type`. It holds a dynamic reshape to no limit.
+bool isWithinLimits(ShapedType type) {
+  try {
+    const core::Request request(toTensorType(type));
+    return true;
+  } catch (const core::Error &) {
+    return false;
+  }
+}
+
+/// Whether the verifier takes such a reshape. One whose sizes differ is valid until both are known.
+bool isValidReshape(ShapedType source, ShapedType result) {
+  return !source.hasStaticShape() || !result.hasStaticShape() ||
+         (isWithinLimits(source) && isWithinLimits(result) &&
+          source.getNumElements() == result.getNumElements());
+}
 
 /// One element in each byte or more, as a kernel reads them.
 std::vector<char> unpack(DenseElementsAttr constant) {
@@ -70,6 +97,8 @@ LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
   const std::optional<int64_t> axis = dim.getConstantIndex();
   if (!isStep(producer) && !isa_and_present<FusedOp>(producer))
     return failure();
+  if (producer->getOperand(0).getDefiningOp() != producerOf(producer))
+    return rewriter.notifyMatchFailure(dim, "the step may be part of a cycle");
   if (!axis || *axis < 0 || *axis >= dim.getSource().getType().getRank())
     return rewriter.notifyMatchFailure(dim, "the axis is not a constant in range");
   const OpFoldResult extent = buildResultShape(rewriter, producer)[*axis];
@@ -79,7 +108,7 @@ LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
 
 /// permute(flip(x))  ->  flip(permute(x))
 LogicalResult sinkFlip(PermuteOp permute, PatternRewriter &rewriter) {
-  auto flip = permute.getSource().getDefiningOp<FlipOp>();
+  auto flip = dyn_cast_if_present<FlipOp>(producerOf(permute));
   if (!flip || !flip->hasOneUse())
     return rewriter.notifyMatchFailure(permute, "the source is no flip, or the flip is shared");
   const SmallVector<int64_t> destinations = invertPermutationVector(permute.getAxes());
@@ -93,7 +122,7 @@ LogicalResult sinkFlip(PermuteOp permute, PatternRewriter &rewriter) {
 /// movement(arithmetic(x))  ->  arithmetic(movement(x))
 template <typename Movement>
 LogicalResult sinkArithmetic(Movement movement, PatternRewriter &rewriter) {
-  Operation *arithmetic = movement.getSource().getDefiningOp();
+  Operation *arithmetic = producerOf(movement);
   if (!isArithmetic(arithmetic) || !arithmetic->hasOneUse())
     return rewriter.notifyMatchFailure(movement, "the source is no arithmetic, or it is shared");
   const auto reapply = [&](Operation *step, Value source, Type result) {
@@ -102,8 +131,10 @@ LogicalResult sinkArithmetic(Movement movement, PatternRewriter &rewriter) {
     return clone(rewriter, step, result, operands)->getResult(0);
   };
   const Value source = arithmetic->getOperand(0);
-  const Value moved =
-      reapply(movement, source, movement.getType().clone(getElementTypeOrSelf(source)));
+  const RankedTensorType type = movement.getType().clone(getElementTypeOrSelf(source));
+  if (!isWithinLimits(type) || !isWithinLimits(movement.getType()))
+    return rewriter.notifyMatchFailure(movement, "the result would not verify");
+  const Value moved = reapply(movement, source, type);
   rewriter.replaceOp(movement, reapply(arithmetic, moved, movement.getType()));
   return success();
 }
@@ -123,8 +154,7 @@ LogicalResult removeIdleMovement(Movement last, PatternRewriter &rewriter) {
   // Bounds the search, which is quadratic.
   constexpr size_t maxRunLength = 8;
   SmallVector<Operation *> run;
-  for (Operation *op = last; isMovement(op) && run.size() < maxRunLength;
-       op = op->getOperand(0).getDefiningOp()) {
+  for (Operation *op = last; isMovement(op) && run.size() < maxRunLength; op = producerOf(op)) {
     run.insert(run.begin(), op);
     const Value source = op->getOperand(0);
     std::optional<Chain> chain = Chain::startAt(op);
@@ -144,10 +174,8 @@ LogicalResult absorbConstantExtents(ReshapeOp reshape, PatternRewriter &rewriter
   SmallVector<OpFoldResult> shape = buildResultShape(rewriter, reshape);
   if (failed(foldDynamicIndexList(shape, /*onlyNonNegative=*/true)))
     return rewriter.notifyMatchFailure(reshape, "no extent is a constant");
-  const auto [constants, extents] = decomposeMixedValues(shape);
-  const RankedTensorType source = reshape.getSource().getType();
-  if (extents.empty() && source.hasStaticShape() &&
-      computeProduct(constants) != source.getNumElements())
+  const RankedTensorType type = reshape.getType().clone(decomposeMixedValues(shape).first);
+  if (!isWithinLimits(type) || !isValidReshape(reshape.getSource().getType(), type))
     return rewriter.notifyMatchFailure(reshape, "the result would not verify");
   Value narrower = ReshapeOp::create(rewriter, reshape.getLoc(), reshape.getSource(), shape);
   rewriter.replaceOpWithNewOp<tensor::CastOp>(reshape, reshape.getType(), narrower);
@@ -159,7 +187,7 @@ LogicalResult absorbConstantExtents(ReshapeOp reshape, PatternRewriter &rewriter
 OpFoldResult PermuteOp::fold(FoldAdaptor adaptor) {
   if (isIdentityPermutation(getAxes()))
     return getSource();
-  if (auto first = getSource().getDefiningOp<PermuteOp>()) {
+  if (auto first = dyn_cast_if_present<PermuteOp>(producerOf(*this))) {
     setAxes(applyPermutation(first.getAxes(), getAxes()));
     getSourceMutable().assign(first.getSource());
     return getResult();
@@ -168,7 +196,7 @@ OpFoldResult PermuteOp::fold(FoldAdaptor adaptor) {
 }
 
 OpFoldResult FlipOp::fold(FoldAdaptor adaptor) {
-  auto first = getSource().getDefiningOp<FlipOp>();
+  auto first = dyn_cast_if_present<FlipOp>(producerOf(*this));
   SmallVector<int64_t> axes;
   for (int64_t axis = 0; axis < getType().getRank(); ++axis) {
     const bool flippedBefore = first && llvm::is_contained(first.getAxes(), axis);
@@ -193,7 +221,8 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
         (chain && chain->request().output() == chain->request().input()))
       return getSource();
   }
-  if (auto first = getSource().getDefiningOp<ReshapeOp>()) {
+  if (auto first = dyn_cast_if_present<ReshapeOp>(producerOf(*this));
+      first && isValidReshape(first.getSource().getType(), getType())) {
     getSourceMutable().assign(first.getSource());
     return getResult();
   }
@@ -204,7 +233,7 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
 OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
   if (getSource().getType() == getType())
     return getSource();
-  if (auto first = getSource().getDefiningOp<CastOp>();
+  if (auto first = dyn_cast_if_present<CastOp>(producerOf(*this));
       first &&
       widensExactly(getElementTypeOrSelf(first.getSource()), getElementTypeOrSelf(first))) {
     getSourceMutable().assign(first.getSource());
@@ -223,7 +252,7 @@ OpFoldResult ScaleOp::fold(FoldAdaptor adaptor) {
 OpFoldResult ConjugateOp::fold(FoldAdaptor adaptor) {
   if (!isa<ComplexType>(getType().getElementType()))
     return getSource();
-  if (auto first = getSource().getDefiningOp<ConjugateOp>())
+  if (auto first = dyn_cast_if_present<ConjugateOp>(producerOf(*this)))
     return first.getSource();
   return foldConstant(*this, adaptor.getSource());
 }

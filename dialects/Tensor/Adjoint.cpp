@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::reaxis {
@@ -124,6 +125,26 @@ LogicalResult checkSignature(func::FuncOp forward) {
   return success();
 }
 
+/// Whether `op` makes a number from the elements of a tensor that is no constant.
+bool readsElements(Operation *op) {
+  return !isa<tensor::DimOp>(op) && op->getNumRegions() == 0 &&
+         !llvm::all_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+         llvm::any_of(op->getOperands(), [](Value operand) {
+           return isa<TensorType>(operand.getType()) && !matchPattern(operand, m_Constant());
+         });
+}
+
+/// What is left of the forward body computes extents, and the stand-ins have no elements to read.
+LogicalResult checkExtents(func::FuncOp adjoint) {
+  const WalkResult walk = adjoint.walk([](Operation *op) -> WalkResult {
+    if (!readsElements(op))
+      return success();
+    return emitError(op->getLoc(), "reaxis-adjoint cannot differentiate a function whose extents "
+                                   "depend on the elements of a tensor");
+  });
+  return failure(walk.wasInterrupted());
+}
+
 LogicalResult addAdjoint(func::FuncOp forward) {
   if (failed(checkSignature(forward)))
     return failure();
@@ -141,6 +162,8 @@ LogicalResult addAdjoint(func::FuncOp forward) {
 
   IRMapping mapping = mapArguments(rewriter, forward, body);
   for (Operation &op : forward.front()) {
+    if (isa<func::CallOp>(op))
+      return op.emitError("reaxis-adjoint cannot differentiate a call; run --inline first");
     if (!isMemoryEffectFree(&op))
       return op.emitError("reaxis-adjoint cannot differentiate a function with side effects");
     rewriter.clone(op, mapping);
@@ -170,7 +193,9 @@ LogicalResult addAdjoint(func::FuncOp forward) {
 
   RewritePatternSet patterns(forward.getContext());
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
-  return applyPatternsGreedily(adjoint, std::move(patterns));
+  if (failed(applyPatternsGreedily(adjoint, std::move(patterns))))
+    return failure();
+  return checkExtents(adjoint);
 }
 
 struct AdjointPass : impl::AdjointPassBase<AdjointPass> {

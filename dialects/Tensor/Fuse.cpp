@@ -13,12 +13,14 @@ namespace mlir::reaxis {
 
 namespace {
 
-/// The only user of the result of `step`, if that is a step beside it.
+/// The only user of the result of `step`, if that is a later step in its block.
 Operation *nextStep(Operation *step) {
   if (!step->hasOneUse())
     return nullptr;
   Operation *user = *step->user_begin();
-  return isStep(user) && user->getBlock() == step->getBlock() ? user : nullptr;
+  return isStep(user) && user->getBlock() == step->getBlock() && step->isBeforeInBlock(user)
+             ? user
+             : nullptr;
 }
 
 std::vector<Chain> findChains(Operation *root) {

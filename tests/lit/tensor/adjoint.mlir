@@ -63,6 +63,41 @@ func.func @through_integers(%x: tensor<2xf32>) -> tensor<2xf32> {
 
 // -----
 
+func.func @extent_from_an_element(%x: tensor<12xf32>, %size: tensor<f32>) -> tensor<12xf32> {
+  // expected-error @+1 {{extents depend on the elements of a tensor}}
+  %element = tensor.extract %size[] : tensor<f32>
+  %integer = arith.fptosi %element : f32 to i64
+  %rows = arith.index_cast %integer : i64 to index
+  %c12 = arith.constant 12 : index
+  %columns = arith.divui %c12, %rows : index
+  %0 = reaxis.reshape %x extents(%rows, %columns) : tensor<12xf32> -> tensor<?x?xf32>
+  %1 = reaxis.permute %0 [1, 0] : tensor<?x?xf32> -> tensor<?x?xf32>
+  %2 = reaxis.reshape %1 : tensor<?x?xf32> -> tensor<12xf32>
+  return %2 : tensor<12xf32>
+}
+
+// -----
+
+func.func @loop(%x: tensor<2xf32>, %one: index, %end: index) -> tensor<2xf32> {
+  // expected-error @+1 {{cannot differentiate scf.for}}
+  %0 = scf.for %i = %one to %end step %one iter_args(%carried = %x) -> tensor<2xf32> {
+    %1 = reaxis.flip %carried [0] : tensor<2xf32>
+    scf.yield %1 : tensor<2xf32>
+  }
+  return %0 : tensor<2xf32>
+}
+
+// -----
+
+func.func private @callee(tensor<2xf32>) -> tensor<2xf32>
+func.func @caller(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @+1 {{cannot differentiate a call; run --inline first}}
+  %0 = call @callee(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
+
+// -----
+
 func.func @effects(%buffer: memref<f32>, %value: f32) {
   // expected-error @+1 {{a function with side effects}}
   memref.store %value, %buffer[] : memref<f32>
