@@ -1,14 +1,15 @@
 #include "compiler/plugin/Passes.h"
+#include "compiler/plugin/Workarounds.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/X86Vector/Transforms.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "mlir/Transforms/Passes.h"
 
 namespace mlir::reaxis {
 
@@ -28,6 +29,27 @@ SmallVector<Op> collect(ModuleOp module) {
   return ops;
 }
 
+/// A vector packs elements of other widths, such as `i1`, more tightly than a buffer does.
+bool hasPlainElements(linalg::TransposeOp transpose) {
+  const Type type = getElementTypeOrSelf(transpose.getInput());
+  return !type.isIntOrFloat() ||
+         (type.getIntOrFloatBitWidth() >= 8 && llvm::isPowerOf2_32(type.getIntOrFloatBitWidth()));
+}
+
+/// Whether a loop beside `op` carries a tensor of dynamic shape. To compare two tiles,
+/// bufferisation would trace their extents through each such loop, in a time that grows
+/// exponentially.
+bool isNearDynamicLoop(Operation *op) {
+  const auto isDynamic = [](Type type) {
+    return isa<TensorType>(type) && !cast<TensorType>(type).hasStaticShape();
+  };
+  return op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>()
+      ->walk([&](scf::ForOp loop) {
+        return WalkResult(failure(llvm::any_of(loop.getResultTypes(), isDynamic)));
+      })
+      .wasInterrupted();
+}
+
 struct BaselinePass : impl::BaselinePassBase<BaselinePass> {
   using BaselinePassBase::BaselinePassBase;
 
@@ -38,16 +60,23 @@ struct BaselinePass : impl::BaselinePassBase<BaselinePass> {
     lowerPacking(rewriter);
     if (lowering == "loops")
       return;
-    for (auto transpose : collect<linalg::TransposeOp>(getOperation()))
+    auto transposes = collect<linalg::TransposeOp>(getOperation());
+    llvm::erase_if(transposes, [](linalg::TransposeOp transpose) {
+      return !hasPlainElements(transpose) ||
+             (transpose.hasDynamicShape() && isNearDynamicLoop(transpose));
+    });
+    for (auto transpose : transposes)
       tileAndPeel(rewriter, transpose);
 
     // Peeling has made the size of each tile a constant, which this moves into its type.
     OpPassManager cleanUp(ModuleOp::getOperationName());
-    cleanUp.addPass(createCanonicalizerPass());
+    cleanUp.addPass(createSoundCanonicalizerPass());
     if (failed(runPipeline(cleanUp, getOperation())))
       return signalPassFailure();
 
     for (auto transpose : collect<linalg::TransposeOp>(getOperation())) {
+      if (!hasPlainElements(transpose))
+        continue;
       // On buffers the op has no folder that would do this.
       (void)memref::foldMemRefCast(transpose);
       rewriter.setInsertionPoint(transpose);
@@ -69,12 +98,20 @@ struct BaselinePass : impl::BaselinePassBase<BaselinePass> {
     return success();
   }
 
-  /// An op that upstream cannot lower stays, for a later pass to report.
+  /// An op that upstream cannot lower stays, for a later pass to report. Its short cuts for ops
+  /// that only pad are wrong when outer axes are permuted.
   void lowerPacking(RewriterBase &rewriter) {
-    for (auto pack : collect<linalg::PackOp>(getOperation()))
-      (void)linalg::lowerPack(rewriter, pack);
+    for (auto pack : collect<linalg::PackOp>(getOperation())) {
+      // Upstream would make up a zero, which it cannot do for complex or unsigned elements.
+      if (!pack.getPaddingValue() && ShapedType::isStaticShape(pack.getStaticInnerTiles())) {
+        rewriter.setInsertionPoint(pack);
+        pack.getPaddingValueMutable().assign(
+            ub::PoisonOp::create(rewriter, pack.getLoc(), pack.getSourceType().getElementType()));
+      }
+      (void)linalg::lowerPack(rewriter, pack, /*lowerPadLikeWithInsertSlice=*/false);
+    }
     for (auto unpack : collect<linalg::UnPackOp>(getOperation()))
-      (void)linalg::lowerUnPack(rewriter, unpack);
+      (void)linalg::lowerUnPack(rewriter, unpack, /*lowerUnpadLikeWithExtractSlice=*/false);
   }
 
   void tileAndPeel(RewriterBase &rewriter, linalg::TransposeOp transpose) {

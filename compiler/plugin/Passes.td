@@ -29,13 +29,17 @@ def BaselinePass : Pass<"reaxis-baseline", "::mlir::ModuleOp"> {
     | `shuffle` | `VectorTransposeLowering::Shuffle1D` |
     | `shuffle16` | `VectorTransposeLowering::Shuffle16x16` |
     | `avx2` | The `x86vector` patterns for 8x8 and 4x8 `f32`, then as `shuffle` |
+
+    A transpose of `i1` stays as loops. So does one of dynamic shape, in a function whose `scf.for`
+    carries a tensor of dynamic shape.
   }];
   let options = [
     Option<"lowering", "lowering", "std::string", [{"shuffle"}], "How to lower vector.transpose">,
     Option<"tile", "tile", "int64_t", "8", "The side of a tile, in elements">
   ];
   let dependentDialects = ["::mlir::affine::AffineDialect", "::mlir::LLVM::LLVMDialect",
-                           "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+                           "::mlir::scf::SCFDialect", "::mlir::ub::UBDialect",
+                           "::mlir::vector::VectorDialect"];
 }
 
 #endif // REAXIS_COMPILER_PASSES_TD

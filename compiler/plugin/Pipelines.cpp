@@ -1,5 +1,7 @@
 #include "compiler/plugin/Passes.h"
+#include "compiler/plugin/Workarounds.h"
 #include "dialects/Buffer/Passes.h"
+#include "dialects/Tensor/Buffers.h"
 #include "dialects/Tensor/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -20,11 +22,17 @@ void addPasses(OpPassManager &manager, ArrayRef<StringRef> passes) {
 
 void buildToBuffers(OpPassManager &manager) {
   constexpr StringLiteral bufferise = "one-shot-bufferize{bufferize-function-boundaries "
+                                      "allow-return-allocs-from-loops "
                                       "function-boundary-type-conversion=identity-layout-map}";
-  addPasses(manager, {"canonicalize", "reaxis-fuse", "convert-elementwise-to-linalg", bufferise,
-                      "canonicalize", "cse",
-                      "buffer-results-to-out-params{hoist-static-allocs modify-public-functions}",
-                      "buffer-deallocation-pipeline"});
+  manager.addPass(createSoundCanonicalizerPass());
+  addPasses(manager, {"reaxis-fuse", "convert-elementwise-to-linalg"});
+  manager.addPass(createSeparateYieldsPass());
+  addPasses(manager, {bufferise});
+  // Once equal views are merged, the copy of a slice that was written in place folds away.
+  addPasses(manager, {"canonicalize", "cse", "canonicalize"});
+  manager.addPass(createImportInPlacePass());
+  manager.addPass(createResultsToArgumentsPass());
+  addPasses(manager, {"buffer-deallocation-pipeline", "convert-bufferization-to-memref"});
 }
 
 struct CompileOptions : PassPipelineOptions<CompileOptions> {
@@ -37,12 +45,15 @@ struct CompileOptions : PassPipelineOptions<CompileOptions> {
 
 void buildCompile(OpPassManager &manager, const CompileOptions &options) {
   const bool isOurs = options.lowering == "reaxis";
+  // `affine.for` does not bufferise.
+  addPasses(manager, {"lower-affine"});
   manager.addPass(isOurs ? createImportPass() : createToUpstreamPass());
   addPasses(manager,
             {"func.func(tosa-to-linalg-named,tosa-to-linalg)", "tosa-to-arith", "tosa-to-tensor"});
   manager.addPass(
       createBaselinePass({isOurs ? "loops" : options.lowering.getValue(), options.tile}));
   buildToBuffers(manager);
+  manager.addPass(createMemRefWorkaroundsPass());
 
   // All that folds comes before the tiles, whose shuffles were chosen one by one.
   addPasses(manager, {"convert-linalg-to-loops", "convert-vector-to-scf{full-unroll}",

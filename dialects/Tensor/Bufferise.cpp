@@ -10,7 +10,7 @@
 //     reaxis.copy "bytes4 [4:4:12, 3:16:4]" from %src[%c0] to %dst[%c0]
 
 #include "dialects/IR/BufferOps.h"
-#include "dialects/IR/Chain.h"
+#include "dialects/Tensor/Buffers.h"
 #include "dialects/Tensor/Passes.h"
 #include "runtime/core/error.h"
 #include "runtime/core/layout.h"
@@ -32,23 +32,8 @@ MemRefType denseBufferType(Type type) {
   return MemRefType::get(shaped.getShape(), shaped.getElementType());
 }
 
-bool hasIdentityLayout(Value buffer) {
-  return cast<MemRefType>(buffer.getType()).getLayout().isIdentity();
-}
-
-/// The strides of `type` in bytes, if they are constants that are not negative.
-std::optional<core::Strides> constantStridesBytes(MemRefType type) {
-  SmallVector<int64_t> strides;
-  int64_t offset = 0;
-  if (failed(type.getStridesAndOffset(strides, offset)))
-    return std::nullopt;
-  core::Strides bytes;
-  for (const int64_t stride : strides)
-    if (stride < 0 || llvm::MulOverflow(stride, toElementType(type.getElementType())->bytes,
-                                        bytes.emplace_back()))
-      return std::nullopt;
-  return bytes;
-}
+/// Whether `buffer` has the identity layout, in the default memory space.
+bool isDense(Value buffer) { return buffer.getType() == denseBufferType(buffer.getType()); }
 
 FailureOr<Value> copyToDense(OpBuilder &builder, Location loc, Value buffer,
                              const BufferizationOptions &options) {
@@ -59,55 +44,12 @@ FailureOr<Value> copyToDense(OpBuilder &builder, Location loc, Value buffer,
   return dense;
 }
 
-/// Copies `source` to `result` through the stages of `request`.
-LogicalResult buildCopies(OpBuilder &builder, Location loc, const core::Request &request,
-                          Value source, Value result, const BufferizationOptions &options) {
-  const core::Stages stages = core::normalise(request);
-  if (stages.stages.empty())
-    return success();
-  const SmallVector<Value> symbols = buildDynamicExtents(builder, loc, source);
-  const auto valueOf = [&](core::Size size) {
-    return getValueOrCreateConstantIndexOp(builder, loc, buildSize(builder, loc, size, symbols));
-  };
-  const Value zero = valueOf(0);
-
-  // A copy's extents must be positive.
-  const OpBuilder::InsertionGuard guard(builder);
-  if (!symbols.empty()) {
-    const Value count = valueOf(core::element_count(request.input().shape));
-    const Value any = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, count, zero);
-    builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, any, false).thenBlock());
-  }
-
-  // In the order of core::Stage::Buffer.
-  SmallVector<Value> buffers{BytesOp::create(builder, loc, source),
-                             BytesOp::create(builder, loc, result)};
-  for (int index = 0; index < stages.workspace_count; ++index) {
-    const FailureOr<Value> workspace = options.createAlloc(
-        builder, loc, getBytesType(builder.getContext()), valueOf(stages.workspace_bytes));
-    if (failed(workspace))
-      return failure();
-    buffers.push_back(*workspace);
-  }
-
-  SmallVector<Value> factors;
-  for (const std::complex<double> factor : stages.factors)
-    for (const double part : {factor.real(), factor.imag()})
-      factors.push_back(arith::ConstantOp::create(builder, loc, builder.getF64FloatAttr(part)));
-
-  for (const core::Stage &stage : stages.stages)
-    CopyOp::create(builder, loc, stage.problem, buffers[static_cast<size_t>(stage.reads)], zero,
-                   buffers[static_cast<size_t>(stage.writes)], zero, symbols,
-                   stage.problem.epilogue ? ValueRange(factors) : ValueRange());
-  return success();
-}
-
 LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
                                 const BufferizationOptions &options, BufferizationState &state) {
   const Location loc = op->getLoc();
   FailureOr<Value> source = getBuffer(rewriter, op->getOperand(0), options, state);
   std::optional<core::Strides> stridesBytes;
-  if (succeeded(source) && !hasIdentityLayout(*source)) {
+  if (succeeded(source) && !isDense(*source)) {
     stridesBytes = constantStridesBytes(cast<MemRefType>(source->getType()));
     if (!stridesBytes)
       source = copyToDense(rewriter, loc, *source, options);
@@ -125,6 +67,21 @@ LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
   }
   replaceOpWithBufferizedValues(rewriter, op, *result);
   return success();
+}
+
+/// The strides of a dense buffer of `type` and `shape`, in elements.
+SmallVector<OpFoldResult> buildStrides(OpBuilder &builder, Location loc, MemRefType type,
+                                       ArrayRef<OpFoldResult> shape) {
+  const SmallVector<int64_t> known = type.getStridesAndOffset().first;
+  SmallVector<OpFoldResult> strides = getAsIndexOpFoldResult(builder.getContext(), known);
+  const auto valueOf = [&](OpFoldResult size) {
+    return getValueOrCreateConstantIndexOp(builder, loc, size);
+  };
+  for (int64_t axis = type.getRank() - 1; axis > 0; --axis)
+    if (ShapedType::isDynamic(known[axis - 1]))
+      strides[axis - 1] =
+          builder.createOrFold<arith::MulIOp>(loc, valueOf(shape[axis]), valueOf(strides[axis]));
+  return strides;
 }
 
 // MLIR constructs a model itself, and finds its methods by their hiding the defaults.
@@ -167,18 +124,16 @@ struct ReshapeModel : ReadingModel<ReshapeModel, ReshapeOp> {
                           const BufferizationOptions &options, BufferizationState &state) const {
     const Location loc = op->getLoc();
     FailureOr<Value> source = getBuffer(rewriter, op->getOperand(0), options, state);
-    if (succeeded(source) && !hasIdentityLayout(*source))
+    if (succeeded(source) && !isDense(*source))
       source = copyToDense(rewriter, loc, *source, options);
     if (failed(source))
       return failure();
 
     const MemRefType type = denseBufferType(op->getResult(0).getType());
     const SmallVector<OpFoldResult> shape = buildResultShape(rewriter, op);
-    const SmallVector<Value> extents = buildResultExtents(rewriter, op);
-    const SmallVector<OpFoldResult> strides =
-        buildShape(rewriter, loc, core::dense_strides(toTensorType(type).shape, 1), extents);
     replaceOpWithNewBufferizedOp<memref::ReinterpretCastOp>(
-        rewriter, op, type, *source, rewriter.getIndexAttr(0), shape, strides);
+        rewriter, op, type, *source, rewriter.getIndexAttr(0), shape,
+        buildStrides(rewriter, loc, type, shape));
     return success();
   }
 };
@@ -186,6 +141,61 @@ struct ReshapeModel : ReadingModel<ReshapeModel, ReshapeOp> {
 // NOLINTEND(bugprone-crtp-constructor-accessibility,bugprone-derived-method-shadowing-*)
 
 } // namespace
+
+std::optional<core::Strides> constantStridesBytes(MemRefType type) {
+  SmallVector<int64_t> strides;
+  int64_t offset = 0;
+  if (type.getMemorySpace() || failed(type.getStridesAndOffset(strides, offset)))
+    return std::nullopt;
+  core::Strides bytes;
+  for (const int64_t stride : strides)
+    if (stride < 0 || llvm::MulOverflow(stride, toElementType(type.getElementType())->bytes,
+                                        bytes.emplace_back()))
+      return std::nullopt;
+  return bytes;
+}
+
+LogicalResult buildCopies(OpBuilder &builder, Location loc, const core::Request &request,
+                          Value source, Value result, const BufferizationOptions &options) {
+  const core::Stages stages = core::normalise(request);
+  if (stages.stages.empty())
+    return success();
+  const SmallVector<Value> symbols = buildDynamicExtents(builder, loc, source);
+  const auto valueOf = [&](core::Size size) {
+    return getValueOrCreateConstantIndexOp(builder, loc, buildSize(builder, loc, size, symbols));
+  };
+  const Value zero = valueOf(0);
+
+  // A copy's extents must be positive.
+  const OpBuilder::InsertionGuard guard(builder);
+  if (!symbols.empty()) {
+    const Value count = valueOf(core::element_count(request.input().shape));
+    const Value any = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, count, zero);
+    builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, any, false).thenBlock());
+  }
+
+  // In the order of core::Stage::Buffer.
+  SmallVector<Value> buffers{BytesOp::create(builder, loc, source),
+                             BytesOp::create(builder, loc, result)};
+  for (int index = 0; index < stages.workspace_count; ++index) {
+    const FailureOr<Value> workspace = options.createAlloc(
+        builder, loc, getBytesType(builder.getContext()), valueOf(stages.workspace_bytes));
+    if (failed(workspace))
+      return failure();
+    buffers.push_back(*workspace);
+  }
+
+  SmallVector<Value> factors;
+  for (const std::complex<double> factor : stages.factors)
+    for (const double part : {factor.real(), factor.imag()})
+      factors.push_back(arith::ConstantOp::create(builder, loc, builder.getF64FloatAttr(part)));
+
+  for (const core::Stage &stage : stages.stages)
+    CopyOp::create(builder, loc, stage.problem, buffers[static_cast<size_t>(stage.reads)], zero,
+                   buffers[static_cast<size_t>(stage.writes)], zero, symbols,
+                   stage.problem.epilogue ? ValueRange(factors) : ValueRange());
+  return success();
+}
 
 void registerBufferisationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, ReaxisDialect *) {

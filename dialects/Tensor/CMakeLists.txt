@@ -5,5 +5,6 @@ target_sources(reaxis_dialect PRIVATE
   Bufferise.cpp
   Fuse.cpp
   Import.cpp
+  Results.cpp
   ToUpstream.cpp
 )

@@ -1,12 +1,19 @@
-#include "dialects/IR/TensorOps.h"
+// Upstream's ops name a destination, and the dialect's do not. Mostly that is a gain: a chain with
+// no destinations fuses. But in a loop the destination is what keeps the result in place, so there
+// the op stays a `linalg.transpose` through bufferisation, and only then becomes a `reaxis.copy`.
+
+#include "dialects/Tensor/Buffers.h"
 #include "dialects/Tensor/Passes.h"
-#include "runtime/core/request.h"
+#include "runtime/core/error.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::reaxis {
@@ -101,9 +108,10 @@ Value convert(OpBuilder &builder, linalg::PackOp op) {
   return PermuteOp::create(builder, loc, split, invertPermutationVector(order));
 }
 
-Value convert(OpBuilder &builder, linalg::UnPackOp op) {
-  const SmallVector<int64_t> order = unpackedOrder(op, op.getDestRank());
-  const SmallVector<int64_t> split = applyPermutation(op.getSourceType().getShape(), order);
+/// Whether the static shapes show that `op` keeps every element.
+bool dropsNothing(linalg::UnPackOp op) {
+  const SmallVector<int64_t> split =
+      applyPermutation(op.getSourceType().getShape(), unpackedOrder(op, op.getDestRank()));
   const int64_t *next = split.begin();
   for (auto [axis, extent] : llvm::enumerate(op.getDestType().getShape())) {
     const int64_t outer = *next++;
@@ -111,47 +119,233 @@ Value convert(OpBuilder &builder, linalg::UnPackOp op) {
       continue;
     const int64_t tile = *next++;
     if (ShapedType::isDynamicShape({outer, tile, extent}) || outer * tile != extent)
-      return {};
+      return false;
   }
+  return true;
+}
+
+Value convert(OpBuilder &builder, linalg::UnPackOp op) {
+  if (!dropsNothing(op))
+    return {};
   const Location loc = op.getLoc();
+  const SmallVector<int64_t> order = unpackedOrder(op, op.getDestRank());
   return ReshapeOp::create(builder, loc, PermuteOp::create(builder, loc, op.getSource(), order),
                            tensor::getMixedSizes(builder, loc, op.getDest()));
 }
 
+// Each `convertInPlace` is a `convert` that writes to the op's own destination.
+
+Value buildInPlace(OpBuilder &builder, Location loc, Value source, Value destination,
+                   ArrayRef<int64_t> axes) {
+  auto transpose = linalg::TransposeOp::create(builder, loc, source, destination, axes);
+  transpose->setAttr(inPlaceAttrName, builder.getUnitAttr());
+  return transpose->getResult(0);
+}
+
+Value convertInPlace(OpBuilder &builder, linalg::TransposeOp op) {
+  return buildInPlace(builder, op.getLoc(), op.getInput(), op.getInit(), op.getPermutation());
+}
+
+/// Views `unpacked` with each tiled axis split in two.
+template <typename PackOrUnpack>
+tensor::ExpandShapeOp splitTiledAxes(OpBuilder &builder, PackOrUnpack op, Value unpacked,
+                                     ShapedType packedType) {
+  const int64_t rank = cast<ShapedType>(unpacked.getType()).getRank();
+  SmallVector<ReassociationIndices> groups(rank);
+  int64_t next = 0;
+  for (auto [axis, group] : llvm::enumerate(groups)) {
+    group.push_back(next++);
+    if (llvm::is_contained(op.getInnerDimsPos(), axis))
+      group.push_back(next++);
+  }
+  const Type type =
+      packedType.clone(applyPermutation(packedType.getShape(), unpackedOrder(op, rank)));
+  return tensor::ExpandShapeOp::create(builder, op.getLoc(), type, unpacked, groups);
+}
+
+template <typename PackOrUnpack>
+bool hasStaticTiles(PackOrUnpack op) {
+  return op.getSourceType().hasStaticShape() && op.getDestType().hasStaticShape() &&
+         op.getSourceType().getNumElements() == op.getDestType().getNumElements() &&
+         op.getSourceType().getNumElements() > 0 && !op.getInnerDimsPos().empty();
+}
+
+Value convertInPlace(OpBuilder &builder, linalg::PackOp op) {
+  if (!hasStaticTiles(op))
+    return convert(builder, op);
+  return buildInPlace(builder, op.getLoc(),
+                      splitTiledAxes(builder, op, op.getSource(), op.getDestType()), op.getDest(),
+                      invertPermutationVector(unpackedOrder(op, op.getSourceRank())));
+}
+
+Value convertInPlace(OpBuilder &builder, linalg::UnPackOp op) {
+  if (!hasStaticTiles(op))
+    return convert(builder, op);
+  tensor::ExpandShapeOp split = splitTiledAxes(builder, op, op.getDest(), op.getSourceType());
+  const Value moved = buildInPlace(builder, op.getLoc(), op.getSource(), split,
+                                   unpackedOrder(op, op.getDestRank()));
+  return tensor::CollapseShapeOp::create(builder, op.getLoc(), op.getDestType(), moved,
+                                         split.getReassociationIndices());
+}
+
+bool isReshape(Operation *op) {
+  return isa_and_present<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op);
+}
+
+/// The operand whose buffer `tensor` would share, or null.
+Value underlying(Value tensor) {
+  Operation *producer = tensor.getDefiningOp();
+  if (isReshape(producer) || isa_and_present<tensor::ExtractSliceOp, tensor::CastOp>(producer))
+    return producer->getOperand(0);
+  if (auto writer = dyn_cast_if_present<DestinationStyleOpInterface>(producer))
+    return writer.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  return {};
+}
+
+/// Whether `tensor`, or what is then written over it, becomes a slice of another.
+bool isInserted(Value tensor) {
+  return llvm::any_of(tensor.getUsers(), [&](Operation *user) {
+    if (isa<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>(user))
+      return user->getOperand(0) == tensor;
+    return user->getNumResults() == 1 && isa<TensorType>(user->getResult(0).getType()) &&
+           underlying(user->getResult(0)) == tensor && isInserted(user->getResult(0));
+  });
+}
+
+/// Whether `op` writes to what a loop carries, or to a slice that goes back into a tensor.
+bool updatesInPlace(Operation *op) {
+  if (!isa<linalg::TransposeOp, linalg::PackOp, linalg::UnPackOp>(op))
+    return false;
+  Value buffer = op->getResult(0);
+  bool isSlice = false;
+  for (; const Value next = underlying(buffer); buffer = next)
+    isSlice |= isa<tensor::ExtractSliceOp>(buffer.getDefiningOp());
+  auto argument = dyn_cast<BlockArgument>(buffer);
+  return (argument && isa<LoopLikeOpInterface>(argument.getOwner()->getParentOp())) ||
+         (isSlice && isInserted(op->getResult(0)));
+}
+
+/// Adds the reshapes on either side of `op`. Upstream's can view a slice, and ours would copy it.
+void collectViews(Operation *op, DenseSet<Operation *> &views) {
+  for (Value operand : op->getOperands())
+    for (; isReshape(operand.getDefiningOp()); operand = underlying(operand))
+      views.insert(operand.getDefiningOp());
+  for (Operation *user : op->getUsers())
+    if (isReshape(user) && views.insert(user).second)
+      collectViews(user, views);
+}
+
 bool fitsDialect(Type type) {
-  return isSupportedTensor(type) && cast<ShapedType>(type).getShape().size() <= core::max_rank;
+  if (!isSupportedTensor(type))
+    return false;
+  try {
+    const core::Request request(toTensorType(cast<ShapedType>(type)));
+    return true;
+  } catch (const core::Error &) {
+    return false;
+  }
 }
 
 struct ImportPass : impl::ImportPassBase<ImportPass> {
   void runOnOperation() override {
-    IRRewriter rewriter(&getContext());
+    SmallVector<Operation *> ops;
+    DenseSet<Operation *> inPlace, views;
     getOperation()->walk([&](Operation *op) {
       if (op->getNumResults() != 1 || op->getNumOperands() == 0 ||
+          !isa<linalg::TransposeOp, linalg::PackOp, linalg::UnPackOp, tosa::TransposeOp,
+               tosa::ReverseOp, tosa::ReshapeOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp>(
+              op) ||
           !fitsDialect(op->getOperand(0).getType()) || !fitsDialect(op->getResult(0).getType()))
         return;
-      rewriter.setInsertionPoint(op);
-      Value value = llvm::TypeSwitch<Operation *, Value>(op)
-                        .Case<linalg::TransposeOp, linalg::PackOp, linalg::UnPackOp,
-                              tosa::TransposeOp, tosa::ReverseOp, tosa::ReshapeOp,
-                              tensor::ExpandShapeOp, tensor::CollapseShapeOp>(
-                            [&](auto upstream) { return convert(rewriter, upstream); })
-                        .Default(Value());
-      if (!value)
-        return;
-      // Upstream lets a result type know more or less than its operands do.
-      const Type type = op->getResult(0).getType();
-      if (value.getType() != type)
-        value = tensor::CastOp::create(rewriter, op->getLoc(), type, value);
-
-      const llvm::SmallSetVector<Value, 4> operands(llvm::from_range, op->getOperands());
-      rewriter.replaceOp(op, value);
-      for (const Value operand : operands)
-        if (operand.use_empty() &&
-            isa_and_present<tensor::EmptyOp, tosa::ConstShapeOp>(operand.getDefiningOp()))
-          rewriter.eraseOp(operand.getDefiningOp());
+      ops.push_back(op);
+      if (updatesInPlace(op)) {
+        inPlace.insert(op);
+        collectViews(op, views);
+      }
     });
+    for (Operation *op : ops)
+      if (!views.contains(op))
+        replace(op, inPlace.contains(op));
+  }
+
+  static void replace(Operation *op, bool isInPlace) {
+    IRRewriter rewriter(op);
+    Value value =
+        llvm::TypeSwitch<Operation *, Value>(op)
+            .Case<linalg::TransposeOp, linalg::PackOp, linalg::UnPackOp>([&](auto upstream) {
+              return isInPlace ? convertInPlace(rewriter, upstream) : convert(rewriter, upstream);
+            })
+            .Case<tosa::TransposeOp, tosa::ReverseOp, tosa::ReshapeOp, tensor::ExpandShapeOp,
+                  tensor::CollapseShapeOp>(
+                [&](auto upstream) { return convert(rewriter, upstream); });
+    if (!value)
+      return;
+    // Upstream lets a result type know more or less than its operands do.
+    const Type type = op->getResult(0).getType();
+    if (value.getType() != type)
+      value = tensor::CastOp::create(rewriter, op->getLoc(), type, value);
+
+    const llvm::SmallSetVector<Value, 4> operands(llvm::from_range, op->getOperands());
+    rewriter.replaceOp(op, value);
+    for (const Value operand : operands)
+      if (operand.use_empty() &&
+          isa_and_present<tensor::EmptyOp, tosa::ConstShapeOp>(operand.getDefiningOp()))
+        rewriter.eraseOp(operand.getDefiningOp());
+  }
+};
+
+/// What `transpose` does to its buffers, if their types tell. Throws if no request can do that.
+std::optional<core::Request> requestOf(linalg::TransposeOp transpose) {
+  auto source = cast<MemRefType>(transpose.getInput().getType());
+  auto destination = cast<MemRefType>(transpose.getInit().getType());
+  const auto isDense = [](MemRefType type) {
+    return type.getLayout().isIdentity() && !type.getMemorySpace();
+  };
+  core::TensorType input = toTensorType(source);
+  if (!isDense(source) && !(input.strides_bytes = constantStridesBytes(source)))
+    return std::nullopt;
+  core::Request request(input);
+  request.permute(transpose.getPermutation());
+  if (isDense(destination))
+    return request;
+  if (std::optional<core::Strides> strides = constantStridesBytes(destination))
+    return request.into(std::move(*strides));
+  return std::nullopt;
+}
+
+struct ImportInPlacePass : PassWrapper<ImportInPlacePass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ImportInPlacePass)
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<ReaxisDialect>();
+  }
+
+  void runOnOperation() override {
+    getOperation()->walk([&](linalg::TransposeOp transpose) {
+      if (transpose.hasPureBufferSemantics() && transpose->removeAttr(inPlaceAttrName) &&
+          toElementType(getElementTypeOrSelf(transpose.getInput())) &&
+          succeeded(copyInstead(transpose)))
+        transpose.erase();
+    });
+  }
+
+  static LogicalResult copyInstead(linalg::TransposeOp transpose) {
+    // On buffers the op has no folder that would do this.
+    (void)memref::foldMemRefCast(transpose);
+    OpBuilder builder(transpose);
+    try {
+      const std::optional<core::Request> request = requestOf(transpose);
+      return request ? buildCopies(builder, transpose.getLoc(), *request, transpose.getInput(),
+                                   transpose.getInit(), {})
+                     : failure();
+    } catch (const core::Error &) {
+      return failure();
+    }
   }
 };
 
 } // namespace
+
+std::unique_ptr<Pass> createImportInPlacePass() { return std::make_unique<ImportInPlacePass>(); }
+
 } // namespace mlir::reaxis

@@ -15,6 +15,11 @@ def ImportPass : Pass<"reaxis-import"> {
     - `tensor.expand_shape` and `tensor.collapse_shape`
 
     An op whose types the dialect does not take, such as a tensor of `i4`, stays too.
+
+    The dialect's ops have no `outs`, so it is dropped. But where it is what a loop carries, or a slice
+    that is then inserted into a tensor, the op becomes a `linalg.transpose` with the attribute
+    `reaxis.in_place`. `reaxis-to-buffers` turns that into a `reaxis.copy` straight into the buffer of
+    `outs`, or leaves it to upstream's loops if a stride is dynamic.
   }];
   let dependentDialects = ["::mlir::reaxis::ReaxisDialect"];
 }
@@ -27,7 +32,9 @@ def AdjointPass : Pass<"reaxis-adjoint", "::mlir::ModuleOp"> {
     argument. Where a value is used more than once, the contributions are added.
 
     The results of `@f` must come from its arguments and from constants through reaxis ops,
-    `arith.addf`, `linalg.add` and `tensor.cast`, on floats or complex numbers. Anything else is an error.
+    `arith.addf`, `linalg.add` and `tensor.cast`, on floats or complex numbers. Anything else is an
+    error, as is an extent that depends on the elements of a tensor. Run `--inline` first for calls,
+    and `--reaxis-import` for upstream's layout ops.
   }];
   let options = [
     ListOption<"functions", "functions", "std::string", "The functions to differentiate (default: all)">

@@ -118,5 +118,91 @@ TEST(TensorLevel, AdjointAddsTheGradientsOfBothUses) {
   EXPECT_THAT(gradient, testing::ElementsAre(41, 53, 65, 12, 24, 36));
 }
 
+TEST(TensorLevel, BothTermsOfASumGetTheGradient) {
+  const auto program = compile(R"mlir(
+    func.func @f(%x: tensor<2x3xf32>, %y: tensor<2x3xf32>) -> tensor<3x2xf32> {
+      %0 = arith.addf %x, %y : tensor<2x3xf32>
+      %1 = reaxis.permute %0 [1, 0] : tensor<2x3xf32> -> tensor<3x2xf32>
+      return %1 : tensor<3x2xf32>
+    })mlir",
+                               {.function = "f_adjoint", .first_passes = "reaxis-adjoint"});
+  float gradient[] = {1, 2, 3, 4, 5, 6}, of_x[6], of_y[6];
+  const Numbers tall{3, 2}, wide{2, 3};
+  program->run({{{gradient, tall}, {of_x, wide}, {of_y, wide}}});
+  EXPECT_THAT(of_x, testing::ElementsAre(1, 3, 5, 2, 4, 6));
+  EXPECT_THAT(of_y, testing::ElementsAre(1, 3, 5, 2, 4, 6));
+}
+
+TEST(TensorLevel, EachReturnWritesItsOwnResults) {
+  const auto program = compile(R"mlir(
+    func.func @f(%x: tensor<2xf32>, %n: index) -> (tensor<2xf32>, tensor<2xf32>) {
+      %c0 = arith.constant 0 : index
+      %is_zero = arith.cmpi eq, %n, %c0 : index
+      %a = reaxis.scale %x by 10.0 : tensor<2xf32>
+      %b = reaxis.flip %x [0] : tensor<2xf32>
+      cf.cond_br %is_zero, ^plain, ^exchanged
+    ^plain:
+      return %a, %b : tensor<2xf32>, tensor<2xf32>
+    ^exchanged:
+      %c = reaxis.scale %b by 100.0 : tensor<2xf32>
+      return %c, %a : tensor<2xf32>, tensor<2xf32>
+    })mlir",
+                               {});
+  float x[] = {1, 2}, y[4];
+  const Numbers shape{2};
+  program->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{0});
+  EXPECT_THAT(y, testing::ElementsAre(10, 20, 2, 1));
+  program->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{1});
+  EXPECT_THAT(y, testing::ElementsAre(200, 100, 10, 20));
+}
+
+TEST(TensorLevel, ALoopMayYieldOneTensorTwice) {
+  const auto program = compile(R"mlir(
+    func.func @f(%x: tensor<2xf32>, %turns: index) -> (tensor<2xf32>, tensor<2xf32>) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %nine = arith.constant 9.0 : f32
+      %last:2 = scf.for %i = %c0 to %turns step %c1 iter_args(%a = %x, %b = %x)
+          -> (tensor<2xf32>, tensor<2xf32>) {
+        %changed = tensor.insert %nine into %a[%c0] : tensor<2xf32>
+        %sum = arith.addf %changed, %b : tensor<2xf32>
+        %flipped = reaxis.flip %sum [0] : tensor<2xf32>
+        scf.yield %flipped, %flipped : tensor<2xf32>, tensor<2xf32>
+      }
+      %changed = tensor.insert %nine into %last#0[%c1] : tensor<2xf32>
+      return %changed, %last#1 : tensor<2xf32>, tensor<2xf32>
+    })mlir",
+                               {});
+  float x[] = {1, 2}, y[4];
+  const Numbers shape{2};
+  program->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{2});
+  EXPECT_THAT(y, testing::ElementsAre(20, 9, 20, 13));
+}
+
+TEST(TensorLevel, AWhileLoopMayYieldWhatItMustNotChange) {
+  const auto program = compile(R"mlir(
+    func.func @f(%x: tensor<2xf32>, %y: tensor<2xf32>, %turns: index) -> tensor<2xf32> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %last:2 = scf.while (%a = %x, %i = %c0) : (tensor<2xf32>, index) -> (tensor<2xf32>, index) {
+        %twice = linalg.add ins(%a, %a : tensor<2xf32>, tensor<2xf32>) outs(%a : tensor<2xf32>)
+            -> tensor<2xf32>
+        %goes_on = arith.cmpi ult, %i, %turns : index
+        scf.condition(%goes_on) %twice, %i : tensor<2xf32>, index
+      } do {
+      ^body(%unused: tensor<2xf32>, %i: index):
+        %next = arith.addi %i, %c1 : index
+        scf.yield %y, %next : tensor<2xf32>, index
+      }
+      return %last#0 : tensor<2xf32>
+    })mlir",
+                               {});
+  float x[] = {1, 2}, y[] = {10, 20}, result[2];
+  const Numbers shape{2};
+  program->run({{{x, shape}, {y, shape}, {result, shape}}}, Numbers{3});
+  EXPECT_THAT(result, testing::ElementsAre(20, 40));
+  EXPECT_THAT(y, testing::ElementsAre(10, 20));
+}
+
 } // namespace
 } // namespace reaxis::test
