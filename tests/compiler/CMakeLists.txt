@@ -12,6 +12,12 @@ reaxis_add_test(schedule_test SOURCES schedule_test.cpp
 add_test(NAME schedule_test_long COMMAND schedule_test --gtest_filter=Random*:*EveryIsa)
 set_tests_properties(schedule_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=4)
 
+reaxis_add_test(pipelines_test
+  SOURCES dense_tensor.cpp function_writer.cpp pipelines_test.cpp random_function.cpp
+  LIBRARIES reaxis_workbench reaxis_test_schedules)
+add_test(NAME pipelines_test_long COMMAND pipelines_test)
+set_tests_properties(pipelines_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=25)
+
 find_program(REAXIS_LLD NAMES ld.lld-22 ld.lld REQUIRED)
 set(runner "${CMAKE_CURRENT_BINARY_DIR}/aarch64_runner")
 add_custom_command(OUTPUT "${runner}"
