@@ -69,15 +69,17 @@ int64_t only(NumberSpan arguments) {
   return arguments[0];
 }
 
+enum class Repeats { refused, allowed };
+
 /// `axes`, which may count from the end, as a bit mask.
-uint64_t axis_mask(NumberSpan axes, size_t rank) {
+uint64_t axis_mask(NumberSpan axes, size_t rank, Repeats repeats = Repeats::refused) {
   check_rank(rank);
   uint64_t mask = 0;
   for (const int64_t axis : axes) {
     if (axis < -int64_t(rank) || axis >= int64_t(rank))
       fail("axis " + std::to_string(axis) + " is out of range");
     const uint64_t bit = uint64_t{1} << (axis < 0 ? axis + rank : axis);
-    if (mask & bit)
+    if ((mask & bit) && repeats == Repeats::refused)
       fail("axis " + std::to_string(axis) + " is repeated");
     mask |= bit;
   }
@@ -133,7 +135,8 @@ void flatten(Movement &movement, NumberSpan arguments) {
 }
 
 void squeeze(Movement &movement, NumberSpan axes) {
-  const uint64_t named = axis_mask(axes, movement.shape.size());
+  // ONNX Runtime takes a repeated axis here, and in no other operator.
+  const uint64_t named = axis_mask(axes, movement.shape.size(), Repeats::allowed);
   Shape shape;
   for (size_t axis = 0; axis < movement.shape.size(); ++axis) {
     const int64_t extent = movement.shape[axis];

@@ -1,7 +1,7 @@
 """Finds the chains of layout operators in a graph, and makes one node of each."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import onnx
@@ -14,6 +14,7 @@ from graphs import (
     attributes,
     inner_graphs,
     is_standard,
+    is_variable,
     keep_only,
     uses,
 )
@@ -31,6 +32,7 @@ ELEMENT_TYPES = {
 }
 # An operator takes up to three of a request's 256 steps.
 MAX_CHAIN = 80
+MAX_RANK = 64
 # Exporters write the limits of int32 or int64 for "to the end of the axis".
 UNBOUNDED = 2**31 - 1
 
@@ -66,6 +68,11 @@ def constant(name: str, constants: Constants) -> list[int] | None:
     return [int(number) for number in onnx.numpy_helper.to_array(constants[name]).flat]
 
 
+def dims_of(name: str, types: Types) -> Sequence[onnx.TensorShapeProto.Dimension]:
+    """Empty if the rank is not known."""
+    return list(types.get(name, onnx.TypeProto()).tensor_type.shape.dim)
+
+
 def covers(start: int, end: int, step: int, extent: int) -> bool:
     """Whether a slice takes every index of an axis, forwards or backwards."""
     return range(extent)[start:end:step] == range(extent)[:: 1 if step > 0 else -1]
@@ -82,7 +89,7 @@ def reversed_axes(node: onnx.NodeProto, constants: Constants, types: Types) -> l
         return []
     if not len(starts) == len(ends) == len(axes) == len(steps):
         return []
-    dims = types.get(node.input[0], onnx.TypeProto()).tensor_type.shape.dim
+    dims = dims_of(node.input[0], types)
     for start, end, axis, step in zip(starts, ends, axes, steps, strict=True):
         if -len(dims) <= axis < len(dims) and dims[axis].dim_value > 0:
             extents = [dims[axis].dim_value]
@@ -127,6 +134,8 @@ def find_chains(
             continue
         if findings.types[result].tensor_type.elem_type not in ELEMENT_TYPES:
             continue
+        if max(len(dims_of(name, findings.types)) for name in (source, result)) > MAX_RANK:
+            continue
         if link := link_of(node, constants, findings.types):
             joins = readers[source] == 1 and len(by_output.get(source, [])) < MAX_CHAIN
             by_output[result] = [*(by_output.pop(source, []) if joins else []), link]
@@ -149,6 +158,15 @@ def fused(chain: list[Link], spare: str | None) -> onnx.NodeProto:
         domain=DOMAIN,
         chain=text_of(chain),
     )
+
+
+def state_type(graph: onnx.GraphProto, name: str, inferred: onnx.TypeProto) -> None:
+    """Leaves out placeholders, since the engine shares memory between shapes that read the same."""
+    stated = graph.value_info.add(name=name).type
+    stated.CopyFrom(inferred)
+    for dim in stated.tensor_type.shape.dim:
+        if not is_variable(dim.dim_param):
+            dim.ClearField("dim_param")
 
 
 def replace(
@@ -174,7 +192,7 @@ def replace(
     outputs = {value.name for value in graph.output}
     for name in replacements:
         if name not in outputs:
-            graph.value_info.add(name=name).type.CopyFrom(types[name])
+            state_type(graph, name, types[name])
 
 
 def fuse_graph(

@@ -13,6 +13,14 @@ Types = Mapping[str, onnx.TypeProto]
 # The operators whose result shares the memory of their input, and so costs no copy.
 VIEWS = {"Reshape", "Flatten", "Squeeze", "Unsqueeze"}
 
+# What converters call any extent that they do not know.
+PLACEHOLDERS = {"none", "null", "unk", "unknown", "dyn", "dynamic", "any"}
+
+
+def is_variable(name: str) -> bool:
+    """Whether extents of this name are meant to be equal, unlike those called "?" or "-1"."""
+    return any(map(str.isalpha, name)) and name.lower().strip(" <>_") not in PLACEHOLDERS
+
 
 def is_standard(node: onnx.NodeProto) -> bool:
     return node.domain in ("", "ai.onnx")

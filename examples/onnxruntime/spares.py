@@ -8,14 +8,17 @@ from collections import Counter
 from itertools import permutations
 
 import onnx
-from graphs import VIEWS, Constants, Types, is_standard, uses
+from graphs import VIEWS, Constants, Types, is_standard, is_variable, uses
 
 
 def float_shape(name: str, types: Types) -> list[int | str] | None:
-    """The shape of a float tensor, if each of its extents has a value or a name."""
+    """The shape of a float tensor, if each of its extents is a number or a variable."""
     tensor = types.get(name, onnx.TypeProto()).tensor_type
-    shape = [dim.dim_value or dim.dim_param for dim in tensor.shape.dim]
-    return shape if shape and all(shape) and tensor.elem_type == onnx.TensorProto.FLOAT else None
+    dims = tensor.shape.dim
+    is_known = dims and all(dim.dim_value > 0 or is_variable(dim.dim_param) for dim in dims)
+    if not is_known or tensor.elem_type != onnx.TensorProto.FLOAT:
+        return None
+    return [dim.dim_value or dim.dim_param for dim in dims]
 
 
 def find_spares(
@@ -37,7 +40,7 @@ def find_spares(
             is_matrix = len(weights.dims) == 2 and weights.data_type == onnx.TensorProto.FLOAT
             if is_matrix and readers[node.input[1]] == readers[result] == 1:
                 widths[result] = weights.dims[1]
-            # Like the engine when it reuses memory, this takes extents of one name to be equal.
+            # Like the engine when it reuses memory, this takes extents of one variable to be equal.
             shape = float_shape(result, types)
             for name in filter(moved.__contains__, node.input):
                 if readers[name] == 1 and shape and shape == float_shape(name, types):

@@ -1,6 +1,7 @@
 """The custom operator gives the engine's own results."""
 
 import contextlib
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -151,6 +152,38 @@ def test_a_reshape_takes_its_shape_from_the_run(tmp_path: Path, allow_zero: int)
         with pytest.raises(Exception, match=cause):
             pair.session.run(None, {"x": noise(2, 3, 4), "shape": np.array(shape)})
     pair.check(x=noise(2, 3, 4), shape=np.array([24]))
+
+
+@pytest.mark.parametrize(
+    ("operator", "chain"),
+    [
+        ("Squeeze", "Squeeze(?)"),
+        ("Unsqueeze", "Unsqueeze(?)"),
+        ("Reshape", "Reshape(?)"),
+        ("Reshape<allowzero = 1>", "ReshapeAllowZero(?)"),
+    ],
+)
+def test_any_arguments_that_the_engine_takes_are_taken(operator: str, chain: str) -> None:
+    stock, ours = (
+        open_session(
+            parse(
+                f"(float[] x, int64[] a) => (float[] y) {{ y = {node}(x, a) }}"
+            ).SerializeToString()
+        )
+        for node in (operator, f'ai.reaxis.Layout<chain = "{chain}">')
+    )
+    shapes = [shape for rank in range(4) for shape in itertools.product(range(3), repeat=rank)]
+    lists = [each for count in range(3) for each in itertools.product(range(-2, 3), repeat=count)]
+    taken = 0
+    for shape, arguments in itertools.product(shapes, lists):
+        feed = {"x": noise(*shape), "a": np.array(arguments, np.int64)}
+        try:
+            expected = stock.run(None, feed)[0]
+        except Exception:  # The engine's errors share no narrower class.
+            continue
+        assert np.array_equal(ours.run(None, feed)[0], expected), (shape, arguments)
+        taken += 1
+    assert taken > len(shapes)
 
 
 def test_new_lengths_share_their_kernels(attention: Pair) -> None:

@@ -131,6 +131,48 @@ def test_a_result_takes_over_a_matmuls_input_only_if_it_is_as_large_and_spare(
     assert operators_run(pair.target, feed)["LayoutInto"] == spares
 
 
+def call_every_unknown_extent(model: onnx.ModelProto, name: str) -> onnx.ModelProto:
+    for value in model.graph.input:
+        for dim in value.type.tensor_type.shape.dim:
+            if dim.dim_param:
+                dim.dim_param = name
+    return model
+
+
+@pytest.mark.parametrize("name", ["?", "*", "-1", "None", "<unknown>"])
+def test_extents_that_share_a_placeholder_may_differ(tmp_path: Path, name: str) -> None:
+    graph = """(float[n,s,3,4] x, float[n,3,t,s] p) => (float[] y) {
+      v = Transpose<perm = [0,2,1,3]>(x) m = MatMul(p, v)
+      t = Transpose<perm = [0,2,1,3]>(m) y = Trilu(t) }"""
+    pair = Pair(tmp_path, call_every_unknown_extent(parse(graph), name))
+    assert len(pair.chains) == 2
+    pair.check(x=noise(2, 5, 3, 4), p=noise(2, 3, 7, 5))
+
+
+def test_a_placeholder_does_not_make_the_engine_reuse_a_result(tmp_path: Path) -> None:
+    graph = """(float[a,b] x, float[c,1,d] w) => (float[] z) <int64[1] one = {1}> {
+      t = Transpose(x) u = Unsqueeze(t, one) sum = ReduceSum<keepdims = 0>(u)
+      y = Add(w, sum) z = Trilu(y) }"""
+    pair = Pair(tmp_path, call_every_unknown_extent(parse(graph), "?"))
+    assert pair.chains == ["Transpose() Unsqueeze(1)"]
+    pair.check(x=noise(2, 5), w=noise(7, 1, 9))
+
+
+def test_a_squeeze_may_repeat_an_axis(tmp_path: Path) -> None:
+    graph = "(float[n,3,1] x) => (float[] y) { t = Transpose(x) y = Squeeze(t, axes) }"
+    pair = Pair(tmp_path, parse(graph, axes=np.array([0, 0])))
+    assert pair.chains == ["Transpose() Squeeze(0,0)"]
+    pair.check(x=noise(2, 3, 1))
+
+
+def test_an_operator_of_too_high_a_rank_stays(tmp_path: Path) -> None:
+    graph = """(float[n,3] x) => (float[] y) {
+      t = Transpose(x) r = Reshape(t, shape) n = Neg(r) y = Flatten(n) }"""
+    pair = Pair(tmp_path, parse(graph, shape=np.array([1] * 64 + [-1])))
+    assert pair.chains == ["Transpose()"]
+    pair.check(x=noise(2, 3))
+
+
 def test_shapes_are_still_inferred_downstream(tmp_path: Path) -> None:
     graph = "(float[n,8,3,5] x) => (float[] y) { t = DepthToSpace<blocksize = 2>(x) y = Relu(t) }"
     pair = Pair(tmp_path, parse(graph))
