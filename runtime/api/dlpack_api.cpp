@@ -10,15 +10,26 @@ namespace {
 
 using core::Fault;
 
-/// A code that DLPack added after 0.6.
-constexpr uint8_t dl_bool = 6;
+/// Codes that DLPack added after 0.6.
+constexpr uint8_t dl_bool = 6, dl_float6_e2m3fn = 15, dl_float6_e3m2fn = 16, dl_float4_e2m1fn = 17;
+
+/// DLPack has a consumer refuse its narrowest floats at any width but their own.
+void check_bits(DLDataType type) {
+  const bool is_float6 = type.code == dl_float6_e2m3fn || type.code == dl_float6_e3m2fn;
+  const int bits = is_float6 ? 6 : type.code == dl_float4_e2m1fn ? 4 : type.bits;
+  if (type.bits != bits)
+    core::fail(Fault::type, "the DLPack type ", int(type.code), " has ", bits, " bits, not ",
+               int(type.bits));
+}
 
 /// A type that Reaxis cannot compute with, such as an 8-bit float or a vector, can still be moved.
 reaxis_dtype dtype_from(DLDataType type) {
-  if (type.bits == 0 || type.lanes == 0 || type.bits % 8 != 0)
-    core::fail(Fault::type, "elements of ", int(type.bits), " bits in ", type.lanes,
-               " lanes are not supported; an element must be a whole number of bytes");
-  const int bytes = type.bits / 8;
+  check_bits(type);
+  const int bits = type.bits * type.lanes;
+  if (bits == 0 || bits % 8 != 0)
+    core::fail(Fault::type, "elements of ", bits,
+               " bits are not supported; an element must be a whole number of bytes");
+  const int bytes = bits / 8;
   const bool machine_word = bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
   int kind = REAXIS_KIND_OPAQUE;
   if (type.code == kDLInt && machine_word)
@@ -33,7 +44,16 @@ reaxis_dtype dtype_from(DLDataType type) {
     kind = REAXIS_KIND_COMPLEX;
   else if (type.code == dl_bool && bytes == 1)
     kind = REAXIS_KIND_BOOL;
-  return type.lanes == 1 ? REAXIS_DTYPE(kind, bytes) : REAXIS_BYTES(bytes * type.lanes);
+  return type.lanes == 1 ? REAXIS_DTYPE(kind, bytes) : REAXIS_BYTES(bytes);
+}
+
+/// A null pointer stays null whatever the offset, so that a call can refuse it.
+void *first_element(const DLTensor &tensor) {
+  if (!tensor.data)
+    return nullptr;
+  if (tensor.byte_offset > uint64_t(PTRDIFF_MAX))
+    core::fail(Fault::input, "the byte offset ", tensor.byte_offset, " is larger than any memory");
+  return static_cast<char *>(tensor.data) + tensor.byte_offset;
 }
 
 reaxis_tensor view_of(const DLTensor &tensor, int64_t *strides_bytes) {
@@ -45,10 +65,8 @@ reaxis_tensor view_of(const DLTensor &tensor, int64_t *strides_bytes) {
   if (tensor.ndim < 0)
     core::fail(Fault::input, "the tensor has the negative rank ", tensor.ndim);
 
-  const reaxis_tensor view{tensor.data ? static_cast<char *>(tensor.data) + tensor.byte_offset
-                                       : nullptr,
-                           dtype_from(tensor.dtype), size_t(tensor.ndim), tensor.shape,
-                           tensor.strides ? strides_bytes : nullptr};
+  const reaxis_tensor view{first_element(tensor), dtype_from(tensor.dtype), size_t(tensor.ndim),
+                           tensor.shape, tensor.strides ? strides_bytes : nullptr};
   const std::span<const int64_t> shape = shape_of(view, "tensor");
   for (size_t axis = 0; tensor.strides && axis < shape.size(); ++axis)
     if (__builtin_mul_overflow(tensor.strides[axis], REAXIS_DTYPE_BYTES(view.dtype),

@@ -3,7 +3,7 @@ target_link_libraries(reaxis_runtime_fixture PUBLIC reaxis reaxis_test_support G
 target_compile_options(reaxis_runtime_fixture PRIVATE -O0)
 
 reaxis_add_test(runtime_api_test
-  SOURCES plan_test.cpp request_test.cpp threads_test.cpp
+  SOURCES dlpack_test.cpp plan_test.cpp request_test.cpp threads_test.cpp
   LIBRARIES reaxis_runtime_fixture reaxis_os)
 
 if(REAXIS_BUILD_COMPILER OR REAXIS_TEST_WORKER)

@@ -11,7 +11,9 @@ extern "C" {
 #endif
 
 /** Views a tensor in host memory, for any function that takes a reaxis_tensor. The view borrows the
- *  shape of `tensor`, and keeps its strides in `strides_bytes`. */
+ *  shape of `tensor`, and keeps its strides in `strides_bytes`. An element is all the lanes of the
+ *  type, packed, and must fill whole bytes. A DLTensor has no version, flags or deleter: those of a
+ *  managed tensor are the caller's to obey. */
 REAXIS_API reaxis_status reaxis_tensor_from_dlpack(const DLTensor *tensor,
                                                    int64_t strides_bytes[REAXIS_MAX_RANK],
                                                    reaxis_tensor *view);
