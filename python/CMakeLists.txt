@@ -9,11 +9,15 @@ endforeach()
 
 nanobind_add_module(reaxis_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN reaxis
   src/array.cpp
+  src/capsule.cpp
+  src/compiling.cpp
+  src/gil.cpp
   src/module.cpp
   src/plan.cpp
 )
 target_include_directories(reaxis_python PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(reaxis_python PRIVATE reaxis Python::NumPy)
+target_include_directories(reaxis_python SYSTEM PRIVATE "${REAXIS_DLPACK_INCLUDE_DIR}")
+target_link_libraries(reaxis_python PRIVATE reaxis Python::NumPy Threads::Threads)
 set_target_properties(reaxis_python PROPERTIES
   OUTPUT_NAME _core
   LIBRARY_OUTPUT_DIRECTORY "${package_dir}"

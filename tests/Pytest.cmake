@@ -1,8 +1,13 @@
 # The tests written in Python, which need the packages of requirements/test.txt.
 
+set(test_python "${Python_EXECUTABLE}")
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  include(python/sanitized/Sanitized.cmake)
+endif()
+
 # reaxis_add_python_test(<name> <arguments>...), with the build's programs and package at hand.
 function(reaxis_add_python_test name)
-  add_test(NAME ${name} COMMAND Python::Interpreter ${ARGN}
+  add_test(NAME ${name} COMMAND "${test_python}" ${ARGN}
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   cmake_path(GET Python_EXECUTABLE PARENT_PATH python_folder)
   set(environment
@@ -20,6 +25,20 @@ function(reaxis_add_pytest name)
   reaxis_add_python_test(${name} -m pytest --quiet ${ARGN})
 endfunction()
 
+reaxis_add_pytest(python tests/python --ignore-glob "*/test_torch*.py")
+set(torch_tests tests/python/test_torch.py tests/python/test_torch_transforms.py)
+reaxis_add_pytest(python_torch ${torch_tests} -k "not at_length")
+reaxis_add_pytest(python_torch_at_length ${torch_tests} -k at_length)
+set_tests_properties(python_torch_at_length PROPERTIES LABELS release TIMEOUT 3600)
+if(REAXIS_BUILD_COMPILER)
+  reaxis_add_pytest(cli tests/cli)
+endif()
+
+# The rest need the tools, and build programs of their own that have no sanitizer.
+if(NOT REAXIS_BUILD_COMPILER OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
 reaxis_add_pytest(onnxruntime tests/onnxruntime -o pythonpath=examples/onnxruntime)
 if(REAXIS_BUILD_ONNXRUNTIME)
   set_tests_properties(onnxruntime PROPERTIES
@@ -28,12 +47,9 @@ else()
   set_tests_properties(onnxruntime PROPERTIES DISABLED ON)
 endif()
 
-reaxis_add_pytest(cli tests/cli)
 reaxis_add_pytest(compatibility tests/project/test_compatibility.py)
 reaxis_add_pytest(includes tests/project/test_includes.py)
 reaxis_add_pytest(manual tests/project/test_manual.py)
-reaxis_add_pytest(python tests/python --ignore tests/python/test_torch.py)
-reaxis_add_pytest(python_torch tests/python/test_torch.py)
 reaxis_add_python_test(example_attention examples/python/attention.py)
 
 set(this_build "REAXIS_TEST_BUILD=${PROJECT_BINARY_DIR}" "REAXIS_TEST_VERSION=${PROJECT_VERSION}"

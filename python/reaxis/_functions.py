@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from operator import index
 from typing import Any, SupportsIndex, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from reaxis import _core, _steps
@@ -50,7 +51,12 @@ def flip(x: Input, axis: Axes | None = None, *, out: Output | None = None) -> ND
 
 
 def rearrange(
-    x: Input, pattern: str, /, *, out: Output | None = None, **sizes: SupportsIndex
+    x: Input, pattern: str, /, *, out: Output | int | None = None, **sizes: SupportsIndex
 ) -> NDArray[Any]:
-    """Copies `x` as an einops pattern says, such as `"b t (h d) -> b h t d"` with `h=12`."""
+    """Copies `x` as an einops pattern says, such as `"b t (h d) -> b h t d"` with `h=12`.
+
+    An integer for `out` is the size of the axis of that name.
+    """
+    if isinstance(out, int | np.integer):
+        sizes["out"], out = out, None
     return _move(x, _steps.rearrange(pattern, tuple(sizes), _integers(sizes.values())), out)

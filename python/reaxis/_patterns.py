@@ -13,13 +13,17 @@ import torch
 
 from reaxis import _steps
 
+_NAME = r"\.\.\.|[^\s().]+"
+# The other spellings of what gives a pattern its structure: an ellipsis, and wide parentheses.
+_PLAIN = str.maketrans({"\u2026": "...", "\uff08": "(", "\uff09": ")"})
+
 
 def _groups(side: str) -> list[str]:
-    return re.findall(r"\([^)]*\)|\.\.\.|\w+", side)
+    return re.findall(rf"\([^)]*\)|{_NAME}", side.translate(_PLAIN))
 
 
 def _names(group: str) -> list[str]:
-    return [name for name in re.findall(r"\.\.\.|\w+", group) if name != "1"]
+    return [name for name in re.findall(_NAME, group) if name != "1"]
 
 
 def output_shape(pattern: str, shape: Sequence[Any], sizes: Mapping[str, Any]) -> list[Any]:

@@ -1,6 +1,6 @@
 #include "python/src/array.h"
 
-#include <nanobind/ndarray.h>
+#include "python/src/gil.h"
 
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
@@ -24,17 +24,8 @@ nb::object checked(PyObject *result) {
 }
 
 /// Whatever is off the quick path is written in Python.
-nb::object helper(const char *name) { return nb::module_::import_("reaxis._arrays").attr(name); }
-
-/// Null `strides_bytes` are row-major.
-nb::object view(nb::handle owner, void *data, nb::handle dtype, std::span<const int64_t> shape,
-                const int64_t *strides_bytes, bool writable = true) {
-  nb::object array = checked(
-      PyArray_NewFromDescr(&PyArray_Type, descr(dtype.inc_ref()), int(shape.size()), shape.data(),
-                           strides_bytes, data, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
-  if (PyArray_SetBaseObject(numpy(array), owner.inc_ref().ptr()) != 0)
-    throw nb::python_error();
-  return array;
+nb::object helper(const char *name, const auto &...arguments) {
+  return call_python("reaxis._arrays", name, nb::make_tuple(arguments...));
 }
 
 /// Memory from NumPy, which asks for huge pages, keeps small blocks and reports to tracemalloc.
@@ -71,21 +62,21 @@ void import_numpy() {
 }
 
 Array Array::input(nb::handle object) {
-  Array array(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_array")(object));
+  Array array(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_array", object));
   if (!PyArray_Check(array.object_.ptr()))
     throw nb::type_error("expected an array");
   if (PyDataType_REFCHK(descr(array.dtype())))
     nb::raise_type_error("arrays of dtype %s hold references to objects, which Reaxis cannot move",
-                         nb::str(array.dtype()).c_str());
+                         name_of(array.dtype()).c_str());
   return array;
 }
 
 Array Array::output(nb::handle object, nb::handle dtype) {
   Array array =
-      input(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_output")(object));
+      input(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_output", object));
   if (!same_dtype(array.dtype(), dtype))
     nb::raise_type_error("out has dtype %s, but the result has dtype %s",
-                         nb::str(array.dtype()).c_str(), nb::str(dtype).c_str());
+                         name_of(array.dtype()).c_str(), name_of(dtype).c_str());
   if (PyArray_FailUnlessWriteable(numpy(array.object_), "out") != 0)
     throw nb::python_error();
   return array;
@@ -97,7 +88,7 @@ Array Array::allocate(nb::handle dtype, std::span<const int64_t> shape) {
     if (__builtin_mul_overflow(bytes, extent, &bytes))
       throw std::bad_alloc();
   const Memory memory(bytes);
-  return Array(view(memory.owner, memory.data, dtype, shape, nullptr));
+  return Array(view_memory(memory.owner, memory.data, dtype, shape, nullptr));
 }
 
 nb::handle Array::dtype() const {
@@ -128,12 +119,9 @@ bool Array::may_overlap(const Array &other) const {
 Array Array::snapshot() const {
   const ByteRange range(*this);
   const Memory memory(range.end - range.begin);
-  {
-    const nb::gil_scoped_release released;
-    std::memcpy(memory.data, range.begin, range.end - range.begin);
-  }
+  without_gil([&] { std::memcpy(memory.data, range.begin, range.end - range.begin); });
   char *origin = memory.data + (static_cast<char *>(data()) - range.begin);
-  return Array(view(memory.owner, origin, dtype(), shape(), strides_bytes().data()));
+  return Array(view_memory(memory.owner, origin, dtype(), shape(), strides_bytes().data()));
 }
 
 bool same_dtype(nb::handle left, nb::handle right) {
@@ -142,33 +130,22 @@ bool same_dtype(nb::handle left, nb::handle right) {
 
 nb::object numpy_dtype(DType type) {
   constexpr const char *kinds[] = {"void", "bool", "int", "uint", "float", "bfloat", "complex"};
-  return helper("dtype_of")(kinds[REAXIS_DTYPE_KIND(type)], REAXIS_DTYPE_BYTES(type));
+  return helper("dtype_of", kinds[REAXIS_DTYPE_KIND(type)], REAXIS_DTYPE_BYTES(type));
 }
 
-nb::tuple view_capsule(nb::handle capsule) {
-  using Imported = nb::ndarray<nb::ro>;
-  nb::ndarray<> if_writable;
-  const bool writable = nb::try_cast(capsule, if_writable, false);
-  auto tensor =
-      std::make_unique<Imported>(writable ? Imported(if_writable) : nb::cast<Imported>(capsule));
+nb::str name_of(nb::handle dtype) {
+  return nb::borrow<nb::str>(call_python("builtins", "str", nb::make_tuple(dtype)));
+}
 
-  const nb::dlpack::dtype type = tensor->dtype();
-  if (type.bits == 0 || type.bits % 8 != 0)
-    nb::raise_type_error("the tensor has %d-bit elements, not a whole number of bytes", type.bits);
-  const int64_t element_bytes = type.bits / 8 * type.lanes;
-  const std::span shape(tensor->shape_ptr(), tensor->ndim());
-  std::vector<int64_t> strides_bytes(shape.size());
-  for (size_t axis = 0; axis < shape.size(); ++axis)
-    strides_bytes[axis] = tensor->stride(axis) * element_bytes;
-
-  // Given the null pointer of an empty tensor, NumPy would allocate and ignore `writable`.
-  static char nothing;
-  void *data = tensor->data() ? const_cast<void *>(tensor->data()) : &nothing;
-  const nb::capsule owner(tensor.release(),
-                          [](void *held) noexcept { delete static_cast<Imported *>(held); });
-  return nb::make_tuple(view(owner, data, numpy_dtype(REAXIS_BYTES(element_bytes)), shape,
-                             strides_bytes.data(), writable),
-                        type.lanes == 1 ? nb::cast(int(type.code)) : nb::none());
+nb::object view_memory(nb::handle owner, void *data, nb::handle dtype,
+                       std::span<const int64_t> shape, const int64_t *strides_bytes,
+                       bool writable) {
+  nb::object array = checked(
+      PyArray_NewFromDescr(&PyArray_Type, descr(dtype.inc_ref()), int(shape.size()), shape.data(),
+                           strides_bytes, data, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  if (PyArray_SetBaseObject(numpy(array), owner.inc_ref().ptr()) != 0)
+    throw nb::python_error();
+  return array;
 }
 
 } // namespace reaxis::python

@@ -53,10 +53,13 @@ private:
 bool same_dtype(nb::handle left, nb::handle right);
 /// The dtype for `type`: ml_dtypes' for bf16, and raw bytes for an opaque one.
 nb::object numpy_dtype(DType type);
+/// As NumPy prints it.
+nb::str name_of(nb::handle dtype);
 
-/// An array of raw elements that views the tensor in a DLPack capsule, and DLPack's code for its
-/// type.
-nb::tuple view_capsule(nb::handle capsule);
+/// An array on memory that `owner` keeps alive. Null `strides_bytes` are row-major.
+nb::object view_memory(nb::handle owner, void *data, nb::handle dtype,
+                       std::span<const int64_t> shape, const int64_t *strides_bytes,
+                       bool writable = true);
 
 /// Calls `run(src)`, which returns a status and writes `dst`. If the two overlap it is called with
 /// a snapshot instead, which gives NumPy's answer.

@@ -1,6 +1,8 @@
 // reaxis._core: what the Python package needs of the C API.
 
 #include "python/src/array.h"
+#include "python/src/capsule.h"
+#include "python/src/gil.h"
 #include "python/src/plan.h"
 
 #include <nanobind/stl/optional.h>
@@ -31,7 +33,8 @@ void translate(const std::exception_ptr &thrown, void *) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error &error) {
-    PyErr_Format(exception_for(error.status()).ptr(), "%s", error.what());
+    const nb::object type = exception_for(error.status());
+    enter_python([&] { PyErr_Format(type.ptr(), "%s", error.what()); });
   }
 }
 
@@ -49,7 +52,7 @@ nb::object move(nb::handle x, const char *steps, const std::vector<int64_t> &sha
   const reaxis_call call{.size = sizeof call, .threads = threads};
   run_on_separate_memory(src, dst, [&](const Array &from) {
     const Tensor source = from.tensor(type), destination = dst.tensor(type);
-    const nb::gil_scoped_release released;
+    const GilRelease released;
     return reaxis_apply(&source, &destination, steps, nullptr, &call);
   });
   return out.is_none() ? dst.object() : nb::borrow(out);
@@ -77,14 +80,13 @@ void bind(nb::module_ &module) {
   // A plan in a daemon thread or a global may outlive the interpreter, which is no fault.
   nb::set_leak_warnings(false);
 
-  const nb::call_guard<nb::gil_scoped_release> releases_gil;
   module.attr("version") = reaxis_version();
   module.def("output_shape", output_shape);
   module.def("move", move, "x"_a, "steps"_a, "shape"_a, "out"_a.none(), "threads"_a = 0);
-  module.def("view_capsule", view_capsule);
+  module.def("view_capsule", view_capsule, "capsule"_a.none(), "is_output"_a = false);
   module.def("counters", counters);
-  module.def("wait", wait, releases_gil);
-  module.def("set_setting", set_setting, "name"_a, "value"_a.none(), releases_gil);
+  module.def("wait", [] { run_interruptibly([](const std::stop_token &) { wait(); }); });
+  module.def("set_setting", set_setting, "name"_a, "value"_a.none(), nb::call_guard<GilRelease>());
   bind_plan(module);
 }
 

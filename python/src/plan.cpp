@@ -1,6 +1,8 @@
 #include "python/src/plan.h"
 
 #include "python/src/array.h"
+#include "python/src/compiling.h"
+#include "python/src/gil.h"
 
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
@@ -38,25 +40,19 @@ std::string whole(std::string text) {
   return text;
 }
 
-template <typename Make>
-auto without_gil(Make make) {
-  const nb::gil_scoped_release released;
-  return make();
-}
-
 std::span<const int64_t> shape_of(const Tensor &type) { return {type.shape, type.rank}; }
 
 class ArrayPlan {
 public:
   /// Makes the same inverse or adjoint for a source with other strides.
-  using Restride = std::function<Plan(const Layouts &)>;
+  using Restride = std::function<Plan(const Layouts &, const Options &)>;
 
   ArrayPlan(Plan plan, Options options, nb::tuple recipe, Restride restride = {})
-      : plan_(std::move(plan)), options_(std::move(options)), recipe_(std::move(recipe)),
-        restride_(std::move(restride)), request_(plan_.request()), input_(request_.input()),
-        output_(request_.output()), is_static_(request_.dynamic_count() == 0),
-        computes_(has_arithmetic(request_.text())), input_dtype_(numpy_dtype(input_.dtype)),
-        output_dtype_(numpy_dtype(output_.dtype)) {
+      : plan_(std::move(plan)), forms_(std::make_shared<PlanForms>(plan_, options)),
+        options_(std::move(options)), recipe_(std::move(recipe)), restride_(std::move(restride)),
+        request_(plan_.request()), input_(request_.input()), output_(request_.output()),
+        is_static_(request_.dynamic_count() == 0), computes_(has_arithmetic(request_.text())),
+        input_dtype_(numpy_dtype(input_.dtype)), output_dtype_(numpy_dtype(output_.dtype)) {
     options_.schedule.clear();
     options_.tuning_seconds = 0;
   }
@@ -73,7 +69,9 @@ public:
         return reaxis_plan_run(plan_.get(), from.data(), dst.data(), nullptr);
       });
     } else {
-      const Plan plan = plan_for(src);
+      const std::shared_ptr<PlanForms> forms = forms_for(src);
+      forms->prepare(alpha, beta);
+      const Plan &plan = forms->plan();
       const reaxis_complex factors[] = {{alpha.real(), alpha.imag()}, {beta.real(), beta.imag()}};
       const reaxis_call call{.size = sizeof call, .alpha = &factors[0], .beta = &factors[1]};
       run_on_separate_memory(src, dst, [&](const Array &from) {
@@ -94,7 +92,7 @@ public:
   nb::tuple recipe() const { return recipe_; }
 
   void wait() const {
-    without_gil([&] { plan_.wait(); });
+    run_interruptibly([plan = plan_](const std::stop_token &) { plan.wait(); });
   }
   std::string tier() const { return std::string(backend_names[size_t(plan_.tier())]); }
   std::string request() const { return request_.text(); }
@@ -120,12 +118,12 @@ private:
     if (computes_ || has_factors) {
       if (!same_dtype(src.dtype(), input_dtype_))
         nb::raise_type_error("the plan computes with dtype %s, but the array has dtype %s",
-                             nb::str(input_dtype_).c_str(), nb::str(src.dtype()).c_str());
+                             name_of(input_dtype_).c_str(), name_of(src.dtype()).c_str());
       return output_dtype_;
     }
     if (src.element_bytes() != REAXIS_DTYPE_BYTES(input_.dtype))
       nb::raise_type_error("the plan moves elements of %ld bytes, but those of dtype %s have %ld",
-                           REAXIS_DTYPE_BYTES(input_.dtype), nb::str(src.dtype()).c_str(),
+                           REAXIS_DTYPE_BYTES(input_.dtype), name_of(src.dtype()).c_str(),
                            src.element_bytes());
     return src.dtype();
   }
@@ -152,16 +150,17 @@ private:
   }
 
   /// A gradient arrives with whatever strides its producer chose, and mostly the same ones again.
-  Plan plan_for(const Array &src) {
+  std::shared_ptr<PlanForms> forms_for(const Array &src) {
     if (!restride_ || src.shape().size() != input_.rank ||
         (src.is_row_major() && !input_.strides_bytes))
-      return plan_;
+      return forms_;
     if (restrided_ && std::ranges::equal(src.strides_bytes(), restrided_->strides_bytes))
-      return restrided_->plan;
+      return restrided_->forms;
     const std::vector strides_bytes(src.strides_bytes().begin(), src.strides_bytes().end());
-    const Plan plan = without_gil([&] { return restride_({.src_strides_bytes = strides_bytes}); });
-    restrided_ = {strides_bytes, plan};
-    return plan;
+    const Plan plan = make_plan(
+        options_, std::bind_front(restride_, Layouts{.src_strides_bytes = strides_bytes}));
+    restrided_ = {strides_bytes, std::make_shared<PlanForms>(plan, options_)};
+    return restrided_->forms;
   }
 
   nb::tuple method_call(const auto &...name_and_arguments) const {
@@ -172,18 +171,19 @@ private:
   ArrayPlan reversed(decltype(&Plan::inverse) reverse, bool accumulate, nb::tuple recipe) const {
     Options options = options_;
     options.accumulate = accumulate;
-    const Restride make = [forward = plan_, reverse, options](const Layouts &layouts) {
-      return (forward.*reverse)(options, layouts);
+    const Restride make = [forward = plan_, reverse](const Layouts &layouts, const Options &given) {
+      return (forward.*reverse)(given, layouts);
     };
-    return {without_gil([&] { return make({}); }), options, std::move(recipe), make};
+    return {make_plan(options, std::bind_front(make, Layouts{})), options, std::move(recipe), make};
   }
 
   struct Restrided {
     std::vector<int64_t> strides_bytes;
-    Plan plan;
+    std::shared_ptr<PlanForms> forms;
   };
 
   Plan plan_;
+  std::shared_ptr<PlanForms> forms_;
   Options options_;
   nb::tuple recipe_;
   Restride restride_;
@@ -195,13 +195,6 @@ private:
   nb::object input_dtype_, output_dtype_;
 };
 
-/// Lets Ctrl-C end a search for schedules.
-void raise_if_interrupted(const Progress &) {
-  const nb::gil_scoped_acquire held;
-  if (PyErr_CheckSignals() != 0)
-    throw nb::python_error();
-}
-
 void construct(ArrayPlan *self, const std::string &request, const std::string &backend,
                const std::string &mode, std::optional<int> threads, bool accumulate,
                const std::optional<std::string> &schedule, double tuning_seconds) {
@@ -212,8 +205,7 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                         .threads = threads.value_or(0),
                         .accumulate = accumulate,
                         .schedule = whole(schedule.value_or("")),
-                        .tuning_seconds = tuning_seconds,
-                        .on_progress = raise_if_interrupted};
+                        .tuning_seconds = tuning_seconds};
   const Request parsed(whole(request));
   // A copy does not search again, as it finds the tuning record.
   const nb::object remake =
@@ -221,8 +213,9 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
           .attr("partial")(nb::type<ArrayPlan>(), "backend"_a = backend, "mode"_a = mode,
                            "threads"_a = threads, "accumulate"_a = accumulate,
                            "schedule"_a = schedule);
-  new (self) ArrayPlan(without_gil([&] { return Plan(parsed, options); }), options,
-                       nb::make_tuple(remake, nb::make_tuple(request)));
+  new (self)
+      ArrayPlan(make_plan(options, [parsed](const Options &given) { return Plan(parsed, given); }),
+                options, nb::make_tuple(remake, nb::make_tuple(request)));
 }
 
 constexpr const char *plan_doc = R"doc(A request that is compiled once, to run many times.

@@ -55,6 +55,14 @@ def test_rearrange(case: Rearrangement, data: st.DataObject) -> None:
     assert_fresh(reaxis.rearrange(x, case.pattern, **sizes), expected)
 
 
+def test_an_axis_may_be_called_as_a_parameter_is() -> None:
+    x = np.arange(24).reshape(12, 2)
+    for name in ("out", "x", "pattern"):
+        pattern = f"({name} g) i -> g {name} i"
+        for sizes in ({name: 3}, {name: np.int8(3)}):
+            assert_fresh(reaxis.rearrange(x, pattern, **sizes), einops.rearrange(x, pattern, g=4))
+
+
 @given(st.data())
 def test_out_may_be_strided_and_overlap_the_input(data: st.DataObject) -> None:
     def window(memory: Array, row: int, column: int, step: int) -> Array:

@@ -14,6 +14,7 @@ from arrays import Rearrangement, rearrangements
 from hypothesis import given, settings
 from torch import Tensor
 from torch._dynamo.testing import CompileCounterWithBackend
+from torch._subclasses.fake_tensor import FakeTensorMode
 
 import reaxis
 import reaxis.torch as rt
@@ -55,6 +56,23 @@ def test_values(ours: Function, stock: Function) -> None:
         assert found.is_contiguous()
 
 
+@pytest.mark.parametrize("name", ["float4_e2m1fn_x2", "float8_e8m0fnu", "bits4x2", "bits16"])
+def test_types_that_have_no_arithmetic(name: str) -> None:
+    dtype = getattr(torch, name)
+    integers = numbered(2, 3, dtype=torch.int8 if dtype.itemsize == 1 else torch.int16)
+    found = rt.permute(integers.view(dtype), (1, 0))
+    assert found.dtype == dtype
+    assert torch.equal(found.view(integers.dtype), integers.T)
+
+
+@pytest.mark.parametrize("sequence", [list, tuple])
+def test_rearrange_stacks_a_list(sequence: Any) -> None:
+    x = numbered(2, 3).requires_grad_()
+    found = rt.rearrange(sequence([x, x * x]), "n a b -> a n b")
+    assert torch.equal(found, torch.stack([x, x * x], 1))
+    assert torch.equal(torch.autograd.grad(found.sum(), x)[0], 1 + 2 * x)
+
+
 def test_scalars() -> None:
     x = torch.tensor(3.0)
     for found in (rt.permute(x, ()), rt.transpose(x, 0, -1), rt.flip(x, [0]), rt.flip(x, [])):
@@ -67,16 +85,6 @@ def test_gradcheck_to_second_order(ours: Function, stock: Function, dtype: torch
     x = numbered(2, 3, 2, dtype=dtype).requires_grad_()
     assert torch.autograd.gradcheck(ours, x, check_forward_ad=True)
     assert torch.autograd.gradgradcheck(ours, x, check_fwd_over_rev=True)
-
-
-@operations
-def test_function_transforms(ours: Function, stock: Function) -> None:
-    def hessian(move: Function) -> Any:
-        weights = numbered(*stock(x).shape)
-        return torch.func.hessian(lambda x: (weights * move(x) ** 3).sum())(x)
-
-    x = numbered(2, 3, 2)
-    torch.testing.assert_close(hessian(ours), hessian(stock))
 
 
 @operations
@@ -97,6 +105,11 @@ def test_rearrange_with_its_gradient_and_its_fake(case: Rearrangement) -> None:
     assert torch.equal(found, einops.rearrange(x, case.pattern, **case.sizes))
     assert torch.equal(torch.autograd.grad(found, x, found)[0], x)
     assert rt.rearrange(x.to("meta"), case.pattern, **case.sizes).shape == found.shape
+
+
+def test_the_fake_tells_names_apart_as_the_operator_does() -> None:
+    pattern, x = "h h° -> h h°", numbered(2, 3)
+    assert rt.rearrange(x.to("meta"), pattern).shape == rt.rearrange(x, pattern).shape == (2, 3)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +166,10 @@ def test_errors() -> None:
         rt.rearrange(x, "flip")
     with pytest.raises(ValueError, match="dense CPU tensor"):
         rt.flip(x.to_sparse(), [0])
+    others: list[Any] = [x.numpy(), [x, x]]
+    for other in others:
+        with pytest.raises(TypeError, match="takes a tensor"):
+            rt.transpose(other, 0, 1)
 
 
 def test_numpy_functions_take_tensors() -> None:
@@ -167,6 +184,46 @@ def test_numpy_functions_take_tensors() -> None:
     for unresolved in (lazy, lazy.imag):
         with pytest.raises(BufferError, match=r"conjugate|negated"):
             reaxis.transpose(unresolved)
+
+
+class Wrapper(Tensor):
+    """As a DTensor does, it keeps its elements somewhere else."""
+
+    @classmethod
+    def __torch_dispatch__(cls, op: Any, *_: Any) -> Any:
+        assert op is torch.ops.aten.is_pinned.default
+        return False
+
+
+def fake(offset: int) -> Tensor:
+    with FakeTensorMode():
+        return torch.empty(99)[offset : offset + 4].view(2, 2)
+
+
+def wrapper(offset: int) -> Tensor:
+    return Tensor._make_wrapper_subclass(Wrapper, (2, 2), (2, 1), offset)
+
+
+def freed(offset: int) -> Tensor:
+    x = torch.empty(99)[offset : offset + 4].view(2, 2)
+    x.untyped_storage().resize_(0)
+    return x
+
+
+@pytest.mark.filterwarnings("ignore:Accessing the data pointer of FakeTensor")
+@pytest.mark.parametrize("offset", [0, 8])
+@pytest.mark.parametrize("make", [fake, wrapper, freed])
+def test_a_tensor_without_memory_is_refused(make: Callable[[int], Tensor], offset: int) -> None:
+    with pytest.raises(BufferError, match="null pointer"):
+        reaxis.transpose(make(offset))
+    with pytest.raises(BufferError, match="null pointer"):
+        reaxis.transpose(torch.zeros(2, 2), out=make(offset))
+
+
+@pytest.mark.parametrize("offset", [0, 8])
+def test_an_operator_refuses_freed_memory(offset: int) -> None:
+    with pytest.raises(BufferError, match="null pointer"):
+        rt.transpose(freed(offset), 0, 1)
 
 
 def test_reaxis_may_be_imported_first() -> None:

@@ -1,0 +1,111 @@
+#include "python/src/capsule.h"
+
+#include "python/src/array.h"
+#include "python/src/gil.h"
+
+#include <reaxis/dlpack.h>
+
+#include <algorithm>
+#include <array>
+
+namespace reaxis::python {
+namespace {
+
+/// DLManagedTensorVersioned, which DLPack's header lacks before 1.0.
+struct VersionedTensor {
+  static constexpr uint32_t known_major = 1;
+  static constexpr uint64_t read_only = 1, is_copied = 2, is_padded = 4;
+
+  uint32_t major, minor;
+  void *manager_ctx;
+  void (*deleter)(VersionedTensor *);
+  uint64_t flags;
+  DLTensor dl_tensor;
+};
+
+/// What either kind of capsule holds.
+struct Contents {
+  nb::object owner; ///< Calls the producer's deleter when it goes.
+  DLTensor tensor;
+  uint64_t flags = 0;
+};
+
+/// Renames the capsule, which tells its producer that calling the deleter is now up to the result.
+template <typename Managed>
+nb::object take_over(nb::handle capsule, Managed *managed, const char *used_name) {
+  nb::capsule owner(managed, [](void *held) noexcept {
+    const nb::error_scope pending_exception;
+    if (auto *tensor = static_cast<Managed *>(held); tensor->deleter)
+      enter_python([tensor] { tensor->deleter(tensor); });
+  });
+  PyCapsule_SetName(capsule.ptr(), used_name);
+  return owner;
+}
+
+/// Null unless it is a capsule of that name.
+template <typename Managed>
+Managed *held_by(nb::handle capsule, const char *name) {
+  return static_cast<Managed *>(
+      PyCapsule_IsValid(capsule.ptr(), name) ? PyCapsule_GetPointer(capsule.ptr(), name) : nullptr);
+}
+
+Contents consume(nb::handle capsule) {
+  if (auto *managed = held_by<DLManagedTensor>(capsule, "dltensor"))
+    return {take_over(capsule, managed, "used_dltensor"), managed->dl_tensor};
+  auto *managed = held_by<VersionedTensor>(capsule, "dltensor_versioned");
+  if (!managed)
+    throw nb::type_error("__dlpack__ did not return a DLPack capsule, or it has been used before");
+  nb::object owner = take_over(capsule, managed, "used_dltensor_versioned");
+  // In another major version, nothing after the deleter can be read.
+  if (managed->major != VersionedTensor::known_major)
+    throw nb::buffer_error(("the tensor is of DLPack's major version " +
+                            std::to_string(managed->major) + ", and Reaxis only reads version 1")
+                               .c_str());
+  return {std::move(owner), managed->dl_tensor, managed->flags};
+}
+
+/// reaxis_tensor_from_dlpack, which also knows that a padded number has a byte to itself.
+Tensor view_of(DLTensor tensor, uint64_t flags, int64_t *strides_bytes) {
+  Tensor view;
+  const DLDataType type = tensor.dtype;
+  if ((flags & VersionedTensor::is_padded) && type.bits < 8) {
+    if (type.lanes != 1)
+      nb::raise_type_error("DLPack does not define the size of %d padded lanes of %d bits",
+                           type.lanes, type.bits);
+    // Eight of them would fill whole bytes, which lets the C API check the type.
+    tensor.dtype.lanes = 8;
+    check(reaxis_tensor_from_dlpack(&tensor, strides_bytes, &view));
+    tensor.dtype = {kDLUInt, 8, 1};
+  }
+  check(reaxis_tensor_from_dlpack(&tensor, strides_bytes, &view));
+  return view;
+}
+
+} // namespace
+
+nb::tuple view_capsule(nb::handle capsule, bool is_output) {
+  const auto [owner, tensor, flags] = consume(capsule);
+  if (is_output && (flags & VersionedTensor::is_copied))
+    throw nb::buffer_error("out exports a copy of itself, so it would never get the result");
+
+  std::array<int64_t, REAXIS_MAX_RANK> strides_bytes;
+  Tensor view = view_of(tensor, flags, strides_bytes.data());
+  const std::span shape(view.shape, view.rank);
+  if (!view.data) {
+    if (std::ranges::count(shape, 0) == 0)
+      throw nb::buffer_error("the tensor has elements but no memory: its data is a null pointer");
+    // Given a null pointer, NumPy would allocate and make the array writable.
+    static char nothing;
+    view.data = &nothing;
+  }
+
+  const int64_t element_bytes = REAXIS_DTYPE_BYTES(view.dtype);
+  const DLDataType type = tensor.dtype;
+  const bool is_one_number = type.lanes == 1 && type.bits == 8 * element_bytes;
+  return nb::make_tuple(view_memory(owner, view.data, numpy_dtype(REAXIS_BYTES(element_bytes)),
+                                    shape, view.strides_bytes,
+                                    !(flags & VersionedTensor::read_only)),
+                        is_one_number ? nb::cast(int(type.code)) : nb::none());
+}
+
+} // namespace reaxis::python
