@@ -8,10 +8,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import xxhash
 from surface import surface
 
 HERE = Path(__file__).parent
 RELEASES = sorted((HERE / "stored").iterdir())
+# What each level of the psABI adds, as Linux names it.
+X86_LEVELS = {
+    "x86-64-v2": "cx16 lahf_lm popcnt pni sse4_1 sse4_2 ssse3",
+    "x86-64-v3": "abm avx avx2 bmi1 bmi2 f16c fma movbe xsave",
+    "x86-64-v4": "avx512bw avx512cd avx512dq avx512f avx512vl",
+}
 
 
 def reaxis(*arguments: str | Path) -> str:
@@ -52,6 +59,39 @@ def test_tuning_records_are_followed(
     schedules = followed_by(release / "cases.txt").values()
     for record in records:
         assert any(fields(record["schedule"]) <= fields(schedule) for schedule in schedules)
+
+
+def target_in_0_1() -> str:
+    """The highest whole level of this CPU, and the sizes of its first core's data caches."""
+    level = platform.machine().replace("_", "-")
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    for name, features in X86_LEVELS.items():
+        if not set(features.split()) <= flags:
+            break
+        level = name
+    sizes = {1: 32 << 10, 2: 1 << 20, 3: 32 << 20}
+    for cache in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*"):
+        if (cache / "size").exists() and (cache / "type").read_text() != "Instruction\n":
+            sizes[int((cache / "level").read_text())] = int((cache / "size").read_text()[:-2]) << 10
+    return f"{level} l1={sizes[1]} l2={sizes[2]} l3={sizes[3]}"
+
+
+def test_a_record_that_0_1_wrote_on_this_machine_is_followed(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("REAXIS_CACHE_DIR", str(tmp_path))
+    monkeypatch.delenv("REAXIS_TARGET", raising=False)
+    problem, target, schedule = "bytes4 [40:4:96, 24:160:4]", target_in_0_1(), "tile(3,2)"
+    name = xxhash.xxh3_128_hexdigest(f"{problem}\n{target}\nauto".encode())
+    record = tmp_path / f"{name}.tuning"
+    record.touch(0o600)
+    record.write_text(
+        f"reaxis tuning record 1\nproblem: {problem}\ntarget: {target}\nbackend: mlir\n"
+        f"schedule: {schedule}\n"
+    )
+    request = "f32[24,40] transpose()"
+    assert [schedule in followed for followed in followed_by(request).values()] == [True]
+    assert schedule in reaxis("explain", request, "--stage", "schedule")
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
