@@ -24,7 +24,7 @@ function(reaxis_run_tablegen source output)
     DEPENDS "${source}" DEPFILE "${output}.d" VERBATIM)
 endfunction()
 
-# reaxis_tablegen(<Name.td> DIALECT|OPS|ATTRS|ENUMS|PASSES <group>)
+# reaxis_tablegen(<Name.td> DIALECT|OPS|INTERFACES|PASSES <group>)
 #
 # Makes <Name>.h.inc and, except for passes, <Name>.cpp.inc, which are included by the same path
 # from the repository root as the .td file. A group `Buffer` gives registerBufferPasses().
@@ -38,10 +38,9 @@ function(reaxis_tablegen source kind)
   else()
     set(generator_DIALECT dialect)
     set(generator_OPS op)
-    set(generator_ATTRS attrdef)
-    set(generator_ENUMS enum)
+    set(generator_INTERFACES op-interface)
     set(definitions "${REAXIS_GENERATED_DIR}/${stem}.cpp.inc")
-    set(flags -dialect=reaxis -attrdefs-dialect=reaxis)
+    set(flags -dialect=reaxis)
     reaxis_run_tablegen("${source}" "${outputs}" -gen-${generator_${kind}}-decls ${flags})
     reaxis_run_tablegen("${source}" "${definitions}" -gen-${generator_${kind}}-defs ${flags})
     list(APPEND outputs "${definitions}")

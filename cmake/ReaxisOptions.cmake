@@ -20,7 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
 # Every tier gives the same bits, which a fused multiply-add would break.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers -ffp-contract=off
                     -ffunction-sections -fdata-sections)
 
 # GCC 12 reports an impossible overlap in `"literal" + std::string`.

@@ -1,6 +1,7 @@
 #include "benchmarks/measure/check.h"
 
 #include "runtime/core/error.h"
+#include "runtime/core/overloaded.h"
 #include "runtime/core/target.h"
 
 #include <algorithm>
@@ -40,29 +41,31 @@ struct View {
 
 std::vector<View> views_of(const core::Request &request, std::span<const int64_t> extents) {
   std::vector<View> views = {View::of(core::Layout(request.input(), extents))};
-  for (const core::Step &step : request.steps()) {
+  for (size_t index = 0; index < request.steps().size(); ++index) {
     View &view = views.back();
-    if (const auto *permute = std::get_if<core::Permute>(&step)) {
-      const View before = view;
-      for (size_t axis = 0; axis < view.shape.size(); ++axis) {
-        view.shape[axis] = before.shape[permute->axes[axis]];
-        view.strides[axis] = before.strides[permute->axes[axis]];
-      }
-    } else if (const auto *flip = std::get_if<core::Flip>(&step)) {
-      for (const int axis : flip->axes) {
-        view.origin += (view.shape[axis] - 1) * view.strides[axis];
-        view.strides[axis] = -view.strides[axis];
-      }
-    } else {
-      std::vector<int64_t> shape;
-      for (const core::Size extent : std::get<core::Reshape>(step).shape)
-        shape.push_back(core::evaluate(extent, extents));
-      const int64_t unit = views.size() == 1 ? request.input().element.bytes : 1;
-      if (view.is_dense(unit))
-        view = {shape, dense_strides(shape, unit), view.origin};
-      else
-        views.push_back({shape, dense_strides(shape, 1)});
-    }
+    core::match(
+        std::get<core::Movement>(request.steps()[index]),
+        [&](const core::Permute &permute) {
+          const View before = view;
+          for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+            view.shape[axis] = before.shape[permute.axes[axis]];
+            view.strides[axis] = before.strides[permute.axes[axis]];
+          }
+        },
+        [&](const core::Flip &flip) {
+          for (const int64_t axis : flip.axes) {
+            view.origin += (view.shape[axis] - 1) * view.strides[axis];
+            view.strides[axis] = -view.strides[axis];
+          }
+        },
+        [&](const core::Reshape &) {
+          const std::vector<int64_t> shape = View::of({request.result_of(index), extents}).shape;
+          const int64_t unit = views.size() == 1 ? request.input().element.bytes : 1;
+          if (view.is_dense(unit))
+            view = {shape, dense_strides(shape, unit), view.origin};
+          else
+            views.push_back({shape, dense_strides(shape, 1)});
+        });
   }
   return views;
 }
@@ -150,13 +153,6 @@ bool is_untouched(const std::byte *begin, const std::byte *end) {
 }
 
 } // namespace
-
-bool is_pure_movement(const core::Request &request) {
-  return std::ranges::all_of(request.steps(), [](const core::Step &step) {
-    return std::holds_alternative<core::Permute>(step) ||
-           std::holds_alternative<core::Flip>(step) || std::holds_alternative<core::Reshape>(step);
-  });
-}
 
 std::optional<std::string> find_error(const core::Request &request,
                                       std::span<const int64_t> extents, const Buffers &buffers) {

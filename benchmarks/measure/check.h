@@ -7,11 +7,8 @@
 
 namespace reaxis::measure {
 
-/// Whether `request` only moves elements, as `find_error` requires.
-bool is_pure_movement(const core::Request &request);
-
 /// Describes the first thing wrong with the destination, which was poisoned before `request` ran
-/// from one of `buffers` to the other.
+/// from one of `buffers` to the other. It takes only a request with no arithmetic.
 std::optional<std::string> find_error(const core::Request &request,
                                       std::span<const int64_t> extents, const Buffers &buffers);
 

@@ -44,7 +44,7 @@ std::vector<Contender> contenders_of(const std::vector<nb::object> &objects) {
 /// The one nest that a dense movement comes to, as every peer can be given it.
 core::Problem nest_of(const core::Request &request) {
   const std::vector<core::Stage> stages = core::normalise(request).stages;
-  if (stages.size() != 1 || !is_pure_movement(request) || request.symbol_count() > 0 ||
+  if (stages.size() != 1 || request.has_arithmetic() || request.symbol_count() > 0 ||
       request.input().strides_bytes || request.output().strides_bytes)
     core::fail(core::Fault::input, to_string(request), ": the peers are only compared on one pass ",
                "over dense tensors of known shape, with no arithmetic");

@@ -36,24 +36,21 @@ core::Request as_tensor_request(const core::Request &request) {
   const bool adds_axis = element.is_opaque() && (bytes > 8 || !std::has_single_bit(size_t(bytes)));
   if (element.is_opaque())
     element = {core::ElementType::Kind::signed_int, adds_axis ? 1 : bytes};
-  const auto extended = [&](auto list, int64_t last) {
+  const auto extend = [&](auto &list, int64_t last) {
     if (adds_axis)
       list.push_back(last);
-    return list;
   };
 
-  core::Request result({element, extended(request.input().shape, bytes)});
-  for (const core::Step &step : request.steps())
+  core::Shape shape = request.input().shape;
+  extend(shape, bytes);
+  core::Request result({element, shape});
+  for (core::Step step : request.steps()) {
     core::match(
-        step,
-        [&](const core::Permute &permute) {
-          result.permute(extended(llvm::to_vector_of<int64_t>(permute.axes), -1));
-        },
-        [&](const core::Flip &flip) { result.flip(llvm::to_vector_of<int64_t>(flip.axes)); },
-        [&](const core::Reshape &reshape) { result.reshape(extended(reshape.shape, bytes)); },
-        [&](const core::Cast &cast) { result.cast(cast.to); },
-        [&](const core::Scale &scale) { result.scale(scale.factor); },
-        [&](const core::Conjugate &) { result.conjugate(); });
+        step, [&](core::Permute &permute) { extend(permute.axes, -1); }, [](core::Flip &) {},
+        [&](core::Reshape &reshape) { extend(reshape.shape, bytes); },
+        [](const core::Arithmetic &) {});
+    result.append(std::move(step));
+  }
   return result;
 }
 

@@ -1,4 +1,5 @@
 reaxis_tablegen(Dialect.td DIALECT)
+reaxis_tablegen(StepInterface.td INTERFACES)
 reaxis_tablegen(TensorOps.td OPS)
 reaxis_tablegen(BufferOps.td OPS)
 

@@ -8,7 +8,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::reaxis {
 
@@ -70,29 +69,19 @@ std::optional<core::Size> Chain::traceExtent(Value extent) const {
   return std::nullopt;
 }
 
-core::Shape Chain::traceShape(ReshapeOp reshape) const {
-  core::Shape shape;
-  auto extent = reshape.getExtents().begin();
-  for (const int64_t size : reshape.getType().getShape())
-    shape.push_back(ShapedType::isDynamic(size) ? traceExtent(*extent++).value_or(-1) : size);
-  // One unknown follows from the number of elements. Of several, a request would guess the order.
-  if (llvm::count(shape, -1) > 1 || (request_.symbol_count() == 0 && !reshape.getExtents().empty()))
-    core::fail(core::Fault::input, "reshape: the extents do not follow from those of the source");
-  return shape;
-}
-
 void Chain::append(Operation *step) {
+  // One unknown follows from the number of elements. Of several, a request would guess the order.
+  int unknownCount = 0;
+  const auto trace = [&](Value extent) {
+    const std::optional<core::Size> size = traceExtent(extent);
+    if ((!size && ++unknownCount > 1) || request_.symbol_count() == 0)
+      core::fail(core::Fault::input, "reshape: the extents do not follow from those of the source");
+    return size.value_or(-1);
+  };
   core::Request longer = request_;
-  auto result = cast<RankedTensorType>(step->getResult(0).getType());
-  const core::ElementType element = *toElementType(result.getElementType());
-  llvm::TypeSwitch<Operation *>(step)
-      .Case([&](PermuteOp permute) { longer.permute(permute.getAxes()); })
-      .Case([&](FlipOp flip) { longer.flip(flip.getAxes()); })
-      .Case([&](ReshapeOp reshape) { longer.reshape(traceShape(reshape)); })
-      .Case([&](CastOp) { longer.cast(element); })
-      .Case([&](ScaleOp scale) { longer.scale(scale.getFactor()); })
-      .Case([&](ConjugateOp) { longer.conjugate(); });
+  longer.append(cast<StepInterface>(step).toStep(trace));
 
+  auto result = cast<RankedTensorType>(step->getResult(0).getType());
   if (isa<CastOp>(step) && core::has_waiting_scale(request_))
     core::fail(core::Fault::input, "cast: in a request, the scale of integers would wait for it");
   if (isa<ReshapeOp>(step) && toStaticShape(longer.output().shape) != result.getShape())
@@ -112,28 +101,20 @@ bool Chain::tryAppend(Operation *step) {
   }
 }
 
-std::string Chain::stepsText() const {
-  return core::join(request_.steps(), " ", [](const core::Step &step) { return to_string(step); });
+std::string stepsText(const core::Request &request) {
+  return core::join(request.steps(), " ", [](const core::Step &step) { return to_string(step); });
 }
 
-core::Request requestOf(Operation *op, std::optional<core::Strides> sourceStridesBytes) {
+core::Request requestOf(Operation *op) {
   const Value source = op->getOperand(0);
-  std::string steps;
-  if (auto fused = dyn_cast<FusedOp>(op)) {
-    // The text may start with the source's type, which has no strides.
-    steps = sourceStridesBytes ? core::join(requestOf(op).steps(), " ",
-                                            [](const core::Step &step) { return to_string(step); })
-                               : fused.getSteps().str();
-  } else {
+  auto fused = dyn_cast<FusedOp>(op);
+  if (!fused) {
     Chain chain(source);
     chain.append(op);
-    if (!sourceStridesBytes)
-      return chain.request();
-    steps = chain.stepsText();
+    return chain.request();
   }
-  core::TensorType input = toTensorType(cast<ShapedType>(source.getType()));
-  input.strides_bytes = std::move(sourceStridesBytes);
-  core::Request request = steps.empty() ? core::Request(input) : core::parse_request(steps, input);
+  const core::TensorType input = toTensorType(cast<ShapedType>(source.getType()));
+  core::Request request = core::parse_request(fused.getSteps(), input);
   if (request.input() != input)
     core::fail(core::Fault::input, "the steps name the type ", to_string(request.input()),
                ", but the source is ", to_string(input));
@@ -175,17 +156,15 @@ SmallVector<OpFoldResult> buildShape(OpBuilder &builder, Location loc, const cor
 Value buildSteps(OpBuilder &builder, Location loc, const core::Request &request, Value source,
                  ValueRange symbols) {
   Value value = source;
-  const auto widen = [](const std::vector<int> &axes) { return llvm::to_vector_of<int64_t>(axes); };
-
   for (const core::Step &step : core::resolve_waiting_scales(request)) {
     auto type = cast<RankedTensorType>(value.getType());
     core::match(
         step,
         [&](const core::Permute &permute) {
-          value = PermuteOp::create(builder, loc, value, widen(permute.axes));
+          value = PermuteOp::create(builder, loc, value, permute.axes);
         },
         [&](const core::Flip &flip) {
-          value = FlipOp::create(builder, loc, type, value, widen(flip.axes));
+          value = FlipOp::create(builder, loc, type, value, flip.axes);
         },
         [&](const core::Reshape &reshape) {
           value = ReshapeOp::create(builder, loc, value,

@@ -27,12 +27,9 @@ public:
 
   const core::Request &request() const { return request_; }
   ArrayRef<Operation *> steps() const { return steps_; }
-  /// The request without its type.
-  std::string stepsText() const;
 
 private:
   std::optional<core::Size> traceExtent(Value extent) const;
-  core::Shape traceShape(ReshapeOp reshape) const;
   void record(Value tensor);
 
   core::Request request_;
@@ -42,9 +39,12 @@ private:
   DenseMap<Value, core::Size> extents_;
 };
 
-/// What a step or a fused op does, to a source with these strides. Throws if the op is invalid, or
+/// The text of `request` without its type.
+std::string stepsText(const core::Request &request);
+
+/// What a step or a fused op does. Throws if the op is invalid, or
 /// is a reshape whose extents cannot be traced to those of its source.
-core::Request requestOf(Operation *op, std::optional<core::Strides> sourceStridesBytes = {});
+core::Request requestOf(Operation *op);
 
 /// The dynamic extents of a tensor or a buffer.
 SmallVector<Value> buildDynamicExtents(OpBuilder &builder, Location loc, Value shaped);

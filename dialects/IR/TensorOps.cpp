@@ -11,6 +11,8 @@
 // Upstream's constraints name its types without their namespace.
 using namespace mlir;
 
+#include "dialects/IR/StepInterface.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "dialects/IR/TensorOps.cpp.inc"
 
@@ -72,8 +74,27 @@ MemRefType getBytesType(MLIRContext *context) {
   return MemRefType::get({ShapedType::kDynamic}, IntegerType::get(context, 8));
 }
 
-bool isMovement(Operation *op) { return isa_and_present<PermuteOp, FlipOp, ReshapeOp>(op); }
-bool isArithmetic(Operation *op) { return isa_and_present<CastOp, ScaleOp, ConjugateOp>(op); }
+bool isStep(Operation *op) { return isa_and_present<StepInterface>(op); }
+
+bool isArithmetic(Operation *op) {
+  return isStep(op) && is_arithmetic(cast<StepInterface>(op).toStep([](Value) { return -1; }));
+}
+
+core::Step PermuteOp::toStep(TraceExtent) { return core::Permute{getAxes().vec()}; }
+core::Step FlipOp::toStep(TraceExtent) { return core::Flip{getAxes().vec()}; }
+core::Step CastOp::toStep(TraceExtent) {
+  return core::Cast{*toElementType(getType().getElementType())};
+}
+core::Step ScaleOp::toStep(TraceExtent) { return core::Scale{getFactor()}; }
+core::Step ConjugateOp::toStep(TraceExtent) { return core::Conjugate{}; }
+
+core::Step ReshapeOp::toStep(TraceExtent trace) {
+  core::Reshape reshape;
+  auto extent = getExtents().begin();
+  for (const int64_t size : getType().getShape())
+    reshape.shape.push_back(ShapedType::isDynamic(size) ? trace(*extent++) : size);
+  return reshape;
+}
 
 SmallVector<OpFoldResult> buildResultShape(OpBuilder &builder, Operation *op) {
   const Location loc = op->getLoc();

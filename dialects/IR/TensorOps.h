@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dialects/IR/Dialect.h"
-#include "runtime/core/element_type.h"
+#include "runtime/core/request.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/OpImplementation.h"
@@ -9,8 +9,6 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
-
-#include <complex>
 
 namespace mlir::reaxis {
 
@@ -25,11 +23,12 @@ bool isSupportedTensor(Type type);
 /// `memref<?xi8>`
 MemRefType getBytesType(MLIRContext *context);
 
-/// Whether `op`, which may be null, is a permute, a flip or a reshape.
-bool isMovement(Operation *op);
-/// Whether `op`, which may be null, is a cast, a scale or a conjugate.
+using TraceExtent = function_ref<core::Size(Value)>;
+
+/// Each of these takes null too.
+bool isStep(Operation *op);
 bool isArithmetic(Operation *op);
-inline bool isStep(Operation *op) { return isMovement(op) || isArithmetic(op); }
+inline bool isMovement(Operation *op) { return isStep(op) && !isArithmetic(op); }
 
 /// The extents of the result of a step or a fused op, from its operands alone.
 SmallVector<OpFoldResult> buildResultShape(OpBuilder &builder, Operation *op);
@@ -40,6 +39,8 @@ SmallVector<Value> buildResultExtents(OpBuilder &builder, Operation *op);
 void populateResolveDimPatterns(RewritePatternSet &patterns);
 
 } // namespace mlir::reaxis
+
+#include "dialects/IR/StepInterface.h.inc"
 
 #define GET_OP_CLASSES
 #include "dialects/IR/TensorOps.h.inc"

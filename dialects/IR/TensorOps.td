@@ -2,6 +2,7 @@
 #define REAXIS_TENSOR_OPS_TD
 
 include "dialects/IR/Dialect.td"
+include "dialects/IR/StepInterface.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "mlir/Interfaces/ViewLikeInterface.td"
@@ -30,8 +31,8 @@ class Reaxis_TensorOp<string mnemonic, list<Trait> traits = []>
   }];
 }
 
-// An op that stands for one step of a request.
-class Reaxis_StepOp<string mnemonic, list<Trait> traits = []> : Reaxis_TensorOp<mnemonic, traits> {
+class Reaxis_StepOp<string mnemonic, list<Trait> traits = []>
+    : Reaxis_TensorOp<mnemonic, traits # [DeclareOpInterfaceMethods<Reaxis_StepInterface>]> {
   let hasFolder = 1;
 }
 

@@ -12,6 +12,7 @@
 #include "dialects/IR/BufferOps.h"
 #include "dialects/Tensor/Buffers.h"
 #include "dialects/Tensor/Passes.h"
+#include "dialects/Tensor/StepOps.h"
 #include "runtime/core/error.h"
 #include "runtime/core/layout.h"
 #include "runtime/core/normalise.h"
@@ -60,7 +61,10 @@ LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
     return failure();
 
   try {
-    if (failed(buildCopies(rewriter, loc, requestOf(op, stridesBytes), *source, *result, options)))
+    const core::Request dense = requestOf(op);
+    const core::Request request({dense.input().element, dense.input().shape, stridesBytes},
+                                dense.steps());
+    if (failed(buildCopies(rewriter, loc, request, *source, *result, options)))
       return failure();
   } catch (const core::Error &error) {
     return op->emitOpError(error.what());
@@ -200,13 +204,11 @@ LogicalResult buildCopies(OpBuilder &builder, Location loc, const core::Request 
 void registerBufferisationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, ReaxisDialect *) {
     context->loadDialect<memref::MemRefDialect, scf::SCFDialect>();
-    PermuteOp::attachInterface<CopyModel<PermuteOp>>(*context);
-    FlipOp::attachInterface<CopyModel<FlipOp>>(*context);
-    CastOp::attachInterface<CopyModel<CastOp>>(*context);
-    ScaleOp::attachInterface<CopyModel<ScaleOp>>(*context);
-    ConjugateOp::attachInterface<CopyModel<ConjugateOp>>(*context);
+    forEachStepOp([&]<typename Op>(Op) {
+      using Model = std::conditional_t<std::is_same_v<Op, ReshapeOp>, ReshapeModel, CopyModel<Op>>;
+      Op::template attachInterface<Model>(*context);
+    });
     FusedOp::attachInterface<CopyModel<FusedOp>>(*context);
-    ReshapeOp::attachInterface<ReshapeModel>(*context);
   });
 }
 

@@ -51,7 +51,8 @@ struct FusePass : impl::FusePassBase<FusePass> {
     for (const Chain &chain : findChains(getOperation())) {
       Operation *last = chain.steps().back();
       rewriter.setInsertionPoint(last);
-      rewriter.replaceOpWithNewOp<FusedOp>(last, last->getResult(0).getType(), chain.stepsText(),
+      rewriter.replaceOpWithNewOp<FusedOp>(last, last->getResult(0).getType(),
+                                           stepsText(chain.request()),
                                            chain.steps().front()->getOperand(0));
       for (Operation *step : llvm::reverse(chain.steps().drop_back()))
         rewriter.eraseOp(step);

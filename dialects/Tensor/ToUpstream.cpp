@@ -2,12 +2,12 @@
 
 #include "dialects/IR/Chain.h"
 #include "dialects/Tensor/Passes.h"
+#include "dialects/Tensor/StepOps.h"
 #include "runtime/core/epilogue.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
 
@@ -142,18 +142,26 @@ Value buildGeneric(OpBuilder &builder, Operation *op, ValueRange inputs,
       .getResult(0);
 }
 
-Value lowerArithmetic(OpBuilder &builder, Operation *op) {
+Value lowerElements(OpBuilder &builder, Operation *op, function_ref<Value(Scalars, Value)> map) {
   return buildGeneric(builder, op, op->getOperand(0), [&](OpBuilder &body, ValueRange elements) {
-    Scalars scalars(body, op->getLoc());
-    if (auto scale = dyn_cast<ScaleOp>(op))
-      return scalars.scale(elements.front(), scale.getFactor());
-    if (isa<ConjugateOp>(op))
-      return scalars.conjugate(elements.front());
-    return scalars.convert(elements.front(), elements.back().getType());
+    return map(Scalars(body, op->getLoc()), elements.front());
   });
 }
 
-Value lowerPermute(OpBuilder &builder, PermuteOp op) {
+Value lower(OpBuilder &builder, CastOp op) {
+  const Type to = op.getType().getElementType();
+  return lowerElements(builder, op, [&](Scalars s, Value x) { return s.convert(x, to); });
+}
+
+Value lower(OpBuilder &builder, ScaleOp op) {
+  return lowerElements(builder, op, [&](Scalars s, Value x) { return s.scale(x, op.getFactor()); });
+}
+
+Value lower(OpBuilder &builder, ConjugateOp op) {
+  return lowerElements(builder, op, [](Scalars s, Value x) { return s.conjugate(x); });
+}
+
+Value lower(OpBuilder &builder, PermuteOp op) {
   if (op.getAxes().empty())
     return op.getSource();
   return linalg::TransposeOp::create(builder, op.getLoc(), op.getSource(),
@@ -161,7 +169,7 @@ Value lowerPermute(OpBuilder &builder, PermuteOp op) {
       ->getResult(0);
 }
 
-Value lowerFlip(OpBuilder &builder, FlipOp op) {
+Value lower(OpBuilder &builder, FlipOp op) {
   const Location loc = op.getLoc();
   const SmallVector<Value> shape =
       getValueOrCreateConstantIndexOp(builder, loc, buildResultShape(builder, op));
@@ -178,7 +186,7 @@ Value lowerFlip(OpBuilder &builder, FlipOp op) {
   });
 }
 
-Value lowerReshape(OpBuilder &builder, ReshapeOp op) {
+Value lower(OpBuilder &builder, ReshapeOp op) {
   const Location loc = op.getLoc();
   const auto reshape = [&](Type type, ArrayRef<OpFoldResult> shape) -> Value {
     const Value extents = tensor::FromElementsOp::create(
@@ -197,16 +205,14 @@ struct ToUpstreamPass : impl::ToUpstreamPassBase<ToUpstreamPass> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](FusedOp fused) { expandFused(rewriter, fused); });
-    getOperation()->walk([&](Operation *op) {
-      if (!isStep(op))
-        return;
+    getOperation()->walk([&](StepInterface op) {
       rewriter.setInsertionPoint(op);
-      rewriter.replaceOp(
-          op, llvm::TypeSwitch<Operation *, Value>(op)
-                  .Case([&](PermuteOp permute) { return lowerPermute(rewriter, permute); })
-                  .Case([&](FlipOp flip) { return lowerFlip(rewriter, flip); })
-                  .Case([&](ReshapeOp reshape) { return lowerReshape(rewriter, reshape); })
-                  .Default([&](Operation *) { return lowerArithmetic(rewriter, op); }));
+      Value lowered;
+      forEachStepOp([&]<typename Op>(Op) {
+        if (auto step = dyn_cast<Op>(op.getOperation()))
+          lowered = lower(rewriter, step);
+      });
+      rewriter.replaceOp(op, lowered);
     });
   }
 };

@@ -81,7 +81,7 @@ reaxis_status reaxis_request_reshape(reaxis_request *request, const int64_t *sha
     core::Shape sizes;
     for (const int64_t extent : required_list(shape, rank, "the shape"))
       sizes.emplace_back(extent == REAXIS_DYNAMIC ? -1 : extent);
-    to.reshape(sizes);
+    to.append(core::Reshape{sizes});
   });
 }
 
@@ -99,15 +99,17 @@ reaxis_status reaxis_request_rearrange(reaxis_request *request, const char *patt
 }
 
 reaxis_status reaxis_request_cast(reaxis_request *request, reaxis_dtype dtype) {
-  return append_step(request, [&](core::Request &to) { to.cast(element_type(dtype)); });
+  return append_step(request,
+                     [&](core::Request &to) { to.append(core::Cast{element_type(dtype)}); });
 }
 
 reaxis_status reaxis_request_scale(reaxis_request *request, reaxis_complex factor) {
-  return append_step(request, [&](core::Request &to) { to.scale({factor.real, factor.imag}); });
+  return append_step(
+      request, [&](core::Request &to) { to.append(core::Scale{{factor.real, factor.imag}}); });
 }
 
 reaxis_status reaxis_request_conjugate(reaxis_request *request) {
-  return append_step(request, [](core::Request &to) { to.conjugate(); });
+  return append_step(request, [](core::Request &to) { to.append(core::Conjugate{}); });
 }
 
 reaxis_status reaxis_request_into(reaxis_request *request, const int64_t *strides_bytes,

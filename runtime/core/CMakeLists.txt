@@ -1,5 +1,4 @@
 add_library(reaxis_core STATIC
-  apply_steps.cpp
   characters.cpp
   element_type.cpp
   epilogue.cpp

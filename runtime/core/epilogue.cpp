@@ -16,9 +16,14 @@ void check_numeric(ElementType type, std::string_view operation) {
 } // namespace
 
 void check_operand(const ElementOp &op, ElementType operand) {
-  if (op.kind != ElementOp::Kind::cast)
-    return check_numeric(operand, op.kind == ElementOp::Kind::scale ? "scale" : "conj");
-  check_numeric(operand, "cast");
+  switch (op.kind) {
+  case ElementOp::Kind::scale:
+    return check_numeric(operand, "scale");
+  case ElementOp::Kind::conjugate:
+    return check_numeric(operand, "conj");
+  case ElementOp::Kind::cast:
+    check_numeric(operand, "cast");
+  }
   check_numeric(op.result, "cast");
   if (operand.is_complex() != op.result.is_complex())
     fail(Fault::type, "cast: cannot cast ", to_string(operand), " to ", to_string(op.result),

@@ -113,14 +113,14 @@ std::vector<View> stack_views(const Request &request) {
             shuffle[axis] = operand[permute.axes[axis]];
         },
         [&](const Flip &flip) {
-          for (const int axis : flip.axes)
+          for (const int64_t axis : flip.axes)
             shuffle[axis].stride = -shuffle[axis].stride;
         },
         [&](const Reshape &reshape) {
           push_shuffle();
           shuffle = identity_shuffle(reshape.shape);
         },
-        [](const auto &) {});
+        [](const Arithmetic &) {});
   push_shuffle();
   return stack;
 }

@@ -23,7 +23,7 @@ Epilogue collect_arithmetic(const Request &request, std::vector<std::complex<dou
           epilogue.ops.push_back({Kind::scale, epilogue.result()});
         },
         [&](const Conjugate &) { epilogue.ops.push_back({Kind::conjugate, epilogue.result()}); },
-        [](const auto &) {});
+        [](const Movement &) {});
   return epilogue;
 }
 

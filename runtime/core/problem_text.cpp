@@ -45,9 +45,15 @@ std::string loop_text(const Loop &loop) {
 }
 
 std::string op_text(const ElementOp &op) {
-  if (op.kind == ElementOp::Kind::cast)
+  switch (op.kind) {
+  case ElementOp::Kind::cast:
     return " cast(" + to_string(op.result) + ")";
-  return op.kind == ElementOp::Kind::scale ? " scale" : " conj";
+  case ElementOp::Kind::scale:
+    return " scale";
+  case ElementOp::Kind::conjugate:
+    return " conj";
+  }
+  fail(Fault::internal, "problem: an operation is of no known kind");
 }
 
 } // namespace

@@ -167,11 +167,11 @@ Request &Request::rearrange(std::string_view pattern,
     if (!extents.emplace(name, size).second)
       refuse("the size of ", quote(name), " is given twice");
   }
-  const size_t elided_rank = ellipsis_rank(left, output_.shape);
+  const size_t elided_rank = ellipsis_rank(left, output().shape);
   left = expand_ellipsis(left, elided_rank);
   right = expand_ellipsis(right, elided_rank);
   for (size_t axis = 0; axis < left.size(); ++axis)
-    solve_group(left[axis], output_.shape[axis], extents);
+    solve_group(left[axis], output().shape[axis], extents);
 
   const Names split_names = names_of(left);
   Shape split;
@@ -189,12 +189,12 @@ Request &Request::rearrange(std::string_view pattern,
 
   Request extended = *this;
   if (!std::ranges::is_sorted(order)) {
-    if (split != output_.shape)
-      extended.reshape(split);
+    if (split != output().shape)
+      extended.append(Reshape{split});
     extended.permute(order);
   }
-  if (merged != extended.output_.shape)
-    extended.reshape(merged);
+  if (merged != extended.output().shape)
+    extended.append(Reshape{merged});
   return *this = std::move(extended);
 }
 

@@ -3,12 +3,14 @@
 #include "runtime/core/epilogue.h"
 #include "runtime/core/error.h"
 #include "runtime/core/layout.h"
+#include "runtime/core/overloaded.h"
 #include "runtime/core/scanner.h"
 #include "runtime/core/waiting_scales.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace reaxis::core {
 namespace {
@@ -43,18 +45,19 @@ void check_type(const TensorType &type) {
   byte_range(smallest_layout(type));
 }
 
-int checked_axis(std::string_view step, int64_t axis, size_t rank) {
+int64_t checked_axis(std::string_view step, int64_t axis, size_t rank) {
   const auto count = static_cast<int64_t>(rank);
   if (axis < -count || axis >= count)
     fail(Fault::axis, step, ": axis ", axis, " is out of range for rank ", rank,
          rank == 0 ? "" : concat(" (valid: ", -count, " to ", count - 1, ")"));
-  return static_cast<int>(axis < 0 ? axis + count : axis);
+  return axis < 0 ? axis + count : axis;
 }
 
-std::vector<int> distinct_axes(std::string_view step, std::span<const int64_t> axes, size_t rank) {
-  std::vector<int> checked;
+std::vector<int64_t> distinct_axes(std::string_view step, std::span<const int64_t> axes,
+                                   size_t rank) {
+  std::vector<int64_t> checked;
   for (const int64_t given : axes) {
-    const int axis = checked_axis(step, given, rank);
+    const int64_t axis = checked_axis(step, given, rank);
     if (std::ranges::count(checked, axis) != 0)
       fail(Fault::input, step, ": axis ", axis, " is repeated",
            given < 0 ? concat(" (as ", given, ")") : "");
@@ -96,68 +99,25 @@ Shape infer_extents(const Shape &from, Shape shape) {
   return shape;
 }
 
-} // namespace
-
-Request::Request(TensorType input) : input_(std::move(input)) {
-  check_type(input_);
-  const uint64_t symbols = symbols_of(input_.shape);
-  if (std::countr_one(symbols) != core::symbol_count(symbols))
-    fail(Fault::input, "the shape [", join(input_.shape), "] skips the symbol ?",
-         std::countr_one(symbols));
-  output_ = {input_.element, input_.shape};
-}
-
-Request &Request::append(Step step, TensorType output) {
-  if (output_.strides_bytes)
-    fail(Fault::input, to_string(step), " follows 'into', which must come last");
-  if (steps_.size() == max_steps)
-    fail(Fault::input, "the request has more than the limit of ", max_steps, " steps");
-  check_type(output);
-  steps_.push_back(std::move(step));
-  output_ = std::move(output);
-  return *this;
-}
-
-Request &Request::permute(std::span<const int64_t> axes) {
-  const size_t rank = output_.shape.size();
-  Permute step{distinct_axes("permute", axes, rank)};
+Shape permuted(const Shape &from, Permute &permute) {
+  const size_t rank = from.size();
+  permute.axes = distinct_axes("permute", permute.axes, rank);
   for (const int64_t axis : all_axes(rank))
-    if (std::ranges::count(step.axes, axis) == 0)
+    if (std::ranges::count(permute.axes, axis) == 0)
       fail(Fault::input, "permute: axis ", axis, " is missing: rank ", rank, " needs ", rank,
-           " axes, not ", axes.size());
+           " axes, not ", permute.axes.size());
   Shape shape;
-  for (const int axis : step.axes)
-    shape.push_back(output_.shape[axis]);
-  return append(std::move(step), {output_.element, std::move(shape)});
+  for (const int64_t axis : permute.axes)
+    shape.push_back(from[axis]);
+  return shape;
 }
 
-Request &Request::transpose() {
-  std::vector<int64_t> axes = all_axes(output_.shape.size());
-  std::ranges::reverse(axes);
-  return permute(axes);
-}
-
-Request &Request::transpose(int64_t first_axis, int64_t second_axis) {
-  std::vector<int64_t> axes = all_axes(output_.shape.size());
-  const int first = checked_axis("transpose", first_axis, axes.size());
-  const int second = checked_axis("transpose", second_axis, axes.size());
-  std::swap(axes[first], axes[second]);
-  return permute(axes);
-}
-
-Request &Request::flip(std::span<const int64_t> axes) {
-  Flip step{distinct_axes("flip", axes, output_.shape.size())};
-  std::ranges::sort(step.axes);
-  return append(std::move(step), output_);
-}
-
-Request &Request::reshape(const Shape &shape) {
-  for (const Size extent : shape)
+Shape reshaped(const Shape &from, const Shape &given) {
+  for (const Size extent : given)
     if (extent.factor < 0 && extent != inferred)
       fail(Fault::input, "reshape: the extent ", to_string(extent),
            " is negative; only -1 is inferred");
-  const Shape &from = output_.shape;
-  const Shape to = infer_extents(from, shape);
+  Shape to = infer_extents(from, given);
   if (element_count(to) != element_count(from))
     fail(Fault::input, "reshape: cannot change the size: [", join(from), "] has ",
          to_string(element_count(from)), " elements, but [", join(to), "] has ",
@@ -165,47 +125,95 @@ Request &Request::reshape(const Shape &shape) {
   if (symbols_of(to) != symbols_of(from))
     fail(Fault::input, "reshape: [", join(to), "] must hold the same symbols as [", join(from),
          "]");
-  return append(Reshape{to}, {output_.element, to});
+  return to;
 }
 
-Request &Request::cast(ElementType to) {
-  if (to == output_.element && !has_waiting_scale(*this))
+void check_scale(const Scale &scale, ElementType element) {
+  check_operand({ElementOp::Kind::scale, element}, element);
+  if (!std::isfinite(scale.factor.real()) || !std::isfinite(scale.factor.imag()))
+    fail(Fault::input, to_string(Step(scale)), ": the factor must be finite");
+  if (scale.factor.imag() != 0 && !element.is_complex())
+    fail(Fault::type, to_string(Step(scale)), ": a complex factor cannot scale ",
+         to_string(element));
+}
+
+} // namespace
+
+Request::Request(TensorType input, std::span<const Step> steps) {
+  check_type(input);
+  const uint64_t symbols = symbols_of(input.shape);
+  if (std::countr_one(symbols) != core::symbol_count(symbols))
+    fail(Fault::input, "the shape [", join(input.shape), "] skips the symbol ?",
+         std::countr_one(symbols));
+  types_ = {input, {input.element, input.shape}};
+  for (const Step &step : steps)
+    append(step);
+}
+
+Request &Request::append(Step step) {
+  TensorType result{output().element, output().shape};
+  bool is_idle = false;
+  match(
+      step, [&](Permute &permute) { result.shape = permuted(result.shape, permute); },
+      [&](Flip &flip) {
+        flip.axes = distinct_axes("flip", flip.axes, result.shape.size());
+        std::ranges::sort(flip.axes);
+      },
+      [&](Reshape &reshape) {
+        result.shape = reshape.shape = reshaped(result.shape, reshape.shape);
+      },
+      [&](Cast &cast) {
+        is_idle = cast.to == result.element && !has_waiting_scale(*this);
+        if (!is_idle)
+          check_operand({ElementOp::Kind::cast, cast.to}, std::exchange(result.element, cast.to));
+      },
+      [&](Scale &scale) { check_scale(scale, result.element); },
+      [&](Conjugate &) {
+        check_operand({ElementOp::Kind::conjugate, result.element}, result.element);
+        is_idle = !result.element.is_complex();
+      });
+  if (is_idle)
     return *this;
-  check_operand({ElementOp::Kind::cast, to}, output_.element);
-  return append(Cast{to}, {to, output_.shape});
-}
-
-Request &Request::scale(std::complex<double> factor) {
-  check_operand({ElementOp::Kind::scale, output_.element}, output_.element);
-  if (!std::isfinite(factor.real()) || !std::isfinite(factor.imag()))
-    fail(Fault::input, to_string(Step(Scale{factor})), ": the factor must be finite");
-  if (factor.imag() != 0 && !output_.element.is_complex())
-    fail(Fault::type, to_string(Step(Scale{factor})), ": a complex factor cannot scale ",
-         to_string(output_.element));
-  return append(Scale{factor}, output_);
-}
-
-Request &Request::conjugate() {
-  check_operand({ElementOp::Kind::conjugate, output_.element}, output_.element);
-  return output_.element.is_complex() ? append(Conjugate{}, output_) : *this;
-}
-
-Request &Request::into(Strides strides_bytes) {
-  if (output_.strides_bytes)
-    fail(Fault::input, "into: the destination has its strides already");
-  TensorType output{output_.element, output_.shape, std::move(strides_bytes)};
-  check_type(output);
-  check_no_self_overlap(smallest_layout(output));
-  for (size_t axis = 0; axis < output.shape.size(); ++axis)
-    if (!output.shape[axis].is_constant() && (*output.strides_bytes)[axis] == 0 &&
-        element_count(output.shape) != 0)
-      fail(Fault::input, "into: axis ", axis,
-           " has a zero stride, so the destination would overlap "
-           "itself for any extent above 1");
-  output_ = std::move(output);
+  if (output().strides_bytes)
+    fail(Fault::input, to_string(step), " follows 'into', which must come last");
+  if (steps_.size() == max_steps)
+    fail(Fault::input, "the request has more than the limit of ", max_steps, " steps");
+  check_type(result);
+  steps_.push_back(std::move(step));
+  types_.back() = result;
+  types_.push_back(std::move(result));
   return *this;
 }
 
-int Request::symbol_count() const { return core::symbol_count(symbols_of(input_.shape)); }
+Request &Request::transpose() {
+  std::vector<int64_t> axes = all_axes(output().shape.size());
+  std::ranges::reverse(axes);
+  return permute(axes);
+}
+
+Request &Request::transpose(int64_t first_axis, int64_t second_axis) {
+  std::vector<int64_t> axes = all_axes(output().shape.size());
+  const int64_t first = checked_axis("transpose", first_axis, axes.size());
+  std::swap(axes[first], axes[checked_axis("transpose", second_axis, axes.size())]);
+  return permute(axes);
+}
+
+Request &Request::into(Strides strides_bytes) {
+  if (output().strides_bytes)
+    fail(Fault::input, "into: the destination has its strides already");
+  TensorType result{output().element, output().shape, std::move(strides_bytes)};
+  check_type(result);
+  check_no_self_overlap(smallest_layout(result));
+  for (size_t axis = 0; axis < result.shape.size(); ++axis)
+    if (!result.shape[axis].is_constant() && (*result.strides_bytes)[axis] == 0 &&
+        element_count(result.shape) != 0)
+      fail(Fault::input, "into: axis ", axis,
+           " has a zero stride, so the destination would overlap "
+           "itself for any extent above 1");
+  types_.back() = std::move(result);
+  return *this;
+}
+
+int Request::symbol_count() const { return core::symbol_count(symbols_of(input().shape)); }
 
 } // namespace reaxis::core

@@ -5,6 +5,7 @@
 #include "runtime/core/element_type.h"
 #include "runtime/core/size.h"
 
+#include <algorithm>
 #include <complex>
 #include <optional>
 #include <string>
@@ -31,13 +32,14 @@ struct TensorType {
 
 /// Output axis `i` is input axis `axes[i]`.
 struct Permute {
-  std::vector<int> axes;
+  std::vector<int64_t> axes;
   bool operator==(const Permute &) const = default;
 };
 struct Flip {
-  std::vector<int> axes; ///< Ascending.
+  std::vector<int64_t> axes;
   bool operator==(const Flip &) const = default;
 };
+/// An extent of -1 is inferred. Several of them stand, in order, for the axes that hold symbols.
 struct Reshape {
   Shape shape;
   bool operator==(const Reshape &) const = default;
@@ -54,46 +56,53 @@ struct Conjugate {
   bool operator==(const Conjugate &) const = default;
 };
 
-/// A step in checked form: axes are in range and not negative, and shapes are fully inferred.
-using Step = std::variant<Permute, Flip, Reshape, Cast, Scale, Conjugate>;
+/// Changes where elements lie, and none of their bits.
+using Movement = std::variant<Permute, Flip, Reshape>;
+/// Changes each element by itself, and so commutes with every Movement.
+using Arithmetic = std::variant<Cast, Scale, Conjugate>;
+/// Code that tells kinds apart does so by `match`, with no case for "any other", so that the
+/// compiler points to each place that a new kind needs.
+using Step = std::variant<Movement, Arithmetic>;
+
+inline bool is_arithmetic(const Step &step) { return std::holds_alternative<Arithmetic>(step); }
 
 /// Always valid: each member function checks its arguments against the output so far, and on an
-/// error throws and leaves the request as it was. The conjugate of a real type adds no step, and
-/// nor does a cast to the same type unless a scale waits for it.
+/// error throws and leaves the request as it was.
 class Request {
 public:
-  explicit Request(TensorType input);
+  explicit Request(TensorType input, std::span<const Step> steps = {});
 
-  Request &permute(std::span<const int64_t> axes);
+  /// Keeps `step` in checked form: axes are in range and not negative, those of a flip ascend, and
+  /// shapes are fully inferred. It drops the conjugate of a real type, and a cast to the same type
+  /// that no scale waits for.
+  Request &append(Step step);
+  Request &permute(std::span<const int64_t> axes) {
+    return append(Permute{{axes.begin(), axes.end()}});
+  }
+  Request &flip(std::span<const int64_t> axes) { return append(Flip{{axes.begin(), axes.end()}}); }
   /// Reverses the order of all axes.
   Request &transpose();
   Request &transpose(int64_t first_axis, int64_t second_axis);
-  Request &flip(std::span<const int64_t> axes);
-  /// An extent of -1 is inferred. Several of them stand, in order, for the axes that hold symbols.
-  Request &reshape(const Shape &shape);
   /// Appends the reshapes and the permute that an einops pattern stands for.
   Request &rearrange(std::string_view pattern,
                      std::span<const std::pair<std::string, int64_t>> axis_sizes = {});
-  Request &cast(ElementType to);
-  Request &scale(std::complex<double> factor);
-  Request &conjugate();
   /// Gives the destination these strides. No step may follow.
   Request &into(Strides strides_bytes);
 
-  const TensorType &input() const { return input_; }
-  const TensorType &output() const { return output_; }
+  const TensorType &input() const { return types_.front(); }
+  const TensorType &output() const { return types_.back(); }
   const std::vector<Step> &steps() const { return steps_; }
+  const TensorType &operand_of(size_t step) const { return types_[step]; }
+  const TensorType &result_of(size_t step) const { return types_[step + 1]; }
+  bool has_arithmetic() const { return std::ranges::any_of(steps_, is_arithmetic); }
   /// How many extents are given at the call.
   int symbol_count() const;
 
   bool operator==(const Request &) const = default;
 
 private:
-  Request &append(Step step, TensorType output);
-
-  TensorType input_;
-  TensorType output_;
   std::vector<Step> steps_;
+  std::vector<TensorType> types_; ///< The input, the result of each step, and the output.
 };
 
 /// Undoes a pure movement. It keeps the symbols of `request`, reads the output by

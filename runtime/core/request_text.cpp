@@ -83,9 +83,7 @@ void parse_transpose(Scanner &scanner, Request &request) {
          axes.size(), "; for any other order use permute");
 }
 
-void parse_flip(Scanner &scanner, Request &request) {
-  request.flip(parse_axes(scanner));
-}
+void parse_flip(Scanner &scanner, Request &request) { request.flip(parse_axes(scanner)); }
 
 void parse_reshape(Scanner &scanner, Request &request) {
   Shape shape;
@@ -93,7 +91,7 @@ void parse_reshape(Scanner &scanner, Request &request) {
     parse_extents(scanner, shape,
                   [&] { return scanner.accept_wildcard() ? Size(-1) : scanner.size(); });
   });
-  request.reshape(shape);
+  request.append(Reshape{shape});
 }
 
 void parse_rearrange(Scanner &scanner, Request &request) {
@@ -111,7 +109,7 @@ void parse_rearrange(Scanner &scanner, Request &request) {
 
 void parse_cast(Scanner &scanner, Request &request) {
   scanner.expect('(');
-  request.cast(parse_element_type(scanner.word("an element type")));
+  request.append(Cast{parse_element_type(scanner.word("an element type"))});
   scanner.expect(')');
 }
 
@@ -143,13 +141,13 @@ void parse_scale(Scanner &scanner, Request &request) {
   scanner.expect('(');
   const std::complex<double> factor = parse_factor(scanner, request.output().element);
   scanner.expect(')');
-  request.scale(factor);
+  request.append(Scale{factor});
 }
 
 void parse_conj(Scanner &scanner, Request &request) {
   scanner.expect('(');
   scanner.expect(')');
-  request.conjugate();
+  request.append(Conjugate{});
 }
 
 void parse_into(Scanner &scanner, Request &request) {

@@ -7,22 +7,20 @@
 namespace reaxis::core {
 namespace {
 
-/// The type that each step of `request` receives.
-std::vector<TensorType> operand_types(const Request &request) {
-  std::vector<TensorType> operands;
-  TensorType type = request.input();
-  for (const Step &step : request.steps()) {
-    operands.push_back(type);
-    match(
-        step,
-        [&](const Permute &permute) {
-          for (size_t axis = 0; axis < permute.axes.size(); ++axis)
-            type.shape[axis] = operands.back().shape[permute.axes[axis]];
-        },
-        [&](const Reshape &reshape) { type.shape = reshape.shape; },
-        [&](const Cast &cast) { type.element = cast.to; }, [](const auto &) {});
-  }
-  return operands;
+Step reverse(const Step &step, const TensorType &operand) {
+  return match(
+      step,
+      [](const Permute &permute) -> Step {
+        Permute back = permute;
+        for (size_t axis = 0; axis < back.axes.size(); ++axis)
+          back.axes[permute.axes[axis]] = static_cast<int64_t>(axis);
+        return back;
+      },
+      [](const Flip &flip) -> Step { return flip; },
+      [&](const Reshape &) -> Step { return Reshape{operand.shape}; },
+      [&](const Cast &) -> Step { return Cast{operand.element}; },
+      [](const Scale &scale) -> Step { return Scale{std::conj(scale.factor)}; },
+      [](const Conjugate &conjugate) -> Step { return conjugate; });
 }
 
 Request run_backwards(const Request &request, const std::optional<Strides> &src_strides_bytes) {
@@ -30,24 +28,8 @@ Request run_backwards(const Request &request, const std::optional<Strides> &src_
   if (src_strides_bytes)
     input.strides_bytes = src_strides_bytes;
   Request backwards(std::move(input));
-  const std::vector<TensorType> operands = operand_types(request);
-  for (size_t index = operands.size(); index-- > 0;) {
-    match(
-        request.steps()[index],
-        [&](const Permute &permute) {
-          std::vector<int64_t> axes(permute.axes.size());
-          for (size_t axis = 0; axis < axes.size(); ++axis)
-            axes[permute.axes[axis]] = static_cast<int64_t>(axis);
-          backwards.permute(axes);
-        },
-        [&](const Flip &flip) {
-          backwards.flip(std::vector<int64_t>(flip.axes.begin(), flip.axes.end()));
-        },
-        [&](const Reshape &) { backwards.reshape(operands[index].shape); },
-        [&](const Cast &) { backwards.cast(operands[index].element); },
-        [&](const Scale &scale) { backwards.scale(std::conj(scale.factor)); },
-        [&](const Conjugate &) { backwards.conjugate(); });
-  }
+  for (size_t index = request.steps().size(); index-- > 0;)
+    backwards.append(reverse(request.steps()[index], request.operand_of(index)));
   return backwards;
 }
 
@@ -61,8 +43,7 @@ void check_differentiable(ElementType type) {
 
 Request inverse(const Request &request, const std::optional<Strides> &src_strides_bytes) {
   for (const Step &step : request.steps())
-    if (!std::holds_alternative<Permute>(step) && !std::holds_alternative<Flip>(step) &&
-        !std::holds_alternative<Reshape>(step))
+    if (is_arithmetic(step))
       fail(Fault::input, "inverse: ", to_string(step),
            " is arithmetic, and only a pure movement has an inverse; for a gradient use the "
            "adjoint");
@@ -71,9 +52,8 @@ Request inverse(const Request &request, const std::optional<Strides> &src_stride
 
 Request adjoint(const Request &request, const std::optional<Strides> &src_strides_bytes) {
   check_differentiable(request.input().element);
-  for (const Step &step : request.steps())
-    if (const auto *cast = std::get_if<Cast>(&step))
-      check_differentiable(cast->to);
+  for (size_t index = 0; index < request.steps().size(); ++index)
+    check_differentiable(request.result_of(index).element);
   return run_backwards(request, src_strides_bytes);
 }
 

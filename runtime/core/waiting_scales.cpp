@@ -21,10 +21,8 @@ ElementType product_type(ElementType from, ElementType to, size_t scale_count) {
 
 bool has_waiting_scale(const Request &request) {
   const std::vector<Step> &steps = request.steps();
-  const auto last = std::find_if(steps.rbegin(), steps.rend(), [](const Step &step) {
-    return std::holds_alternative<Cast>(step) || std::holds_alternative<Scale>(step);
-  });
-  return last != steps.rend() && std::holds_alternative<Scale>(*last) &&
+  const auto last = std::find_if(steps.rbegin(), steps.rend(), is_arithmetic);
+  return last != steps.rend() && !std::holds_alternative<Cast>(std::get<Arithmetic>(*last)) &&
          makes_scales_wait(request.output().element);
 }
 
@@ -34,22 +32,22 @@ std::vector<Step> resolve_waiting_scales(const Request &request) {
     steps.insert(steps.end(), waiting.begin(), waiting.end());
     waiting.clear();
   };
-  ElementType type = request.input().element;
-  for (const Step &step : request.steps()) {
-    const auto *cast = std::get_if<Cast>(&step);
-    if (std::holds_alternative<Scale>(step) && makes_scales_wait(type)) {
+  for (size_t index = 0; index < request.steps().size(); ++index) {
+    const Step &step = request.steps()[index];
+    const ElementType from = request.operand_of(index).element,
+                      to = request.result_of(index).element;
+    if (!is_arithmetic(step) || !makes_scales_wait(from)) {
+      steps.push_back(step);
+    } else if (!std::holds_alternative<Cast>(std::get<Arithmetic>(step))) {
       waiting.push_back(step);
-    } else if (cast && !waiting.empty()) {
-      const ElementType product = product_type(type, cast->to, waiting.size());
-      if (product != type)
+    } else {
+      const ElementType product = waiting.empty() ? from : product_type(from, to, waiting.size());
+      if (product != from)
         steps.emplace_back(Cast{product});
       end_wait();
-      if (product != cast->to || product == type)
+      if (product != to || product == from)
         steps.push_back(step);
-    } else {
-      steps.push_back(step);
     }
-    type = cast ? cast->to : type;
   }
   end_wait();
   return steps;

@@ -4,7 +4,7 @@
 #include "runtime/plan/family.h"
 
 #include "runtime/cache/memory_cache.h"
-#include "runtime/core/apply_steps.h"
+#include "runtime/core/overloaded.h"
 #include "runtime/core/scanner.h"
 #include "runtime/process/sync.h"
 
@@ -38,20 +38,21 @@ struct Family {
 /// Guards the contents of every Family.
 StateMutex &families_mutex = *new StateMutex;
 
-/// The shapes in `request`, in the order of their positions.
-std::vector<const core::Shape *> shapes_in(const core::Request &request) {
-  std::vector<const core::Shape *> shapes{&request.input().shape};
-  for (const core::Step &step : request.steps())
-    if (const auto *reshape = std::get_if<core::Reshape>(&step))
-      shapes.push_back(&reshape->shape);
-  return shapes;
+/// The extents that `step` names, in which the members of a family may differ.
+std::span<core::Size> extents_of(core::Step &step) {
+  using Span = std::span<core::Size>;
+  return core::match(
+      step, [](core::Permute &) { return Span(); }, [](core::Flip &) { return Span(); },
+      [](core::Reshape &reshape) { return Span(reshape.shape); },
+      [](const core::Arithmetic &) { return Span(); });
 }
 
 Extents extents_in(const core::Request &request, std::span<const int64_t> symbols = {}) {
   Extents extents;
-  for (const core::Shape *shape : shapes_in(request))
-    for (const core::Size extent : *shape)
-      extents.push_back(core::evaluate(extent, symbols));
+  const auto add = [&](core::Size extent) { extents.push_back(core::evaluate(extent, symbols)); };
+  std::ranges::for_each(request.input().shape, add);
+  for (core::Step step : request.steps())
+    std::ranges::for_each(extents_of(step), add);
   return extents;
 }
 
@@ -60,9 +61,9 @@ std::string family_key(const core::Request &request, std::string_view policy_key
                                  request.input().shape.size());
   for (const core::TensorType *type : {&request.input(), &request.output()})
     key += type->strides_bytes ? '{' + core::join(*type->strides_bytes) + '}' : "-";
-  for (const core::Step &step : request.steps()) {
-    const auto *reshape = std::get_if<core::Reshape>(&step);
-    key += reshape ? '[' + std::to_string(reshape->shape.size()) + ']' : to_string(step);
+  for (core::Step step : request.steps()) {
+    std::ranges::fill(extents_of(step), 0);
+    key += to_string(step);
   }
   return key;
 }
@@ -116,14 +117,13 @@ std::optional<core::Request> with_symbols(const core::Request &request, uint64_t
     varying >>= 1;
   }
   for (core::Step &step : steps)
-    if (auto *reshape = std::get_if<core::Reshape>(&step))
-      for (core::Size &extent : reshape->shape) {
-        if (varying & 1)
-          extent = -1;
-        varying >>= 1;
-      }
+    for (core::Size &extent : extents_of(step)) {
+      if (varying & 1)
+        extent = -1;
+      varying >>= 1;
+    }
   try {
-    core::Request general = core::apply_steps(std::move(input), steps);
+    core::Request general(std::move(input), steps);
     if (const auto &strides = request.output().strides_bytes)
       general.into(*strides);
     return symbol_count > 0 ? std::optional(std::move(general)) : std::nullopt;
@@ -145,7 +145,7 @@ std::optional<Extents> solve(const core::Request &general, const Extents &extent
 
 int64_t estimated_bytes(const Plan &plan) {
   const size_t rank = plan.request().input().shape.size();
-  const size_t parts = plan.request().steps().size() + 4 * plan.prepared().passes().size() + 2;
+  const size_t parts = 2 * plan.request().steps().size() + 4 * plan.prepared().passes().size() + 2;
   return int64_t(sizeof(Plan) + sizeof(Routine) + parts * (64 + rank * sizeof(core::Loop)));
 }
 

@@ -1,6 +1,5 @@
 #include "runtime/plan/plan.h"
 
-#include "runtime/core/apply_steps.h"
 #include "runtime/process/settings.h"
 #include "runtime/process/threads.h"
 
@@ -14,7 +13,7 @@ core::Request reversed(const core::Request &request, const std::optional<core::R
   core::Request result = reversal == Plan::Reversal::inverse ? core::inverse(request, src_strides)
                                                              : core::adjoint(request, src_strides);
   if (forward)
-    result = core::apply_steps(result.input(), forward->steps());
+    result = core::Request(result.input(), forward->steps());
   if (dst_strides)
     result.into(*dst_strides);
   return result;

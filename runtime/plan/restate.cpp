@@ -1,6 +1,5 @@
 #include "runtime/plan/restate.h"
 
-#include "runtime/core/apply_steps.h"
 #include "runtime/core/fusion.h"
 #include "runtime/core/layout.h"
 
@@ -10,9 +9,9 @@
 namespace reaxis::runtime {
 namespace {
 
-template <typename... Kinds>
-bool is(const core::Step &step) {
-  return (std::holds_alternative<Kinds>(step) || ...);
+bool is_reshape(const core::Step &step) {
+  return !is_arithmetic(step) &&
+         std::holds_alternative<core::Reshape>(std::get<core::Movement>(step));
 }
 
 /// The strides of a transposed view change with its extents. Told as a dense tensor and a permute,
@@ -28,9 +27,9 @@ core::Request with_dense_input(core::Request request) {
                     [&](size_t axis) { return std::pair(strides[axis], ~axis); });
 
   core::TensorType stored{view.element, {}, core::Strides()};
-  core::Permute permute{std::vector<int>(order.size())};
+  core::Permute permute{std::vector<int64_t>(order.size())};
   for (const size_t axis : order) {
-    permute.axes[axis] = int(stored.shape.size());
+    permute.axes[axis] = std::ssize(stored.shape);
     stored.shape.push_back(view.shape[axis]);
     stored.strides_bytes->push_back(strides[axis]);
   }
@@ -39,7 +38,7 @@ core::Request with_dense_input(core::Request request) {
     return request;
   std::vector<core::Step> steps = request.steps();
   steps.insert(steps.begin(), std::move(permute));
-  return core::apply_steps(dense, steps);
+  return core::Request(dense, steps);
 }
 
 /// A reshape ties extents to one another, as in `[2*h] reshape(h,2)`. If a chain between dense
@@ -48,7 +47,7 @@ core::Request without_reshapes(core::Request request) {
   const core::TensorType &input = request.input();
   if (input.strides_bytes || core::element_count(input.shape) == 0 ||
       request.steps().size() == core::max_steps ||
-      std::ranges::none_of(request.steps(), is<core::Reshape>))
+      std::ranges::none_of(request.steps(), is_reshape))
     return request;
   const std::vector<core::Nest> nests = core::fuse_movement(request, 1);
   if (nests.size() > 1)
@@ -58,14 +57,13 @@ core::Request without_reshapes(core::Request request) {
   core::Flip flip;
   for (const core::Loop &loop : core::simplify(nests.front())) {
     if (loop.src_stride_bytes.factor < 0)
-      flip.axes.push_back(int(view.shape.size()));
+      flip.axes.push_back(std::ssize(view.shape));
     view.shape.push_back(loop.extent);
     view.strides_bytes->push_back(std::abs(loop.src_stride_bytes.factor));
   }
   std::vector<core::Step> steps{std::move(flip)};
-  std::ranges::copy_if(request.steps(), std::back_inserter(steps),
-                       is<core::Cast, core::Scale, core::Conjugate>);
-  return with_dense_input(core::apply_steps(std::move(view), steps));
+  std::ranges::copy_if(request.steps(), std::back_inserter(steps), core::is_arithmetic);
+  return with_dense_input(core::Request(std::move(view), steps));
 }
 
 } // namespace

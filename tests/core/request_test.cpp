@@ -76,7 +76,7 @@ TEST(RequestText, FactorsPrintExactly) {
                               std::bit_cast<double>(random.bits() >> i % 16));
     if (!std::isfinite(factor.real()) || !std::isfinite(factor.imag()))
       continue;
-    const Request request = parse_request("c128[1]").scale(factor);
+    const Request request = parse_request("c128[1]").append(Scale{factor});
     ASSERT_EQ(parse_request(to_string(request)), request) << to_string(request);
   }
 }

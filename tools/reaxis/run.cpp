@@ -2,7 +2,6 @@
 
 #include "benchmarks/measure/check.h"
 #include "benchmarks/measure/timing.h"
-#include "runtime/core/apply_steps.h"
 #include "runtime/core/error.h"
 #include "runtime/core/layout.h"
 #include "runtime/core/scanner.h"
@@ -71,7 +70,7 @@ core::Request request_for(const RunArguments &arguments, const NpyArray &array,
   core::solve_symbols(input.shape, array.shape, file_name, extents);
 
   input.strides_bytes = array.strides_bytes();
-  return core::apply_steps(input, request.steps());
+  return core::Request(input, request.steps());
 }
 
 void make_little_endian(std::span<char> data, core::ElementType element) {
@@ -96,7 +95,7 @@ void run(const RunArguments &arguments) {
 
   // A movement keeps the dtype, whatever it is. Arithmetic needs numbers in this machine's order.
   NpyType output_type = array.type;
-  if (!measure::is_pure_movement(request)) {
+  if (request.has_arithmetic()) {
     output_type = npy_type(request.output().element);
     if (array.type.is_big_endian)
       make_little_endian(file.bytes().subspan(array.data_offset_bytes, array.data_bytes),

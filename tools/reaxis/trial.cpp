@@ -38,7 +38,7 @@ void check_outputs(const core::Request &request, std::span<const int64_t> extent
     buffers.poison_destination();
     tier(1);
     const std::span<const std::byte> output = buffers.destination_bytes();
-    if (measure::is_pure_movement(request)) {
+    if (!request.has_arithmetic()) {
       if (const auto error = measure::find_error(request, extents, buffers))
         core::fail(core::Fault::internal, &tier == tiers.data() ? "" : "with the generic kernel, ",
                    *error);
@@ -83,7 +83,7 @@ Trial time_calls(const core::Request &request, std::span<const int64_t> extents,
   const bool is_compiled = trial.tier != Backend::generic;
   const bool time_generic = is_compiled && settings.time_generic;
   std::vector<measure::Contender> tiers = {contender_for(plan, extents, buffers)};
-  if (time_generic || (is_compiled && !measure::is_pure_movement(request))) {
+  if (time_generic || (is_compiled && request.has_arithmetic())) {
     const Plan generic(plan.request(), {.backend = Backend::generic, .threads = threads});
     tiers.push_back(contender_for(generic, extents, buffers));
   }
