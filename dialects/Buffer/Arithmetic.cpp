@@ -1,5 +1,7 @@
 #include "dialects/Buffer/Arithmetic.h"
 
+#include "runtime/core/lower_epilogue.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -9,15 +11,9 @@ namespace mlir::reaxis {
 
 namespace {
 
-using Kind = core::ElementType::Kind;
-using OpKind = core::ElementOp::Kind;
+using Kind = core::Primitive::Kind;
 using FloatTest = arith::CmpFPredicate;
 using IntTest = arith::CmpIPredicate;
-
-constexpr core::ElementType f32{Kind::ieee_float, 4};
-constexpr core::ElementType f64{Kind::ieee_float, 8};
-
-bool isHalf(core::ElementType type) { return type.is_float() && type.bytes == 2; }
 
 VectorType typeOf(Value vector) { return cast<VectorType>(vector.getType()); }
 unsigned widthOf(Value vector) { return typeOf(vector).getElementTypeBitWidth(); }
@@ -98,117 +94,36 @@ Value mergeParts(Emitter &emitter, Value real, Value imaginary) {
   return vector::ShuffleOp::create(emitter, real, imaginary, mask);
 }
 
-} // namespace
-
-Value reinterpret(Emitter &emitter, Value vector, Type element) {
-  if (typeOf(vector).getElementType() == element)
-    return vector;
-  const int64_t bits = typeOf(vector).getNumElements() * widthOf(vector);
-  const auto type = VectorType::get({bits / element.getIntOrFloatBitWidth()}, element);
-  return vector::BitCastOp::create(emitter, type, vector);
-}
-
-Arithmetic::Arithmetic(Emitter &emitter, core::Epilogue epilogue, ValueRange factors,
-                       const core::Target &target)
-    : emitter(emitter), epilogue(std::move(epilogue)), factors(factors),
-      hasF16Conversions(target.isa != core::Isa::x86_64 && target.isa != core::Isa::x86_64_v2) {}
-
-Type Arithmetic::carrier(core::ElementType type) {
-  if (isHalf(type) || !(type.is_float() || type.is_complex()))
+/// Booleans and packed floats are held as integers.
+Type carrier(Emitter &emitter, core::ElementType type) {
+  if (!type.is_float() || core::format_of(type).is_packed())
     return emitter.getIntegerType(8 * type.bytes);
-  return core::compute_type(type) == f32 ? emitter.getF32Type() : emitter.getF64Type();
+  return type == core::f32_format.type ? emitter.getF32Type() : emitter.getF64Type();
 }
 
-Value Arithmetic::apply(Value source, Value destination) {
-  const auto computed = [](core::ElementType type) {
-    return type.is_complex() ? type : core::compute_type(type);
-  };
-  // A product stays in the compute type until it is known whether a sum comes next.
-  core::ElementType type = epilogue.source;
-  core::ElementType held = type;
-  Value value = reinterpret(emitter, source, carrier(type));
-  int factor = 0;
-  for (const core::ElementOp &op : epilogue.ops) {
-    value = convert(value, held, type);
-    held = op.kind == OpKind::scale ? computed(type) : op.result;
-    value = convert(value, type, held);
-    if (op.kind == OpKind::scale)
-      value = scale(value, type.is_complex(), factor++);
-    else if (op.kind == OpKind::conjugate && type.is_complex())
-      value = conjugate(value);
-    type = op.result;
-  }
-  if (epilogue.accumulate) {
-    const Value old =
-        convert(reinterpret(emitter, destination, carrier(type)), type, computed(type));
-    value = convert(value, std::exchange(held, computed(type)), computed(type));
-    value = arith::AddFOp::create(emitter, value, scale(old, type.is_complex(), factor));
-  }
-  value = convert(value, held, type);
-
-  const bool onlyConjugates = !epilogue.accumulate && llvm::all_of(epilogue.ops, [](auto op) {
-    return op.kind == OpKind::conjugate;
-  });
-  const bool canBeNaN = type.is_float() || type.is_complex();
-  return canBeNaN && !onlyConjugates ? canonicaliseNaN(value, type) : value;
+Value roundInteger(Emitter &emitter, Value value, bool isSigned, Type to) {
+  if (widthOf(value) < 32)
+    return castTo<arith::SIToFPOp>(emitter, resizeInteger(emitter, value, 32, isSigned), to);
+  return isSigned ? castTo<arith::SIToFPOp>(emitter, value, to)
+                  : castTo<arith::UIToFPOp>(emitter, value, to);
 }
 
-Value Arithmetic::convert(Value value, core::ElementType from, core::ElementType to) {
-  if (from == to)
-    return value;
-  if (from.kind == Kind::boolean)
-    value = resizeInteger(emitter, test(emitter, value, IntTest::ne, 0), 8);
-  if (from.kind == Kind::boolean || from.is_integer())
-    return convertInteger(value, from.kind == Kind::signed_int, to);
-  return convertFloat(isHalf(from) ? widenHalf(value, from) : value, to);
-}
-
-Value Arithmetic::convertInteger(Value value, bool isSigned, core::ElementType to) {
-  if (to.kind == Kind::boolean)
-    return resizeInteger(emitter, test(emitter, value, IntTest::ne, 0), 8);
-  if (to.is_integer())
-    return resizeInteger(emitter, value, 8 * to.bytes, isSigned);
-
-  const auto toFloat = [&](Value integer, core::ElementType type) {
-    if (widthOf(integer) < 32)
-      return castTo<arith::SIToFPOp>(emitter, resizeInteger(emitter, integer, 32, isSigned),
-                                     carrier(type));
-    return isSigned ? castTo<arith::SIToFPOp>(emitter, integer, carrier(type))
-                    : castTo<arith::UIToFPOp>(emitter, integer, carrier(type));
-  };
-  if (!isHalf(to))
-    return toFloat(value, to);
-  // Whatever f32 has to round is beyond the range of f16 anyway.
-  if (to.kind == Kind::ieee_float || widthOf(value) < 32)
-    return narrowToHalf(toFloat(value, f32), to);
-
-  if (widthOf(value) == 64) {
-    // Folds the 11 bits that f64 may lack into one sticky bit, so that only the last step rounds.
-    const Value low = with<arith::AndIOp>(emitter, value, 0x7ff);
-    const Value sticky = with<arith::AndIOp>(
-        emitter, arith::OrIOp::create(emitter, value, with<arith::AddIOp>(emitter, low, 0x7ff)),
-        ~uint64_t{0x7ff});
-    const Value shifted = with<arith::AddIOp>(emitter, value, isSigned ? uint64_t{1} << 52 : 0);
-    value = arith::SelectOp::create(
-        emitter, test(emitter, shifted, IntTest::ult, uint64_t{1} << 53), value, sticky);
-  }
-  return convertFloat(toFloat(value, f64), to);
-}
-
-Value Arithmetic::convertFloat(Value value, core::ElementType to) {
-  if (to.kind == Kind::boolean)
-    return resizeInteger(emitter, test(emitter, value, FloatTest::UNE, 0), 8);
-  if (to.is_integer())
-    return saturate(value, to);
-  if (isHalf(to))
-    return narrowToHalf(widthOf(value) == 64 ? roundToOddF32(value) : value, to);
-  return resizeFloat(emitter, value, carrier(to));
+/// Folds the 11 bits that f64 may lack into one sticky bit.
+Value roundToOddF64(Emitter &emitter, Value value, bool isSigned) {
+  const Value low = with<arith::AndIOp>(emitter, value, 0x7ff);
+  const Value sticky = with<arith::AndIOp>(
+      emitter, arith::OrIOp::create(emitter, value, with<arith::AddIOp>(emitter, low, 0x7ff)),
+      ~uint64_t{0x7ff});
+  const Value shifted = with<arith::AddIOp>(emitter, value, isSigned ? uint64_t{1} << 52 : 0);
+  value = arith::SelectOp::create(emitter, test(emitter, shifted, IntTest::ult, uint64_t{1} << 53),
+                                  value, sticky);
+  return roundInteger(emitter, value, isSigned, emitter.getF64Type());
 }
 
 /// LLVM's saturating conversions go element by element on x86, so this is a conversion and selects.
-Value Arithmetic::saturate(Value value, core::ElementType to) {
+Value saturate(Emitter &emitter, Value value, core::ElementType to) {
   const int width = static_cast<int>(8 * to.bytes);
-  const bool isSigned = to.kind == Kind::signed_int;
+  const bool isSigned = to.kind == core::ElementType::Kind::signed_int;
   const int valueBits = isSigned ? width - 1 : width;
   const double limit = std::ldexp(1.0, valueBits);
 
@@ -225,9 +140,7 @@ Value Arithmetic::saturate(Value value, core::ElementType to) {
   return resizeInteger(emitter, result, width);
 }
 
-/// Truncates, and sets the last bit if anything was lost. Rounding that to a much shorter format
-/// gives what rounding the f64 itself would.
-Value Arithmetic::roundToOddF32(Value value) {
+Value roundToOddF32(Emitter &emitter, Value value) {
   const Value nearest = resizeFloat(emitter, value, emitter.getF32Type());
   const Value back = resizeFloat(emitter, nearest, emitter.getF64Type());
   const Value wanted = magnitudeBitsOf(emitter, value);
@@ -240,67 +153,67 @@ Value Arithmetic::roundToOddF32(Value value) {
   return reinterpret(emitter, odd, emitter.getF32Type());
 }
 
-Value Arithmetic::widenHalf(Value bits, core::ElementType type) {
+Value unpack(Emitter &emitter, Value bits, core::FloatFormat format) {
+  const core::Packing packing(format);
   const Type single = emitter.getF32Type();
-  if (type.kind == Kind::ieee_float && hasF16Conversions)
-    return resizeFloat(emitter, reinterpret(emitter, bits, emitter.getF16Type()), single);
   const Value wide = resizeInteger(emitter, bits, 32);
-  const Value high = with<arith::ShLIOp>(emitter, wide, 16);
-  if (type.kind == Kind::brain_float)
+  const Value high = with<arith::ShLIOp>(emitter, wide, packing.sign_shift);
+  if (packing.is_prefix())
     return reinterpret(emitter, high, single);
 
-  const Value magnitude = with<arith::AndIOp>(emitter, wide, 0x7fff);
-  const Value aligned = with<arith::ShLIOp>(emitter, magnitude, 13);
-  const Value normal = with<arith::AddIOp>(emitter, aligned, (127 - 15) << 23);
-  const Value infinite = with<arith::OrIOp>(emitter, aligned, 0x7f800000);
+  const Value magnitude = with<arith::AndIOp>(emitter, wide, format.sign() - 1);
+  const Value aligned = with<arith::ShLIOp>(emitter, magnitude, packing.dropped_bits);
+  const Value normal = with<arith::AddIOp>(emitter, aligned, packing.rebias);
+  const Value infinite = with<arith::OrIOp>(emitter, aligned, core::f32_format.infinity());
   const Value count = castTo<arith::SIToFPOp>(emitter, magnitude, single);
-  const Value subnormal =
-      bitsOf(emitter, arith::MulFOp::create(emitter, count, splatFloat(emitter, count, 0x1p-24)));
-  Value result = arith::SelectOp::create(emitter, test(emitter, magnitude, IntTest::slt, 0x400),
-                                         subnormal, normal);
-  result = arith::SelectOp::create(emitter, test(emitter, magnitude, IntTest::sge, 0x7c00),
-                                   infinite, result);
-  result = arith::OrIOp::create(emitter, result, with<arith::AndIOp>(emitter, high, 0x80000000));
-  return reinterpret(emitter, result, single);
+  const Value unit = splatFloat(emitter, count, std::bit_cast<float>(packing.least_subnormal));
+  const Value subnormal = bitsOf(emitter, arith::MulFOp::create(emitter, count, unit));
+  Value result = arith::SelectOp::create(
+      emitter, test(emitter, magnitude, IntTest::slt, format.least_normal()), subnormal, normal);
+  result = arith::SelectOp::create(
+      emitter, test(emitter, magnitude, IntTest::sge, format.infinity()), infinite, result);
+  const Value sign = with<arith::AndIOp>(emitter, high, core::f32_format.sign());
+  return reinterpret(emitter, arith::OrIOp::create(emitter, result, sign), single);
 }
 
-Value Arithmetic::narrowToHalf(Value value, core::ElementType type) {
-  if (type.kind == Kind::ieee_float && hasF16Conversions)
-    return bitsOf(emitter, resizeFloat(emitter, value, emitter.getF16Type()));
+Value pack(Emitter &emitter, Value value, core::FloatFormat format) {
+  const core::Packing packing(format);
   const Value isNaN = test(emitter, value, FloatTest::UNO, 0);
   const Value bits = bitsOf(emitter, value);
-  if (type.kind == Kind::brain_float)
-    return resizeInteger(emitter, replaceIf(emitter, isNaN, 0x7fc0, roundOff(emitter, bits, 16)),
-                         16);
-
+  if (packing.is_prefix()) {
+    const Value rounded = roundOff(emitter, bits, packing.dropped_bits);
+    return resizeInteger(emitter, replaceIf(emitter, isNaN, format.quiet_nan(), rounded),
+                         format.bits());
+  }
   const Value magnitude = magnitudeBitsOf(emitter, value);
-  const Value normal =
-      roundOff(emitter, with<arith::SubIOp>(emitter, magnitude, (127 - 15) << 23), 13);
-  // The last bit of 0.5 is worth that of a subnormal f16, so adding it does the rounding.
-  const Value sum =
-      arith::AddFOp::create(emitter, reinterpret(emitter, magnitude, emitter.getF32Type()),
-                            splatFloat(emitter, value, 0.5));
-  const Value subnormal = with<arith::SubIOp>(emitter, bitsOf(emitter, sum), 0x3f000000);
+  const Value normal = roundOff(emitter, with<arith::SubIOp>(emitter, magnitude, packing.rebias),
+                                packing.dropped_bits);
+  const Value sum = arith::AddFOp::create(
+      emitter, reinterpret(emitter, magnitude, emitter.getF32Type()),
+      splatFloat(emitter, value, std::bit_cast<float>(packing.subnormal_rounder)));
+  const Value subnormal =
+      with<arith::SubIOp>(emitter, bitsOf(emitter, sum), packing.subnormal_rounder);
   Value result = arith::SelectOp::create(
-      emitter, test(emitter, magnitude, IntTest::slt, (127 - 14) << 23), subnormal, normal);
-  result =
-      replaceIf(emitter, test(emitter, magnitude, IntTest::sge, (127 + 16) << 23), 0x7c00, result);
-  result = replaceIf(emitter, isNaN, 0x7e00, result);
-  const Value sign = with<arith::AndIOp>(emitter, with<arith::ShRUIOp>(emitter, bits, 16), 0x8000);
-  return resizeInteger(emitter, arith::OrIOp::create(emitter, result, sign), 16);
+      emitter, test(emitter, magnitude, IntTest::slt, packing.least_normal), subnormal, normal);
+  result = replaceIf(emitter, test(emitter, magnitude, IntTest::sge, packing.overflow),
+                     format.infinity(), result);
+  result = replaceIf(emitter, isNaN, format.quiet_nan(), result);
+  const Value sign = with<arith::AndIOp>(
+      emitter, with<arith::ShRUIOp>(emitter, bits, packing.sign_shift), format.sign());
+  return resizeInteger(emitter, arith::OrIOp::create(emitter, result, sign), format.bits());
 }
 
-Value Arithmetic::scale(Value value, bool isComplex, int factor) {
+Value multiply(Emitter &emitter, Value value, ValueRange factor, bool isComplex) {
   const auto splat = [&](Value part) {
     const Value wide =
         vector::BroadcastOp::create(emitter, typeOf(value).clone(emitter.getF64Type()), part);
     return resizeFloat(emitter, wide, typeOf(value).getElementType());
   };
-  const Value byReal = arith::MulFOp::create(emitter, splat(factors[2 * factor]), value);
+  const Value byReal = arith::MulFOp::create(emitter, splat(factor[0]), value);
   if (!isComplex)
     return byReal;
 
-  const Value imaginary = splat(factors[2 * factor + 1]);
+  const Value imaginary = splat(factor[1]);
   const auto exchange = llvm::map_to_vector(llvm::seq(typeOf(value).getNumElements()),
                                             [](int64_t part) { return part ^ 1; });
   const Value exchanged = vector::ShuffleOp::create(emitter, value, value, exchange);
@@ -312,23 +225,73 @@ Value Arithmetic::scale(Value value, bool isComplex, int factor) {
                                  product);
 }
 
-Value Arithmetic::conjugate(Value value) {
-  return mergeParts(emitter, value, arith::NegFOp::create(emitter, value));
+/// Which payload a NaN gets depends on the ISA and on the order of operands, which LLVM may change.
+Value tidyNaN(Emitter &emitter, Value value, core::FloatFormat format) {
+  const Value isNaN = format.is_packed() ? test(emitter, magnitudeBitsOf(emitter, value),
+                                                IntTest::sgt, format.infinity())
+                                         : test(emitter, value, FloatTest::UNO, 0);
+  return replaceIf(emitter, isNaN, format.quiet_nan(), bitsOf(emitter, value));
 }
 
-/// Which payload a NaN gets depends on the ISA and on the order of operands, which LLVM may change.
-Value Arithmetic::canonicaliseNaN(Value value, core::ElementType type) {
-  const unsigned width = widthOf(value);
-  const unsigned fractionBits = type.kind == Kind::brain_float ? 7
-                                : width == 16                  ? 10
-                                : width == 32                  ? 23
-                                                               : 52;
-  const uint64_t infinity = llvm::maxIntN(width) & ~llvm::maxUIntN(fractionBits);
-  const Value isNaN = isHalf(type)
-                          ? test(emitter, magnitudeBitsOf(emitter, value), IntTest::sgt, infinity)
-                          : test(emitter, value, FloatTest::UNO, 0);
-  return replaceIf(emitter, isNaN, infinity | uint64_t{1} << (fractionBits - 1),
-                   bitsOf(emitter, value));
+} // namespace
+
+Value reinterpret(Emitter &emitter, Value vector, Type element) {
+  if (typeOf(vector).getElementType() == element)
+    return vector;
+  const int64_t bits = typeOf(vector).getNumElements() * widthOf(vector);
+  const auto type = VectorType::get({bits / element.getIntOrFloatBitWidth()}, element);
+  return vector::BitCastOp::create(emitter, type, vector);
+}
+
+Value applyEpilogue(Emitter &emitter, const core::Epilogue &epilogue, Value source,
+                    Value destination, ValueRange factors, const core::Target &target) {
+  const auto isNative = [&](core::ElementType packed) {
+    return packed == core::f16_format.type && target.converts_f16();
+  };
+  const auto emit = [&](const core::Primitive &primitive, Value value) -> Value {
+    const core::ElementType from = primitive.from, to = primitive.to;
+    const bool isSigned = from.kind == core::ElementType::Kind::signed_int;
+    switch (primitive.kind) {
+    case Kind::unpack:
+      return isNative(from)
+                 ? resizeFloat(emitter, reinterpret(emitter, value, emitter.getF16Type()),
+                               emitter.getF32Type())
+                 : unpack(emitter, value, core::format_of(from));
+    case Kind::pack:
+      return isNative(to) ? bitsOf(emitter, resizeFloat(emitter, value, emitter.getF16Type()))
+                          : pack(emitter, value, core::format_of(to));
+    case Kind::test:
+      return resizeInteger(emitter,
+                           from.is_float() ? test(emitter, value, FloatTest::UNE, 0)
+                                           : test(emitter, value, IntTest::ne, 0),
+                           8);
+    case Kind::wrap:
+      return resizeInteger(emitter, value, 8 * to.bytes, isSigned);
+    case Kind::round:
+      return from.is_float() ? resizeFloat(emitter, value, carrier(emitter, to))
+                             : roundInteger(emitter, value, isSigned, carrier(emitter, to));
+    case Kind::saturate:
+      return saturate(emitter, value, to);
+    case Kind::round_to_odd:
+      return from.is_float() ? roundToOddF32(emitter, value)
+                             : roundToOddF64(emitter, value, isSigned);
+    case Kind::multiply:
+      return multiply(emitter, value, factors.slice(2 * primitive.factor, 2),
+                      epilogue.source.is_complex());
+    case Kind::conjugate:
+      return mergeParts(emitter, value, arith::NegFOp::create(emitter, value));
+    case Kind::add_old:
+      return arith::AddFOp::create(emitter, value, destination);
+    case Kind::tidy_nan:
+      return tidyNaN(emitter, value, core::format_of(from));
+    }
+    llvm_unreachable("a primitive of no known kind");
+  };
+  for (const core::Primitive &primitive : core::lower_epilogue(epilogue)) {
+    Value &value = primitive.on_old ? destination : source;
+    value = emit(primitive, reinterpret(emitter, value, carrier(emitter, primitive.from)));
+  }
+  return source;
 }
 
 } // namespace mlir::reaxis

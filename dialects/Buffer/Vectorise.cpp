@@ -36,7 +36,7 @@ int64_t lengthOf(Value vector) { return cast<VectorType>(vector.getType()).getNu
 class Vectoriser {
 public:
   Vectoriser(CopyOp copy, const core::Target &target)
-      : copy(copy), emitter(copy), problem(copy.parseProblem()) {
+      : copy(copy), emitter(copy), problem(copy.parseProblem()), target(target) {
     for (const core::Loop &loop : problem.loops)
       tile.push_back(loop.extent.factor);
     network = shuffle::buildNetwork(problem, tile,
@@ -46,8 +46,6 @@ public:
     packValues.resize(network.packs.size());
     srcRows = emitRowOffsets(copy.getSrcOffset(), network.src, core::Side::src);
     dstRows = emitRowOffsets(copy.getDstOffset(), network.dst, core::Side::dst);
-    if (problem.epilogue)
-      arithmetic.emplace(emitter, *problem.epilogue, copy.getFactors(), target);
   }
 
   void replaceCopy() {
@@ -166,9 +164,11 @@ private:
     const Value offset = emitter.materialise(dstRows[store.piece.row] + offsetInRun);
 
     Value value = resize(assemble(store.lanes), store.piece.count);
-    if (arithmetic)
-      value = arithmetic->apply(
-          value, problem.accumulates() ? loadBytes(copy.getDst(), offset, byteCount) : Value());
+    if (problem.epilogue) {
+      const Value old =
+          problem.accumulates() ? loadBytes(copy.getDst(), offset, byteCount) : Value();
+      value = applyEpilogue(emitter, *problem.epilogue, value, old, copy.getFactors(), target);
+    }
     auto op = vector::StoreOp::create(emitter, reinterpret(emitter, value, emitter.getI8Type()),
                                       copy.getDst(), offset);
     if (copy.getNontemporal()) {
@@ -180,9 +180,9 @@ private:
   CopyOp copy;
   Emitter emitter;
   core::Problem problem;
+  core::Target target;
   core::Box tile;
   shuffle::Network network;
-  std::optional<Arithmetic> arithmetic;
   SmallVector<Index> srcRows;
   SmallVector<Index> dstRows;
   std::map<std::vector<Piece>, Value> loads;

@@ -8,6 +8,7 @@ add_library(reaxis_core STATIC
   kernel.cpp
   layout.cpp
   lines.cpp
+  lower_epilogue.cpp
   normalise.cpp
   overlap.cpp
   problem.cpp

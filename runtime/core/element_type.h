@@ -14,10 +14,12 @@ struct ElementType {
   Kind kind = Kind::opaque;
   int64_t bytes = 1; ///< Of a complex number, both parts.
 
-  bool is_opaque() const { return kind == Kind::opaque; }
-  bool is_integer() const { return kind == Kind::signed_int || kind == Kind::unsigned_int; }
-  bool is_float() const { return kind == Kind::ieee_float || kind == Kind::brain_float; }
-  bool is_complex() const { return kind == Kind::complex; }
+  constexpr bool is_opaque() const { return kind == Kind::opaque; }
+  constexpr bool is_integer() const {
+    return kind == Kind::signed_int || kind == Kind::unsigned_int;
+  }
+  constexpr bool is_float() const { return kind == Kind::ieee_float || kind == Kind::brain_float; }
+  constexpr bool is_complex() const { return kind == Kind::complex; }
   friend auto operator<=>(const ElementType &, const ElementType &) = default;
 };
 

@@ -28,6 +28,7 @@ struct Target {
     return isa == Isa::x86_64_v4 ? 64 : isa == Isa::x86_64_v3 ? 32 : 16;
   }
   int vector_registers() const { return isa == Isa::x86_64_v4 || isa == Isa::aarch64 ? 32 : 16; }
+  bool converts_f16() const { return isa >= Isa::x86_64_v3; }
   bool operator==(const Target &) const = default;
 };
 

@@ -1,16 +1,15 @@
 #include "runtime/generic/arithmetic.h"
 
+#include "runtime/core/error.h"
+#include "runtime/core/lower_epilogue.h"
 #include "runtime/generic/convert.h"
 #include "runtime/generic/simd.h"
-
-#include <algorithm>
 
 namespace reaxis::runtime::generic {
 namespace {
 
-using core::ElementOp;
 using core::ElementType;
-using Kind = ElementType::Kind;
+using Kind = core::Primitive::Kind;
 using Pass = Arithmetic::Pass;
 
 /// `out[i] = map(in[i], i)`.
@@ -22,9 +21,12 @@ void transform(const std::byte *in, std::byte *out, int64_t count, Map map) {
   }
 }
 
-template <typename To, typename From>
-void cast_pass(const std::byte *in, std::byte *out, int64_t count, const std::byte *) {
-  transform<From>(in, out, count, [](From value, int64_t) { return convert<To>(value); });
+/// The pass that applies `Map`, a lambda with no captures, to each number.
+template <typename In, typename Map>
+Pass::Function pass_of(Map) {
+  return [](const std::byte *in, std::byte *out, int64_t count, const std::byte *) {
+    transform<In>(in, out, count, [](In value, int64_t) { return Map()(value); });
+  };
 }
 
 template <typename T>
@@ -61,90 +63,96 @@ void add_pass(const std::byte *in, std::byte *out, int64_t count, const std::byt
                [term](T value, int64_t i) { return value + load<T>(term + i * sizeof(T)); });
 }
 
-/// A cast to a 16-bit float does this by itself.
-template <typename T>
-void canonical_nan_pass(const std::byte *in, std::byte *out, int64_t count, const std::byte *) {
-  transform<T>(in, out, count, [](T value, int64_t) {
-    return std::isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value;
-  });
-}
+// Each of these returns what `visit` does for a zero of the C++ type of `type`.
 
-/// Calls `visit` with a zero of the C++ type of `type`, or of one part of it.
 template <typename Visit>
-void with_scalar(ElementType type, Visit visit) {
-  switch (type.kind) {
-  case Kind::signed_int:
-    return with_unsigned(type.bytes, [&]<typename T>(T) { visit(std::make_signed_t<T>{}); });
-  case Kind::unsigned_int:
-    return with_unsigned(type.bytes, visit);
-  case Kind::ieee_float:
-    return type.bytes == 2 ? visit(Half{}) : type.bytes == 4 ? visit(float{}) : visit(double{});
-  case Kind::complex:
-    return type.bytes == 8 ? visit(float{}) : visit(double{});
-  case Kind::brain_float:
-    return visit(Brain{});
-  default:
-    return visit(Bool{});
-  }
+Pass::Function with_float(ElementType type, Visit visit) {
+  return type.bytes == sizeof(float) ? visit(float{}) : visit(double{});
 }
 
-/// A cast first widens, exactly, to one of five types, which spares code for most pairs.
-template <typename T>
-using Widened =
-    std::conditional_t<std::is_same_v<T, Half> || std::is_same_v<T, Brain>, float,
-                       std::conditional_t<std::is_same_v<T, uint32_t>, int64_t,
-                                          std::conditional_t<sizeof(T) < 4, int32_t, T>>>;
+template <typename Visit>
+Pass::Function with_integer(ElementType type, Visit visit) {
+  Pass::Function pass = nullptr;
+  with_unsigned(type.bytes, [&]<typename T>(T) {
+    pass = type.kind == ElementType::Kind::signed_int ? visit(std::make_signed_t<T>{}) : visit(T{});
+  });
+  return pass;
+}
 
-/// Appends passes, and knows the type that the last one leaves.
-struct PassBuilder {
-  std::vector<Pass> &passes;
-  ElementType type;
+template <typename Visit>
+Pass::Function with_number(ElementType type, Visit visit) {
+  return type.is_float() ? with_float(type, visit) : with_integer(type, visit);
+}
 
-  bool single() const { return core::compute_type(type).bytes == sizeof(float); }
+/// The pass to or from the packed float `type`, which is in the table's `row` or after it.
+template <size_t row = 0>
+Pass::Function packing_pass(Kind kind, ElementType type) {
+  static constexpr core::FloatFormat format = core::float_formats[row];
+  if constexpr (format.bits() == 16)
+    if (type == format.type)
+      return kind == Kind::pack
+                 ? pass_of<float>([](float value) { return uint16_t(pack<format>(value)); })
+                 : pass_of<uint16_t>([](uint16_t bits) { return unpack<format>(bits); });
+  if constexpr (row + 1 < core::float_formats.size())
+    return packing_pass<row + 1>(kind, type);
+  core::fail(core::Fault::internal, "the generic kernel cannot convert ", to_string(type));
+}
 
-  void cast(ElementType to) {
-    if (to == type)
-      return;
-    with_scalar(type, [&]<typename From>(From) {
-      using Wide = Widened<From>;
-      if constexpr (!std::is_same_v<From, Wide>)
-        passes.push_back({cast_pass<Wide, From>});
-      cast_from<Wide>(to);
+/// Null if there is nothing to do.
+Pass::Function choose_pass(const core::Primitive &primitive, bool is_complex) {
+  const ElementType from = primitive.from, to = primitive.to;
+  const bool single = from == core::f32_format.type;
+  switch (primitive.kind) {
+  case Kind::unpack:
+    return packing_pass(Kind::unpack, from);
+  case Kind::pack:
+    return packing_pass(Kind::pack, to);
+  case Kind::test:
+    return with_number(from, []<typename T>(T) {
+      return pass_of<T>([](T value) { return uint8_t(value != 0); });
     });
-    type = to;
+  case Kind::wrap:
+  case Kind::round:
+    return with_number(from, [&]<typename From>(From) {
+      const auto cast_to = []<typename To>(To) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): i8 is a number.
+        return pass_of<From>([](From value) { return static_cast<To>(value); });
+      };
+      Pass::Function pass = with_float(to, cast_to);
+      if constexpr (std::is_integral_v<From>)
+        if (!to.is_float())
+          with_unsigned(to.bytes, [&](auto zero) { pass = cast_to(zero); });
+      return pass;
+    });
+  case Kind::saturate:
+    return with_float(from, [&]<typename From>(From) {
+      return with_integer(to, []<typename To>(To) {
+        return pass_of<From>([](From value) { return saturate<To>(value); });
+      });
+    });
+  case Kind::round_to_odd: {
+    const auto round = [](auto value) { return round_to_odd(value); };
+    return from.is_float()                              ? pass_of<double>(round)
+           : from.kind == ElementType::Kind::signed_int ? pass_of<int64_t>(round)
+                                                        : pass_of<uint64_t>(round);
   }
-  template <typename From>
-  void cast_from(ElementType to) {
-    with_scalar(to, [&]<typename To>(To) {
-      if constexpr (!std::is_same_v<To, From>)
-        passes.push_back({cast_pass<To, From>});
+  case Kind::multiply:
+    return with_float(
+        from, [&]<typename T>(T) { return is_complex ? complex_scale_pass<T> : scale_pass<T>; });
+  case Kind::conjugate:
+    return single ? conjugate_pass<uint32_t> : conjugate_pass<uint64_t>;
+  case Kind::add_old:
+    return single ? add_pass<float> : add_pass<double>;
+  case Kind::tidy_nan:
+    if (core::format_of(from).is_packed())
+      break; // Packing has done it.
+    return with_float(from, []<typename T>(T) {
+      return pass_of<T>(
+          [](T value) { return std::isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value; });
     });
   }
-  void cast_to_compute_type() {
-    if (!type.is_complex())
-      cast(core::compute_type(type));
-  }
-  /// Leaves the product in the compute type.
-  void scale(int factor) {
-    cast_to_compute_type();
-    if (type.is_complex())
-      passes.push_back({single() ? complex_scale_pass<float> : complex_scale_pass<double>, factor});
-    else
-      passes.push_back({single() ? scale_pass<float> : scale_pass<double>, factor});
-  }
-  void conjugate() {
-    if (type.is_complex())
-      passes.push_back({single() ? conjugate_pass<uint32_t> : conjugate_pass<uint64_t>});
-  }
-  void add() {
-    cast_to_compute_type();
-    passes.push_back({single() ? add_pass<float> : add_pass<double>});
-  }
-  void canonicalise_nans() {
-    if (type.is_complex() || type == core::compute_type(type))
-      passes.push_back({single() ? canonical_nan_pass<float> : canonical_nan_pass<double>});
-  }
-};
+  return nullptr;
+}
 
 void copy_strided(const std::byte *from, int64_t from_stride_bytes, std::byte *to,
                   int64_t to_stride_bytes, int64_t element_bytes, int64_t count) {
@@ -180,28 +188,9 @@ private:
 
 Arithmetic::Arithmetic(const core::Epilogue &epilogue)
     : source_(epilogue.source), result_(epilogue.result()) {
-  PassBuilder builder{passes_, source_};
-  ElementType operand = source_;
-  int factor = 0;
-  for (const ElementOp &op : epilogue.ops) {
-    builder.cast(operand);
-    if (op.kind == ElementOp::Kind::cast)
-      builder.cast(op.result);
-    else if (op.kind == ElementOp::Kind::scale)
-      builder.scale(factor++);
-    else
-      builder.conjugate();
-    operand = op.result;
-  }
-  if (epilogue.accumulate) {
-    PassBuilder{old_passes_, result_}.scale(factor);
-    builder.add();
-  }
-  builder.cast(result_);
-  if (epilogue.accumulate || std::ranges::any_of(epilogue.ops, [](const ElementOp &op) {
-        return op.kind != ElementOp::Kind::conjugate;
-      }))
-    builder.canonicalise_nans();
+  for (const core::Primitive &primitive : core::lower_epilogue(epilogue))
+    if (const Pass::Function run = choose_pass(primitive, source_.is_complex()))
+      (primitive.on_old ? old_passes_ : passes_).push_back({run, primitive.factor});
 }
 
 void Arithmetic::move_run(const Block &block, const std::byte *src, std::byte *dst) const {
