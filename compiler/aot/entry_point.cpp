@@ -2,7 +2,6 @@
 
 #include "runtime/core/error.h"
 #include "runtime/core/kernel.h"
-#include "runtime/core/layout.h"
 #include "runtime/core/scanner.h"
 
 #include <bit>
@@ -12,9 +11,45 @@ namespace {
 
 using core::concat;
 
-/// The instructions of a function whose arguments `%extent0`, `%extent1`... are the symbols.
+/// The instructions of one of the functions of `entry`, whose arguments `%extent0`, `%extent1`...
+/// are the symbols. It serves as the values of core::bind.
 class Body {
 public:
+  using Condition = std::string;
+  using Address = std::string;
+  using FactorList = std::string;
+
+  explicit Body(const EntryPoint &entry) : entry_(entry) {}
+
+  Condition are_positive(uint64_t symbols) {
+    std::string all = "true";
+    for (; symbols != 0; symbols &= symbols - 1)
+      all = value("and i1 ", all, ", ",
+                  value("icmp sgt i64 %extent", std::countr_zero(symbols), ", 0"));
+    return all;
+  }
+  Address source() { return lowest_address("%src", entry_.request.input()); }
+  Address destination() { return lowest_address("%dst", entry_.request.output()); }
+  Address workspace(core::BufferId id) { return offset("%workspace", workspace_bytes(id)); }
+  FactorList factors(const core::Stage &stage) {
+    std::vector<std::string> parts;
+    for (const std::complex<double> factor : stage.factors.values)
+      for (const double part : {factor.real(), factor.imag()})
+        parts.push_back(concat("bitcast (i64 ", std::bit_cast<int64_t>(part), " to double)"));
+    return array("double", parts);
+  }
+
+  /// Of the workspaces before the buffer `end`, which lie end to end.
+  std::string workspace_bytes(core::BufferId end) {
+    std::string total = "0";
+    for (const core::Buffer &buffer : std::span(entry_.program.buffers).first(end))
+      if (buffer.role == core::Buffer::Role::workspace)
+        total = value("add i64 ", total, ", ",
+                      value("select i1 ", are_positive(buffer.bytes.symbols), ", i64 ",
+                            size(buffer.bytes), ", i64 0"));
+    return total;
+  }
+
   /// Adds an instruction that has a result, and returns the name of that.
   template <typename... Parts>
   std::string value(const Parts &...parts) {
@@ -37,9 +72,11 @@ public:
 
   /// The address of an array on the stack that holds `elements`.
   std::string array(std::string_view type, const std::vector<std::string> &elements) {
-    std::string address = value("alloca ", type, ", i64 ", elements.size());
+    std::string address = concat("%v", next_value_++);
+    text_.insert(0, concat(address, " = alloca ", type, ", i64 ", elements.size(), '\n'));
     for (size_t index = 0; index < elements.size(); ++index)
-      store(type, elements[index], address, index);
+      add("store ", type, " ", elements[index], ", ptr ",
+          value("getelementptr ", type, ", ptr ", address, ", i64 ", index));
     return address;
   }
 
@@ -64,7 +101,7 @@ public:
     if (isa == core::Isa::aarch64)
       return value(R"(call i64 asm sideeffect "mrs $0, fpcr\0Amsr fpcr, $1", )",
                    R"("=&r,r,~{memory}"(i64 )", mode, ")");
-    const std::string before = value("alloca i32"), wanted = array("i32", {mode});
+    const std::string before = array("i32", {"0"}), wanted = array("i32", {mode});
     add(R"(call void asm sideeffect "stmxcsr $0\0Aldmxcsr $1", "=*m,*m,~{memory}"()",
         "ptr elementtype(i32) ", before, ", ptr elementtype(i32) ", wanted, ")");
     return value("load i32, ptr ", before);
@@ -73,12 +110,7 @@ public:
   const std::string &text() const { return text_; }
 
 private:
-  void store(std::string_view type, const std::string &element, const std::string &array,
-             size_t index) {
-    const std::string address = value("getelementptr ", type, ", ptr ", array, ", i64 ", index);
-    add("store ", type, " ", element, ", ptr ", address);
-  }
-
+  const EntryPoint &entry_;
   std::string text_;
   int next_value_ = 0;
 };
@@ -90,57 +122,36 @@ std::vector<std::string> extent_names(const EntryPoint &entry) {
   return names;
 }
 
-std::string exact_double(double number) {
-  return concat("bitcast (i64 ", std::bit_cast<int64_t>(number), " to double)");
-}
-
 /// Runs tasks `[first, end)` of each stage, and returns how many the last one has.
 std::string write_stages(const EntryPoint &entry, std::span<const std::string> kernels,
                          core::Isa isa, std::string_view first, std::string_view end) {
-  Body body;
-  std::vector<std::string> factors;
-  for (const std::complex<double> factor : entry.stages.factors)
-    factors.insert(factors.end(), {exact_double(factor.real()), exact_double(factor.imag())});
-  const std::string params =
-      body.array("ptr", {body.array("i64", extent_names(entry)), body.array("double", factors)});
-
-  std::string has_elements = "true";
-  for (const std::string &extent : extent_names(entry))
-    has_elements =
-        body.value("and i1 ", has_elements, ", ", body.value("icmp sgt i64 ", extent, ", 0"));
-  body.add("br i1 ", has_elements, ", label %run, label %empty\nempty:\nret i64 0\nrun:");
-
-  // In the order of core::Stage::Buffer.
-  std::vector<std::string> buffers{body.lowest_address("%src", entry.request.input()),
-                                   body.lowest_address("%dst", entry.request.output())};
-  for (int index = 0; index < entry.stages.workspace_count; ++index)
-    buffers.push_back(body.offset("%workspace", body.size(entry.stages.workspace_bytes * index)));
-
-  const bool does_arithmetic = !kernels.empty() && entry.stages.stages.back().problem.epilogue;
+  Body body(entry);
+  const std::string extents = body.array("i64", extent_names(entry));
   const std::string default_mode = isa == core::Isa::aarch64 ? "0" : "u0x1f80";
-  const std::string callers_mode =
-      does_arithmetic ? body.exchange_float_mode(isa, default_mode) : "";
-
-  std::string task_count = "0";
+  const std::string task_count = body.array("i64", {"0"});
   for (size_t index = 0; index < kernels.size(); ++index) {
-    const core::Stage &stage = entry.stages.stages[index];
-    task_count = body.value("call i64 @", kernels[index], "(ptr ", buffers[size_t(stage.reads)],
-                            ", ptr ", buffers[size_t(stage.writes)], ", ptr ", params, ", i64 ",
-                            first, ", i64 ", end, ")");
+    const auto [has_elements, src, dst, factors] = core::bind(entry.program, index, body);
+    const std::string params = body.array("ptr", {extents, factors});
+    body.add("br i1 ", has_elements, ", label %run", index, ", label %done", index, "\nrun", index,
+             ":");
+    const bool does_arithmetic = entry.program.stages[index].problem.epilogue.has_value();
+    const std::string callers_mode =
+        does_arithmetic ? body.exchange_float_mode(isa, default_mode) : "";
+    body.add("store i64 ",
+             body.value("call i64 @", kernels[index], "(ptr ", src, ", ptr ", dst, ", ptr ", params,
+                        ", i64 ", first, ", i64 ", end, ")"),
+             ", ptr ", task_count);
+    if (does_arithmetic)
+      body.exchange_float_mode(isa, callers_mode);
+    body.add("br label %done", index, "\ndone", index, ":");
   }
-  if (does_arithmetic)
-    body.exchange_float_mode(isa, callers_mode);
-  body.add("ret i64 ", task_count);
+  body.add("ret i64 ", body.value("load i64, ptr ", task_count));
   return body.text();
 }
 
 std::string write_workspace_bytes(const EntryPoint &entry) {
-  Body body;
-  std::string bytes = body.size(entry.stages.workspace_bytes * entry.stages.workspace_count);
-  for (const std::string &extent : extent_names(entry))
-    bytes = body.value("select i1 ", body.value("icmp sgt i64 ", extent, ", 0"), ", i64 ", bytes,
-                       ", i64 0");
-  body.add("ret i64 ", bytes);
+  Body body(entry);
+  body.add("ret i64 ", body.workspace_bytes(entry.program.buffers.size()));
   return body.text();
 }
 

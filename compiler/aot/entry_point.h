@@ -10,12 +10,12 @@ namespace reaxis::compiler {
 struct EntryPoint {
   std::string name;
   core::Request request;
-  core::Stages stages;
+  core::Program program;
 
   /// Whether it has the function `<name>_tasks`. Several stages would need a barrier between them.
-  bool has_tasks() const { return stages.workspace_count == 0; }
+  bool has_tasks() const { return !has_workspace(); }
   /// Whether it takes a workspace, and has the function `<name>_workspace_bytes`.
-  bool has_workspace() const { return stages.workspace_count > 0; }
+  bool has_workspace() const { return program.has_workspace(); }
 };
 
 /// The functions of `entry` in LLVM IR. `kernels` names the core::KernelFunction of each stage.

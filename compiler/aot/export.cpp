@@ -89,7 +89,7 @@ ExportedKernels export_kernels(const std::string &library_name,
                             "() {\n%ok = tail call i32 @cpu.check()\nret i32 %ok\n}\n");
   for (const EntryPoint &entry : entries) {
     std::vector<std::string> kernels;
-    for (const core::Stage &stage : entry.stages.stages) {
+    for (const core::Stage &stage : entry.program.stages) {
       const size_t index = std::ranges::find(problems, stage.problem) - problems.begin();
       kernels.push_back(kernel_name(index));
       if (index == problems.size()) {

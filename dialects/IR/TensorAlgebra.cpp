@@ -68,10 +68,10 @@ Attribute foldConstant(Operation *op, Attribute source) {
   if (!constant.isSplat() && !op->getOperand(0).hasOneUse())
     return {};
 
-  core::Stages stages = core::normalise(requestOf(op));
-  if (stages.stages.empty())
+  std::vector<core::Stage> stages = core::normalise(requestOf(op)).stages;
+  if (stages.empty())
     return DenseElementsAttr::getFromRawBuffer(type, {});
-  core::Problem &problem = stages.stages.front().problem;
+  core::Problem &problem = stages.front().problem;
   if (constant.isSplat()) {
     if (!problem.epilogue)
       return {};
@@ -80,7 +80,8 @@ Attribute foldConstant(Operation *op, Attribute source) {
   }
 
   std::vector<char> result(problem.element_count().factor * problem.dst_element_bytes());
-  const core::KernelParams params{nullptr, reinterpret_cast<const double *>(stages.factors.data())};
+  const core::KernelParams params{
+      nullptr, reinterpret_cast<const double *>(stages.front().factors.values.data())};
   const ::reaxis::runtime::GenericKernel kernel(problem);
   kernel(unpack(constant).data(), result.data(), &params, 0, core::all_tasks);
   return pack(type, result);
@@ -141,11 +142,8 @@ LogicalResult sinkArithmetic(Movement movement, PatternRewriter &rewriter) {
 
 /// Whether the core reduces `chain` to a plain copy of consecutive bytes.
 bool movesNothing(const Chain &chain) {
-  const auto nestsOf = [](const core::Request &request) {
-    return llvm::map_to_vector(core::normalise(request).stages,
-                               [](const core::Stage &stage) { return stage.problem; });
-  };
-  return nestsOf(chain.request()) == nestsOf(core::Request(chain.request().input()));
+  return core::normalise(chain.request()).problems() ==
+         core::normalise(core::Request(chain.request().input())).problems();
 }
 
 /// Movements that leave every element where it was  ->  reshape

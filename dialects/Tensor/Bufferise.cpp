@@ -14,7 +14,6 @@
 #include "dialects/Tensor/Passes.h"
 #include "dialects/Tensor/StepOps.h"
 #include "runtime/core/error.h"
-#include "runtime/core/layout.h"
 #include "runtime/core/normalise.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -72,6 +71,39 @@ LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
   replaceOpWithBufferizedValues(rewriter, op, *result);
   return success();
 }
+
+/// The values of core::bind.
+struct BufferValues {
+  using Condition = Value; ///< Null if it always holds.
+  using Address = Value;
+  using FactorList = SmallVector<Value>;
+
+  Value valueOf(core::Size size) {
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), buildSize(b, b.getLoc(), size, symbols));
+  }
+
+  Condition are_positive(uint64_t mask) {
+    if (mask == 0)
+      return {};
+    const Value count = valueOf({1, mask});
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, count, valueOf(0));
+  }
+  Address source() { return BytesOp::create(b, sourceBuffer); }
+  Address destination() { return BytesOp::create(b, resultBuffer); }
+  Address workspace(core::BufferId id) const { return workspaces.at(id); }
+  FactorList factors(const core::Stage &stage) {
+    FactorList parts;
+    for (const std::complex<double> factor : stage.factors.values)
+      for (const double part : {factor.real(), factor.imag()})
+        parts.push_back(arith::ConstantOp::create(b, b.getF64FloatAttr(part)));
+    return parts;
+  }
+
+  ImplicitLocOpBuilder b;
+  Value sourceBuffer, resultBuffer;
+  SmallVector<Value> symbols;
+  DenseMap<core::BufferId, Value> workspaces;
+};
 
 /// The strides of a dense buffer of `type` and `shape`, in elements.
 SmallVector<OpFoldResult> buildStrides(OpBuilder &builder, Location loc, MemRefType type,
@@ -161,43 +193,26 @@ std::optional<core::Strides> constantStridesBytes(MemRefType type) {
 
 LogicalResult buildCopies(OpBuilder &builder, Location loc, const core::Request &request,
                           Value source, Value result, const BufferizationOptions &options) {
-  const core::Stages stages = core::normalise(request);
-  if (stages.stages.empty())
-    return success();
-  const SmallVector<Value> symbols = buildDynamicExtents(builder, loc, source);
-  const auto valueOf = [&](core::Size size) {
-    return getValueOrCreateConstantIndexOp(builder, loc, buildSize(builder, loc, size, symbols));
-  };
-  const Value zero = valueOf(0);
-
-  // A copy's extents must be positive.
-  const OpBuilder::InsertionGuard guard(builder);
-  if (!symbols.empty()) {
-    const Value count = valueOf(core::element_count(request.input().shape));
-    const Value any = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, count, zero);
-    builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, any, false).thenBlock());
-  }
-
-  // In the order of core::Stage::Buffer.
-  SmallVector<Value> buffers{BytesOp::create(builder, loc, source),
-                             BytesOp::create(builder, loc, result)};
-  for (int index = 0; index < stages.workspace_count; ++index) {
+  const core::Program program = core::normalise(request);
+  BufferValues values{{loc, builder}, source, result, buildDynamicExtents(builder, loc, source)};
+  for (auto [id, buffer] : llvm::enumerate(program.buffers)) {
+    if (buffer.role != core::Buffer::Role::workspace)
+      continue;
     const FailureOr<Value> workspace = options.createAlloc(
-        builder, loc, getBytesType(builder.getContext()), valueOf(stages.workspace_bytes));
+        builder, loc, getBytesType(builder.getContext()), values.valueOf(buffer.bytes));
     if (failed(workspace))
       return failure();
-    buffers.push_back(*workspace);
+    values.workspaces[id] = *workspace;
   }
-
-  SmallVector<Value> factors;
-  for (const std::complex<double> factor : stages.factors)
-    for (const double part : {factor.real(), factor.imag()})
-      factors.push_back(arith::ConstantOp::create(builder, loc, builder.getF64FloatAttr(part)));
-
-  for (const core::Stage &stage : stages.stages)
-    CopyOp::create(builder, loc, stage.problem, buffers[static_cast<size_t>(stage.reads)], zero,
-                   buffers[static_cast<size_t>(stage.writes)], zero, symbols,
-                   stage.problem.epilogue ? ValueRange(factors) : ValueRange());
+  for (auto [index, stage] : llvm::enumerate(program.stages)) {
+    const Value zero = values.valueOf(0);
+    const auto [hasElements, src, dst, factors] = core::bind(program, index, values);
+    const OpBuilder::InsertionGuard guard(builder);
+    if (hasElements)
+      builder.setInsertionPointToStart(
+          scf::IfOp::create(builder, loc, hasElements, false).thenBlock());
+    CopyOp::create(builder, loc, stage.problem, src, zero, dst, zero, values.symbols, factors);
+  }
   return success();
 }
 

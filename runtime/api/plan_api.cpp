@@ -23,8 +23,8 @@ struct reaxis_plan {
 struct reaxis_job {
   reaxis_job(const Plan &plan, const void *src, void *dst, const reaxis_call &call)
       : execution(plan, src, dst, with_own_extents(call)) {
-    for (size_t index = 0; index < execution.pass_count(); ++index)
-      passes.push_back(execution.bind(index));
+    for (size_t index = 0; index < execution.stage_count(); ++index)
+      stages.push_back(execution.bind(index));
   }
 
   reaxis_call with_own_extents(reaxis_call call) {
@@ -36,7 +36,7 @@ struct reaxis_job {
 
   std::array<int64_t, core::max_rank> extents{};
   Execution execution;
-  std::vector<BoundPass> passes;
+  std::vector<BoundStage> stages;
 };
 
 namespace {
@@ -75,10 +75,10 @@ void one_shot(const Operation &operation, const reaxis_tensor *src, const reaxis
                read_one_shot_policy(options), read_call(call));
 }
 
-reaxis_origin origin_of(const Pass &pass, const Code &code) {
-  return pass.from_memory ? REAXIS_ORIGIN_MEMORY
-         : code.from_disk ? REAXIS_ORIGIN_DISK
-                          : REAXIS_ORIGIN_COMPILED;
+reaxis_origin origin_of(const StageKernels &stage, const Code &code) {
+  return stage.from_memory ? REAXIS_ORIGIN_MEMORY
+         : code.from_disk  ? REAXIS_ORIGIN_DISK
+                           : REAXIS_ORIGIN_COMPILED;
 }
 
 } // namespace
@@ -156,8 +156,10 @@ reaxis_status reaxis_plan_describe(const reaxis_plan *plan,
   return guarded([&] {
     const Routine &routine = plan_of(plan).prepared();
     required(visit, "the visitor");
-    for (const Pass &pass : routine.passes()) {
-      const std::string problem = to_string(pass.problem), reason = routine.generic_reason(pass);
+    for (size_t index = 0; index < routine.kernels().size(); ++index) {
+      const StageKernels &stage = routine.kernels()[index];
+      const std::string problem = to_string(routine.program().stages[index].problem);
+      const std::string reason = routine.generic_reason(stage);
       reaxis_stage_info info{sizeof info,
                              problem.c_str(),
                              "",
@@ -165,13 +167,13 @@ reaxis_status reaxis_plan_describe(const reaxis_plan *plan,
                              REAXIS_BACKEND_GENERIC,
                              REAXIS_ORIGIN_BUILT_IN,
                              0};
-      if (const Code *code = pass.code())
+      if (const Code *code = stage.code())
         info = {sizeof info,
                 problem.c_str(),
                 code->schedule.c_str(),
                 "",
                 reaxis_backend(code->backend),
-                origin_of(pass, *code),
+                origin_of(stage, *code),
                 code->image_bytes};
       visit(context, &info);
     }
@@ -184,10 +186,10 @@ reaxis_status reaxis_warm(const reaxis_request *request, const reaxis_options *o
                     read_scheduling(options));
     plan.request_kernels();
     // This plan will never run, so it cannot offer a declined kernel again later.
-    const auto declined = [](const Pass &pass) {
-      return pass.slot && !pass.slot->queued && !pass.slot->is_settled();
+    const auto declined = [](const StageKernels &stage) {
+      return stage.slot && !stage.slot->queued && !stage.slot->is_settled();
     };
-    if (std::ranges::any_of(plan.prepared().passes(), declined))
+    if (std::ranges::any_of(plan.prepared().kernels(), declined))
       plan.wait();
   });
 }
@@ -199,16 +201,16 @@ reaxis_status reaxis_job_create(const reaxis_plan *plan, const void *src, void *
 
 void reaxis_job_destroy(reaxis_job *job) { delete job; }
 
-size_t reaxis_job_stage_count(const reaxis_job *job) { return job ? job->passes.size() : 0; }
+size_t reaxis_job_stage_count(const reaxis_job *job) { return job ? job->stages.size() : 0; }
 
 int64_t reaxis_job_task_count(const reaxis_job *job, size_t stage) {
-  return stage < reaxis_job_stage_count(job) ? job->passes[stage].task_count() : 0;
+  return stage < reaxis_job_stage_count(job) ? job->stages[stage].task_count() : 0;
 }
 
 void reaxis_job_run(const reaxis_job *job, size_t stage, int64_t first_task, int64_t end_task) {
   first_task = std::max<int64_t>(first_task, 0);
   if (stage < reaxis_job_stage_count(job) && first_task < end_task)
-    job->passes[stage].run(first_task, end_task);
+    job->stages[stage].run(first_task, end_task);
 }
 
 reaxis_status reaxis_permute(const reaxis_tensor *src, const reaxis_tensor *dst,

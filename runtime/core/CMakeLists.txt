@@ -1,4 +1,5 @@
 add_library(reaxis_core STATIC
+  call_values.cpp
   characters.cpp
   element_type.cpp
   epilogue.cpp

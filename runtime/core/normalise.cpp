@@ -38,9 +38,9 @@ void drop_idle_casts(Epilogue &epilogue) {
 }
 
 /// Finds the scale at the end of `epilogue` where alpha applies. A scaled form adds one if need be.
-void place_alpha(CallForm form, Epilogue &epilogue, Stages &stages) {
+void place_alpha(CallForm form, Epilogue &epilogue, Factors &all_factors) {
   std::vector<ElementOp> &ops = epilogue.ops;
-  std::vector<std::complex<double>> &factors = stages.factors;
+  std::vector<std::complex<double>> &factors = all_factors.values;
   if (ops.empty() || (form.alpha_first ? ops.front() : ops.back()).kind != Kind::scale) {
     if (!form.scaled)
       return;
@@ -48,38 +48,42 @@ void place_alpha(CallForm form, Epilogue &epilogue, Stages &stages) {
     ops.insert(form.alpha_first ? ops.begin() : ops.end(), scale);
     factors.insert(form.alpha_first ? factors.begin() : factors.end(), 1);
   }
-  stages.alpha_index = form.alpha_first ? 0 : factors.size() - 1;
-}
-
-Stage::Buffer workspace_after(size_t stage) {
-  return stage % 2 == 0 ? Stage::Buffer::first_workspace : Stage::Buffer::second_workspace;
+  all_factors.alpha_index = form.alpha_first ? 0 : factors.size() - 1;
 }
 
 } // namespace
 
-Stages normalise(const Request &request, CallForm form) {
-  Stages result;
-  Epilogue epilogue = collect_arithmetic(request, result.factors);
+Program normalise(const Request &request, CallForm form) {
+  Factors factors;
+  Epilogue epilogue = collect_arithmetic(request, factors.values);
   epilogue.accumulate = form.accumulate;
-  place_alpha(form, epilogue, result);
+  place_alpha(form, epilogue, factors);
   drop_idle_casts(epilogue);
   check_types(epilogue);
 
-  const Size count = element_count(request.input().shape);
-  if (count == 0)
-    return result;
+  const auto bytes_of = [](const TensorType &type) {
+    return element_count(type.shape) * type.element.bytes;
+  };
+  constexpr BufferId source = 0, destination = 1, first_workspace = 2;
+  Program program{{{Buffer::Role::source, bytes_of(request.input())},
+                   {Buffer::Role::destination, bytes_of(request.output())}}};
+  if (program.buffers[destination].bytes == 0)
+    return program;
   std::vector<Nest> nests = fuse_movement(request, form.in_place ? 2 : 1);
-  for (size_t index = 0; index < nests.size(); ++index) {
-    const bool last = index + 1 == nests.size();
-    result.stages.push_back({canonicalise({std::move(nests[index]), epilogue.source.bytes,
-                                           last ? std::optional(epilogue) : std::nullopt}),
-                             index == 0 ? Stage::Buffer::source : workspace_after(index - 1),
-                             last ? Stage::Buffer::destination : workspace_after(index)});
+  const int64_t element_bytes = epilogue.source.bytes;
+  BufferId reads = source;
+  // Two workspaces take turns.
+  for (size_t index = 0; index + 1 < nests.size(); ++index) {
+    const BufferId writes = first_workspace + index % 2;
+    if (writes == program.buffers.size())
+      program.buffers.push_back({Buffer::Role::workspace, program.buffers[source].bytes});
+    program.stages.push_back(
+        {canonicalise({std::move(nests[index]), element_bytes}), reads, writes});
+    reads = writes;
   }
-  result.workspace_count = std::min(static_cast<int>(nests.size()) - 1, 2);
-  if (result.workspace_count > 0)
-    result.workspace_bytes = count * epilogue.source.bytes;
-  return result;
+  program.stages.push_back({canonicalise({std::move(nests.back()), element_bytes, epilogue}), reads,
+                            destination, std::move(factors)});
+  return program;
 }
 
 } // namespace reaxis::core

@@ -1,8 +1,8 @@
-// Reduces a Request to the Problems that carry it out.
+// Reduces a Request to the Program that carries it out.
 
 #pragma once
 
-#include "runtime/core/problem.h"
+#include "runtime/core/program.h"
 #include "runtime/core/request.h"
 
 namespace reaxis::core {
@@ -16,26 +16,8 @@ struct CallForm {
   bool operator==(const CallForm &) const = default;
 };
 
-/// One pass over memory.
-struct Stage {
-  enum class Buffer { source, destination, first_workspace, second_workspace };
-
-  Problem problem;
-  Buffer reads = Buffer::source;
-  Buffer writes = Buffer::destination;
-};
-
-/// A chain that fuses has one stage, and a tensor that is always empty has none.
-struct Stages {
-  std::vector<Stage> stages; ///< Only the last has an epilogue.
-  int workspace_count = 0;
-  Size workspace_bytes; ///< Of each workspace.
-  /// The factor of each scale in the epilogue, before the call's alpha.
-  std::vector<std::complex<double>> factors;
-  /// Which of `factors` the call's alpha multiplies. Always present for a scaled form.
-  std::optional<size_t> alpha_index;
-};
-
-Stages normalise(const Request &request, CallForm form = {});
+/// A chain that fuses has one stage, and a tensor that is always empty has none. Only the last
+/// stage has an epilogue.
+Program normalise(const Request &request, CallForm form = {});
 
 } // namespace reaxis::core

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/core/call_values.h"
 #include "runtime/os/float_mode.h"
 #include "runtime/plan/plan.h"
 
@@ -8,14 +9,14 @@ namespace reaxis::runtime {
 /// A kernel that needs no more stack than the generic one runs without a look at what is left.
 inline constexpr size_t unchecked_stack_bytes = 12 << 10;
 
-/// A pass bound to its buffers and to one of its kernels. The choice is made once, because two
+/// A stage bound to its buffers and to one of its kernels. The choice is made once, because two
 /// kernels do not cut the work into the same tasks.
-struct BoundPass {
-  const Pass *pass;
+struct BoundStage {
+  core::Arguments<core::CallValues> arguments;
+  const int64_t *extents;
+  const GenericKernel *generic;
   const Code *code; ///< Null for the generic kernel.
-  const void *src;
-  void *dst;
-  const core::KernelParams *params;
+  bool does_arithmetic;
 
   /// Gives the same bits on any thread, whatever its stack and its floating-point mode.
   int64_t run(int64_t first_task, int64_t end_task) const;
@@ -30,23 +31,21 @@ public:
   Execution(const Execution &) = delete;
   Execution &operator=(const Execution &) = delete;
 
-  size_t pass_count() const { return pass_count_; }
-  BoundPass bind(size_t pass) const;
+  size_t stage_count() const { return stage_count_; }
+  /// At most once for each stage.
+  BoundStage bind(size_t stage);
   /// Returns whether only compiled kernels ran.
-  bool run(const reaxis_call &call) const;
+  bool run(const reaxis_call &call);
 
 private:
   void place_workspace(const reaxis_call &call, const Geometry &geometry);
-  void set_factors(std::complex<double> alpha, std::complex<double> beta);
 
   const Plan &plan_;
   const Routine *routine_;
-  size_t pass_count_ = 0;
+  std::optional<core::CallValues> values_;
+  size_t stage_count_ = 0;
   int64_t traffic_bytes_ = 0;
-  std::array<std::byte *, 4> buffers_{}; ///< The lowest address of each core::Stage::Buffer.
-  core::KernelParams params_;
   std::unique_ptr<std::byte[]> own_workspace_;
-  std::array<double, 2 * (core::max_steps + 2)> factors_;
 };
 
 /// Checks and runs a call, and returns whether only compiled kernels ran.

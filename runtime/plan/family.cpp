@@ -145,7 +145,7 @@ std::optional<Extents> solve(const core::Request &general, const Extents &extent
 
 int64_t estimated_bytes(const Plan &plan) {
   const size_t rank = plan.request().input().shape.size();
-  const size_t parts = 2 * plan.request().steps().size() + 4 * plan.prepared().passes().size() + 2;
+  const size_t parts = 2 * plan.request().steps().size() + 4 * plan.prepared().kernels().size() + 2;
   return int64_t(sizeof(Plan) + sizeof(Routine) + parts * (64 + rank * sizeof(core::Loop)));
 }
 

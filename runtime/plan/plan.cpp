@@ -1,5 +1,6 @@
 #include "runtime/plan/plan.h"
 
+#include "runtime/core/normalise.h"
 #include "runtime/process/settings.h"
 #include "runtime/process/threads.h"
 
@@ -28,9 +29,9 @@ Geometry::Geometry(const core::Request &request, std::span<const int64_t> extent
     core::check_no_self_overlap(destination);
   src = core::byte_range(source);
   dst = core::byte_range(destination);
-  element_count = source.element_count();
-  if (__builtin_add_overflow(element_count * source.element_bytes(),
-                             element_count * destination.element_bytes(), &traffic_bytes))
+  if (__builtin_add_overflow(source.element_count() * source.element_bytes(),
+                             destination.element_count() * destination.element_bytes(),
+                             &traffic_bytes))
     traffic_bytes = INT64_MAX;
 }
 
@@ -67,16 +68,23 @@ void Plan::prepare(const Scheduling &scheduling) {
   // Both are worked out here, so that no call on this thread has to.
   default_thread_count();
   has_stack_for(0);
-  prepared_ = new Routine(request_, form(policy_.scaled, policy_.accumulate), policy_, scheduling);
+  target_ = settings()->target;
+  prepared_ = make_routine(policy_.scaled, policy_.accumulate, scheduling).release();
   routines_[policy_.scaled][policy_.accumulate] = prepared_;
-  const std::vector<Pass> &passes = prepared_->passes();
-  if (symbol_count_ == 0 && passes.size() == 1 && !policy_.accumulate &&
-      prepared_->needs().factors.empty())
-    plain_slot_ = passes.front().slot.get();
+  const std::vector<core::Stage> &stages = prepared_->program().stages;
+  if (symbol_count_ == 0 && stages.size() == 1 && !policy_.accumulate &&
+      stages.front().factors.values.empty())
+    plain_slot_ = prepared_->kernels().front().slot.get();
+}
+
+std::unique_ptr<Routine> Plan::make_routine(bool scaled, bool accumulate,
+                                            const Scheduling &scheduling) const {
+  const core::CallForm form{scaled, accumulate, is_adjoint_, policy_.in_place};
+  return std::make_unique<Routine>(core::normalise(request_, form), target_, policy_, scheduling);
 }
 
 const Routine &Plan::add_routine(bool scaled, bool accumulate) const {
-  auto made = std::make_unique<Routine>(request_, form(scaled, accumulate), policy_);
+  auto made = make_routine(scaled, accumulate);
   made->request_kernels();
   const Routine *first = nullptr;
   if (routines_[scaled][accumulate].compare_exchange_strong(first, made.get()))

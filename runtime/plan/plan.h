@@ -14,7 +14,6 @@ struct Geometry {
   Geometry(const core::Request &request, std::span<const int64_t> extents);
 
   core::ByteRange src, dst;
-  int64_t element_count = 0;
   int64_t traffic_bytes = 0; ///< Read and written, saturating.
 };
 
@@ -58,9 +57,8 @@ public:
 
 private:
   void prepare(const Scheduling &scheduling);
-  core::CallForm form(bool scaled, bool accumulate) const {
-    return {scaled, accumulate, is_adjoint_, policy_.in_place};
-  }
+  std::unique_ptr<Routine> make_routine(bool scaled, bool accumulate,
+                                        const Scheduling &scheduling = {}) const;
   const Routine &add_routine(bool scaled, bool accumulate) const;
 
   const KernelSlot *plain_slot_ = nullptr;
@@ -69,6 +67,7 @@ private:
   const Routine *prepared_ = nullptr;
   mutable std::array<std::array<std::atomic<const Routine *>, 2>, 2> routines_{};
   Policy policy_;
+  core::Target target_; ///< The setting as it was when the plan was made.
   bool is_adjoint_ = false;
   core::Request request_;
   std::optional<core::Request> forward_; ///< What `request_` runs backwards, if it does.

@@ -2,7 +2,6 @@
 
 #include "runtime/cache/compile_queue.h"
 #include "runtime/core/stage_schedules.h"
-#include "runtime/process/settings.h"
 
 #include <algorithm>
 
@@ -24,30 +23,27 @@ void check_scheduling(const Policy &policy, const Scheduling &scheduling) {
 
 } // namespace
 
-Routine::Routine(const core::Request &request, core::CallForm form, const Policy &policy,
+Routine::Routine(core::Program program, const core::Target &target, const Policy &policy,
                  const Scheduling &scheduling)
-    : needs_(core::normalise(request, form)), backend_(policy.backend), mode_(policy.mode) {
+    : program_(std::move(program)), backend_(policy.backend), mode_(policy.mode) {
   check_scheduling(policy, scheduling);
-  for (core::Stage &stage : std::exchange(needs_.stages, {})) {
-    GenericKernel generic(stage.problem);
-    passes_.push_back({std::move(stage), std::move(generic)});
-  }
-  if (backend_ != Backend::generic && !passes_.empty())
-    find_kernels(policy, scheduling);
+  for (const core::Stage &stage : program_.stages)
+    kernels_.push_back({GenericKernel(stage.problem)});
+  if (backend_ != Backend::generic && !kernels_.empty())
+    find_kernels(target, policy, scheduling);
 }
 
-void Routine::find_kernels(const Policy &policy, const Scheduling &scheduling) {
-  const core::Target target = settings()->target;
-  const size_t count = passes_.size();
-  std::vector<core::Problem> problems(count);
-  std::ranges::transform(passes_, problems.begin(), &Pass::problem);
+void Routine::find_kernels(const core::Target &target, const Policy &policy,
+                           const Scheduling &scheduling) {
+  const std::vector<core::Problem> problems = program_.problems();
+  const size_t count = problems.size();
   const auto schedules = scheduling.text.empty() ? std::vector<std::string>(count)
                                                  : core::split_schedules(scheduling.text, problems);
   for (size_t index = 0; index < count; ++index) {
-    Pass &pass = passes_[index];
-    const core::KernelSpec spec{pass.problem, target, backend_, schedules[index]};
+    StageKernels &stage = kernels_[index];
+    const core::KernelSpec spec{problems[index], target, backend_, schedules[index]};
     if (scheduling.tuning_seconds > 0) {
-      pass.slot =
+      stage.slot =
           KernelSlot::tune(spec, scheduling.tuning_seconds / double(count), [&](const Progress &p) {
             if (scheduling.on_progress)
               scheduling.on_progress({sizeof(reaxis_progress), index, count, p.candidates_tried,
@@ -60,12 +56,12 @@ void Routine::find_kernels(const Policy &policy, const Scheduling &scheduling) {
     if (mode_ == Mode::cache_only && !found.slot->code() && found.slot->follows_record())
       if (auto untuned = KernelSlot::find(spec, false); untuned.slot->code())
         found = std::move(untuned);
-    pass.slot = std::move(found.slot);
-    pass.from_memory = found.from_memory;
+    stage.slot = std::move(found.slot);
+    stage.from_memory = found.from_memory;
     // Only the back end knows all that it declines, and the user is owed that answer now.
     if (!spec.schedule.empty() && mode_ != Mode::cache_only) {
-      pass.slot->settle();
-      if (const auto failure = pass.slot->failure(); failure && failure->fault() == Fault::input)
+      stage.slot->settle();
+      if (const auto failure = stage.slot->failure(); failure && failure->fault() == Fault::input)
         throw core::Error(*failure);
     }
   }
@@ -82,52 +78,55 @@ void Routine::request_kernels() const {
 }
 
 void Routine::wait() const {
-  for (const Pass &pass : passes_)
-    if (pass.slot && mode_ != Mode::cache_only)
-      pass.slot->settle();
+  for (const StageKernels &stage : kernels_)
+    if (stage.slot && mode_ != Mode::cache_only)
+      stage.slot->settle();
   check_outcome();
 }
 
 void Routine::renew_requests() const {
   if (mode_ != Mode::background || !requested_.load(std::memory_order_relaxed))
     return;
-  for (const Pass &pass : passes_)
-    if (pass.slot && !pass.slot->queued && !pass.slot->is_settled() && compile_queue::has_room())
-      compile_queue::offer(pass.slot);
+  for (const StageKernels &stage : kernels_)
+    if (stage.slot && !stage.slot->queued && !stage.slot->is_settled() && compile_queue::has_room())
+      compile_queue::offer(stage.slot);
 }
 
 void Routine::check_outcome() const {
   if (backend_ == Backend::automatic || backend_ == Backend::generic)
     return;
-  for (const Pass &pass : passes_) {
-    if (pass.code())
+  for (size_t index = 0; index < kernels_.size(); ++index) {
+    const StageKernels &stage = kernels_[index];
+    if (stage.code())
       continue;
-    const auto failure = pass.slot->failure();
+    const auto failure = stage.slot->failure();
     core::fail(failure ? failure->fault() : Fault::unavailable, "no ", to_string(backend_),
-               " kernel for ", to_string(pass.problem), ": ", generic_reason(pass));
+               " kernel for ", to_string(program_.stages[index].problem), ": ",
+               generic_reason(stage));
   }
 }
 
 bool Routine::is_compiled() const {
-  return std::ranges::all_of(passes_, [](const Pass &pass) { return pass.code() != nullptr; });
+  return std::ranges::all_of(kernels_,
+                             [](const StageKernels &stage) { return stage.code() != nullptr; });
 }
 
 Backend Routine::tier() const {
-  if (passes_.empty())
+  if (kernels_.empty())
     return backend_ == Backend::automatic ? Backend::generic : backend_;
-  return is_compiled() ? passes_.back().code()->backend : Backend::generic;
+  return is_compiled() ? kernels_.back().code()->backend : Backend::generic;
 }
 
-std::string Routine::generic_reason(const Pass &pass) const {
-  if (!pass.slot)
+std::string Routine::generic_reason(const StageKernels &stage) const {
+  if (!stage.slot)
     return "the generic back end was asked for";
-  if (const auto failure = pass.slot->failure())
+  if (const auto failure = stage.slot->failure())
     return failure->what();
-  if (pass.code())
+  if (stage.code())
     return "";
   if (mode_ == Mode::cache_only)
     return "no cache holds it, and the mode is cache-only";
-  return pass.slot->queued ? "it is being compiled" : "it waits for room in the compile queue";
+  return stage.slot->queued ? "it is being compiled" : "it waits for room in the compile queue";
 }
 
 } // namespace reaxis::runtime

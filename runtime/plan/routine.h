@@ -1,14 +1,14 @@
 #pragma once
 
 #include "runtime/cache/kernel_slot.h"
-#include "runtime/core/normalise.h"
+#include "runtime/core/program.h"
 #include "runtime/generic/generic_kernel.h"
 #include "runtime/plan/options.h"
 
 namespace reaxis::runtime {
 
-/// A stage with its kernels.
-struct Pass : core::Stage {
+/// The kernels that can run one stage.
+struct StageKernels {
   GenericKernel generic;
   std::shared_ptr<KernelSlot> slot; ///< Null for the generic back end.
   bool from_memory = false;
@@ -21,7 +21,7 @@ struct Pass : core::Stage {
 class Routine {
 public:
   /// Takes what the caches hold. It compiles only to follow `scheduling`.
-  Routine(const core::Request &request, core::CallForm form, const Policy &policy,
+  Routine(core::Program program, const core::Target &target, const Policy &policy,
           const Scheduling &scheduling = {});
 
   /// Asks for the missing kernels as the mode says. Throws where a back end that was asked for by
@@ -32,20 +32,20 @@ public:
   /// Offers the queue any that it once had no room for, lost in a fork, or may try again.
   void renew_requests() const;
 
-  const std::vector<Pass> &passes() const { return passes_; }
-  /// The workspaces and factors. Its `stages` have moved to `passes`.
-  const core::Stages &needs() const { return needs_; }
+  const core::Program &program() const { return program_; }
+  /// For each stage of the program.
+  const std::vector<StageKernels> &kernels() const { return kernels_; }
   bool is_compiled() const;
   core::Backend tier() const;
-  /// Empty if `pass` has its compiled kernel.
-  std::string generic_reason(const Pass &pass) const;
+  /// Empty if `stage` has its compiled kernel.
+  std::string generic_reason(const StageKernels &stage) const;
 
 private:
-  void find_kernels(const Policy &policy, const Scheduling &scheduling);
+  void find_kernels(const core::Target &target, const Policy &policy, const Scheduling &scheduling);
   void check_outcome() const;
 
-  core::Stages needs_;
-  std::vector<Pass> passes_;
+  core::Program program_;
+  std::vector<StageKernels> kernels_;
   core::Backend backend_;
   Mode mode_;
   mutable std::atomic<bool> requested_ = false;

@@ -3,5 +3,5 @@ reaxis_add_test(core_test
   LIBRARIES reaxis_core reaxis_test_support)
 
 reaxis_add_test(generic_kernel_test
-  SOURCES generic_kernel_test.cpp
+  SOURCES generic_kernel_test.cpp program_test.cpp
   LIBRARIES reaxis_generic reaxis_test_stages)

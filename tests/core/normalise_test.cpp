@@ -7,8 +7,6 @@
 namespace reaxis::core {
 namespace {
 
-using Buffer = Stage::Buffer;
-
 std::string problems_of(std::string_view request, CallForm form = {}) {
   return join(normalise(parse_request(request), form).stages, " | ",
               [](const Stage &stage) { return to_string(stage.problem); });
@@ -67,20 +65,20 @@ TEST(Normalise, AChainFollowedByItsInverseIsOneCopy) {
 }
 
 TEST(Normalise, StagesAlternateBetweenTwoWorkspaces) {
-  const Stages stages = normalise(parse_request(
+  const Program program = normalise(parse_request(
       "i16[2,3] transpose() reshape(2,3) transpose() reshape(2,3) transpose() reshape(2,3) "
       "transpose() cast(f64)"));
-  std::vector<std::pair<Buffer, Buffer>> route;
-  for (const Stage &stage : stages.stages) {
+  using Role = Buffer::Role;
+  using testing::FieldsAre;
+  EXPECT_THAT(program.buffers,
+              testing::ElementsAre(FieldsAre(Role::source, 12), FieldsAre(Role::destination, 48),
+                                   FieldsAre(Role::workspace, 12), FieldsAre(Role::workspace, 12)));
+  std::vector<std::pair<BufferId, BufferId>> route;
+  for (const Stage &stage : program.stages) {
     route.emplace_back(stage.reads, stage.writes);
-    EXPECT_EQ(stage.problem.epilogue.has_value(), stage.writes == Buffer::destination);
+    EXPECT_EQ(stage.problem.epilogue.has_value(), stage.writes == 1);
   }
-  EXPECT_EQ(route, (decltype(route){{Buffer::source, Buffer::first_workspace},
-                                    {Buffer::first_workspace, Buffer::second_workspace},
-                                    {Buffer::second_workspace, Buffer::first_workspace},
-                                    {Buffer::first_workspace, Buffer::destination}}));
-  EXPECT_EQ(stages.workspace_count, 2);
-  EXPECT_EQ(stages.workspace_bytes, Size(12));
+  EXPECT_EQ(route, (decltype(route){{0, 2}, {2, 3}, {3, 2}, {2, 1}}));
 }
 
 TEST(Normalise, InPlaceGoesThroughAWorkspace) {
@@ -95,9 +93,10 @@ TEST(Normalise, PlacesScalesAndAlpha) {
             "f32 [] scale accumulate");
   EXPECT_EQ(problems_of("f32[] cast(f16)", {.scaled = true, .alpha_first = true}),
             "f32 [] scale cast(f16)");
-  const Stages stages = normalise(parse_request("f32[] scale(3) cast(f16)"), {.scaled = true});
-  EXPECT_THAT(stages.factors, testing::ElementsAre(3.0, 1.0));
-  EXPECT_EQ(stages.alpha_index, 1u);
+  const Factors factors =
+      normalise(parse_request("f32[] scale(3) cast(f16)"), {.scaled = true}).stages[0].factors;
+  EXPECT_THAT(factors.values, testing::ElementsAre(3.0, 1.0));
+  EXPECT_EQ(factors.alpha_index, 1u);
   EXPECT_THAT([] { problems_of("bytes3[2]", {.accumulate = true}); },
               refuses("opaque", Fault::type));
 }

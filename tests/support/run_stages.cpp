@@ -1,34 +1,45 @@
 #include "tests/support/run_stages.h"
 
+#include "runtime/core/call_values.h"
 #include "runtime/core/normalise.h"
 
 #include <algorithm>
+#include <map>
 
 namespace reaxis::test {
+namespace {
+
+/// Each workspace has exactly its size, between guard pages.
+struct GuardedValues : core::CallValues {
+  Address workspace(core::BufferId id) {
+    const int64_t bytes = core::evaluate(program.buffers[id].bytes, extents);
+    return guarded.try_emplace(id, bytes).first->second.data();
+  }
+
+  std::map<core::BufferId, GuardedBuffer> guarded;
+};
+
+} // namespace
 
 void run_stages(const Trial &trial, Random &random,
                 const std::function<Kernel(const core::Problem &)> &make_kernel) {
   const Case &c = trial.description();
-  const core::Stages stages = core::normalise(
+  const core::Program program = core::normalise(
       core::parse_request(c.text()), {.scaled = c.alpha != 1.0, .accumulate = c.beta != 0.0});
-  std::vector<std::complex<double>> factors = stages.factors;
-  if (c.alpha != 1.0)
-    factors[*stages.alpha_index] *= c.alpha;
-  factors.push_back(c.beta);
   const Numbers extents = c.extents();
-  const core::KernelParams params{extents.data(), reinterpret_cast<const double *>(factors.data())};
+  GuardedValues values{{program, extents}};
+  values.src = trial.source().buffer().data();
+  values.dst = trial.destination().buffer().data();
+  values.alpha = c.alpha;
+  values.beta = c.beta;
 
-  const int64_t workspace_bytes = core::evaluate(stages.workspace_bytes, extents);
-  const GuardedBuffer first(stages.workspace_count > 0 ? workspace_bytes : 0);
-  const GuardedBuffer second(stages.workspace_count > 1 ? workspace_bytes : 0);
-  std::byte *const buffers[] = {trial.source().buffer().data(), trial.destination().buffer().data(),
-                                first.data(), second.data()};
-
-  for (const core::Stage &stage : stages.stages) {
-    const Kernel kernel = make_kernel(stage.problem);
+  for (size_t stage = 0; stage < program.stages.size(); ++stage) {
+    const Kernel kernel = make_kernel(program.stages[stage].problem);
+    // Even an empty stage is run, as a kernel has to allow.
+    const auto arguments = core::bind(program, stage, values);
+    const core::KernelParams params{extents.data(), arguments.factors};
     const auto run = [&](int64_t first_task, int64_t end_task) {
-      return kernel(buffers[static_cast<int>(stage.reads)], buffers[static_cast<int>(stage.writes)],
-                    &params, first_task, end_task);
+      return kernel(arguments.src, arguments.dst, &params, first_task, end_task);
     };
     const int64_t task_count = run(0, 0);
     Numbers bounds = {0, core::all_tasks};

@@ -2,6 +2,7 @@
 
 #include "compiler/compiler.h"
 #include "compiler/replay.h"
+#include "runtime/core/call_values.h"
 #include "runtime/core/error.h"
 #include "runtime/core/layout.h"
 #include "runtime/core/normalise.h"
@@ -20,24 +21,24 @@ using core::fail;
 using core::Fault;
 
 using KernelCall = std::function<std::remove_pointer_t<core::KernelFunction>>;
-using SharedProgram = std::shared_ptr<const workbench::Program>;
+using SharedFunction = std::shared_ptr<const workbench::Program>;
 
-SharedProgram compile_program(const std::string &text, const workbench::ProgramOptions &options) {
+SharedFunction compile_program(const std::string &text, const workbench::ProgramOptions &options) {
   void *library = dlopen("libreaxis_workbench.so", RTLD_NOW);
   void *entry = library ? dlsym(library, "reaxis_compile_program") : nullptr;
   if (!entry)
     fail(Fault::unavailable,
          "running a function on tensors needs a full build of Reaxis: ", dlerror());
   const auto compile = reinterpret_cast<decltype(&workbench::reaxis_compile_program)>(entry);
-  return SharedProgram(compile(text, options));
+  return SharedFunction(compile(text, options));
 }
 
-Routine routine_of(const SharedProgram &program, std::span<const int64_t> indices) {
-  const size_t count = program->signature().index_count;
+Routine routine_of(const SharedFunction &function, std::span<const int64_t> indices) {
+  const size_t count = function->signature().index_count;
   if (indices.size() < count)
     fail(Fault::input, "give --extents a value for each of the function's ", count, " indices");
-  return [program, values = std::vector(indices.begin(), indices.end())](auto tensors) {
-    program->run(tensors, values);
+  return [function, values = std::vector(indices.begin(), indices.end())](auto tensors) {
+    function->run(tensors, values);
   };
 }
 
@@ -48,25 +49,23 @@ KernelCall load(const core::Kernel &kernel) {
 }
 
 /// Runs `make_kernel(index)` as each stage.
-Routine routine_of(const core::Stages &stages, std::span<const int64_t> extents,
+Routine routine_of(const core::Program &program, std::span<const int64_t> extents,
                    const std::function<KernelCall(size_t)> &make_kernel) {
-  std::vector<KernelCall> kernels(stages.stages.size());
+  std::vector<KernelCall> kernels(program.stages.size());
   for (size_t index = 0; index < kernels.size(); ++index)
     kernels[index] = make_kernel(index);
-  const int64_t workspace_bytes = core::evaluate(stages.workspace_bytes, extents);
-
-  return [=, values = std::vector(extents.begin(), extents.end()),
-          workspace = std::vector<char>(2 * workspace_bytes)](auto tensors) mutable {
-    if (std::ranges::count(tensors.front().shape, 0) != 0)
-      return;
-    // In the order of core::Stage::Buffer.
-    void *const buffers[] = {tensors[0].data, tensors[1].data, workspace.data(),
-                             workspace.data() + workspace_bytes};
-    const core::KernelParams params{values.data(),
-                                    reinterpret_cast<const double *>(stages.factors.data())};
-    for (size_t index = 0; index < kernels.size(); ++index)
-      kernels[index](buffers[size_t(stages.stages[index].reads)],
-                     buffers[size_t(stages.stages[index].writes)], &params, 0, core::all_tasks);
+  return [=, extents = std::vector(extents.begin(), extents.end()),
+          workspace = std::vector<char>(workspace_bytes(program, extents))](auto tensors) mutable {
+    core::CallValues values(program, extents);
+    values.src = tensors[0].data;
+    values.dst = tensors[1].data;
+    values.workspaces = workspace.data();
+    for (size_t index = 0; index < kernels.size(); ++index) {
+      const auto [has_elements, src, dst, factors] = core::bind(program, index, values);
+      const core::KernelParams params{extents.data(), factors};
+      if (has_elements)
+        kernels[index](src, dst, &params, 0, core::all_tasks);
+    }
   };
 }
 
@@ -120,7 +119,7 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
                             const core::Request &request, std::span<const int64_t> extents) {
   if (std::ssize(extents) < request.symbol_count())
     fail(Fault::input, "give --extents a value for each of the ", request.symbol_count(), " '?'");
-  const core::Stages stages = core::normalise(request);
+  const core::Program program = core::normalise(request);
   const core::Target target = configured_target();
   Contest contest{.inputs = {evaluated(request.input(), extents)},
                   .outputs = {evaluated(request.output(), extents)},
@@ -134,10 +133,10 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
     if (!options.function.empty())
       warn("--function has no effect on a kernel");
     const std::vector<std::string> kernels = split_kernels(text, *language);
-    if (kernels.size() != stages.stages.size())
+    if (kernels.size() != program.stages.size())
       fail(Fault::input, options.file_name, " has ", kernels.size(),
-           " kernels, but the request needs ", stages.stages.size());
-    contest.file = routine_of(stages, extents, [&](size_t index) {
+           " kernels, but the request needs ", program.stages.size());
+    contest.file = routine_of(program, extents, [&](size_t index) {
       return load(compiler::compile_text(kernels[index], *language, target));
     });
   } else {
@@ -146,30 +145,30 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
     const core::Request dense = compiler::as_tensor_request(request);
     contest.inputs = {evaluated(dense.input(), extents)};
     contest.outputs = {evaluated(dense.output(), extents)};
-    const SharedProgram program = compile_program(text, options);
-    check_fits(program->signature().inputs, contest.inputs[0], "takes");
-    check_fits(program->signature().outputs, contest.outputs[0], "gives");
-    contest.file = routine_of(program, extents);
-    extent_count = std::max<size_t>(extent_count, program->signature().index_count);
+    const SharedFunction function = compile_program(text, options);
+    check_fits(function->signature().inputs, contest.inputs[0], "takes");
+    check_fits(function->signature().outputs, contest.outputs[0], "gives");
+    contest.file = routine_of(function, extents);
+    extent_count = std::max<size_t>(extent_count, function->signature().index_count);
   }
   warn_about_spare_extents(extents, extent_count);
 
-  contest.reference = routine_of(stages, extents, [&](size_t index) {
-    return runtime::GenericKernel(stages.stages[index].problem);
+  contest.reference = routine_of(program, extents, [&](size_t index) {
+    return runtime::GenericKernel(program.stages[index].problem);
   });
-  contest.rival = routine_of(stages, extents, [&](size_t index) {
-    return load(compiler::compile({stages.stages[index].problem, target, core::Backend::mlir}));
+  contest.rival = routine_of(program, extents, [&](size_t index) {
+    return load(compiler::compile({program.stages[index].problem, target, core::Backend::mlir}));
   });
   return contest;
 }
 
 Contest contest_for_function(const std::string &text, const workbench::ProgramOptions &options,
                              std::span<const int64_t> indices) {
-  const SharedProgram program = kernel_language(text) ? nullptr : compile_program(text, options);
-  if (!program || program->signature().takes_buffers)
+  const SharedFunction function = kernel_language(text) ? nullptr : compile_program(text, options);
+  if (!function || function->signature().takes_buffers)
     fail(Fault::input, options.file_name,
          " is below the tensor level; give the --request that it should carry out");
-  const workbench::Signature &signature = program->signature();
+  const workbench::Signature &signature = function->signature();
   for (const core::TensorType &type : signature.outputs)
     if (!core::element_count(type.shape).is_constant())
       fail(Fault::input, "the shape of the result ", to_string(type),
@@ -180,7 +179,7 @@ Contest contest_for_function(const std::string &text, const workbench::ProgramOp
   workbench::ProgramOptions plain = options;
   plain.lowering = "loops";
   const Routine reference = routine_of(compile_program(text, plain), indices);
-  return {signature.inputs, signature.outputs,        routine_of(program, indices), reference,
+  return {signature.inputs, signature.outputs,        routine_of(function, indices), reference,
           reference,        "the reference lowering", "the reference lowering"};
 }
 

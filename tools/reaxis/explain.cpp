@@ -54,11 +54,9 @@ Subject subject_of(const ExplainArguments &arguments) {
   if (arguments.stage.starts_with("mlir") && backend == core::Backend::automatic)
     backend = core::Backend::mlir;
 
-  std::vector<core::Problem> problems;
-  for (const core::Stage &stage : core::normalise(subject.request).stages) {
-    problems.push_back(stage.problem);
-    subject.kernels.push_back({stage.problem, subject.target, backend});
-  }
+  const std::vector<core::Problem> problems = core::normalise(subject.request).problems();
+  for (const core::Problem &problem : problems)
+    subject.kernels.push_back({problem, subject.target, backend});
   if (!options.schedule.empty()) {
     const std::vector<std::string> schedules = core::split_schedules(options.schedule, problems);
     for (size_t index = 0; index < schedules.size(); ++index)
