@@ -113,7 +113,7 @@ void compare_with_upstream(std::span<const Transpose> cases) {
   const auto name_of = [](const auto &options) {
     return concat(options.lowering, " ", options.tile);
   };
-  const size_t count = std::size(baselines) - !can_run(os::host_target().isa, core::Isa::x86_64_v3);
+  const size_t count = std::size(baselines) - !os::host_target().has(core::feature("avx2"));
 
   std::puts("| Case | Reaxis, µs | Upstream's best, µs | Lowering and tile | Speed-up |\n"
             "| --- | ---: | ---: | --- | ---: |");

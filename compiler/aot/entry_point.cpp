@@ -97,8 +97,8 @@ public:
   }
 
   /// Sets the floating-point mode to the value `mode`, and returns what it was.
-  std::string exchange_float_mode(core::Isa isa, const std::string &mode) {
-    if (isa == core::Isa::aarch64)
+  std::string exchange_float_mode(const core::Target &target, const std::string &mode) {
+    if (target.is_aarch64())
       return value(R"(call i64 asm sideeffect "mrs $0, fpcr\0Amsr fpcr, $1", )",
                    R"("=&r,r,~{memory}"(i64 )", mode, ")");
     const std::string before = array("i32", {"0"}), wanted = array("i32", {mode});
@@ -124,10 +124,10 @@ std::vector<std::string> extent_names(const EntryPoint &entry) {
 
 /// Runs tasks `[first, end)` of each stage, and returns how many the last one has.
 std::string write_stages(const EntryPoint &entry, std::span<const std::string> kernels,
-                         core::Isa isa, std::string_view first, std::string_view end) {
+                         const core::Target &target, std::string_view first, std::string_view end) {
   Body body(entry);
   const std::string extents = body.array("i64", extent_names(entry));
-  const std::string default_mode = isa == core::Isa::aarch64 ? "0" : "u0x1f80";
+  const std::string default_mode = target.is_aarch64() ? "0" : "u0x1f80";
   const std::string task_count = body.array("i64", {"0"});
   for (size_t index = 0; index < kernels.size(); ++index) {
     const auto [has_elements, src, dst, factors] = core::bind(entry.program, index, body);
@@ -136,13 +136,13 @@ std::string write_stages(const EntryPoint &entry, std::span<const std::string> k
              ":");
     const bool does_arithmetic = entry.program.stages[index].problem.epilogue.has_value();
     const std::string callers_mode =
-        does_arithmetic ? body.exchange_float_mode(isa, default_mode) : "";
+        does_arithmetic ? body.exchange_float_mode(target, default_mode) : "";
     body.add("store i64 ",
              body.value("call i64 @", kernels[index], "(ptr ", src, ", ptr ", dst, ", ptr ", params,
                         ", i64 ", first, ", i64 ", end, ")"),
              ", ptr ", task_count);
     if (does_arithmetic)
-      body.exchange_float_mode(isa, callers_mode);
+      body.exchange_float_mode(target, callers_mode);
     body.add("br label %done", index, "\ndone", index, ":");
   }
   body.add("ret i64 ", body.value("load i64, ptr ", task_count));
@@ -158,20 +158,21 @@ std::string write_workspace_bytes(const EntryPoint &entry) {
 } // namespace
 
 std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels,
-                              core::Isa isa) {
+                              const core::Target &target) {
   const std::string extents =
       core::join(extent_names(entry), ", ", [](const std::string &name) { return "i64 " + name; });
   const std::string arguments = concat("ptr %src, ptr %dst", extents.empty() ? "" : ", ", extents,
                                        entry.has_workspace() ? ", ptr %workspace" : "");
   const std::string run_all = entry.name + ".all";
 
-  std::string text = concat("define internal i64 @", run_all, "(", arguments, ") alwaysinline {\n",
-                            write_stages(entry, kernels, isa, "0", std::to_string(core::all_tasks)),
-                            "}\n", "define void @", entry.name, "(", arguments, ") {\ncall i64 @",
-                            run_all, "(", arguments, ")\nret void\n}\n");
+  std::string text =
+      concat("define internal i64 @", run_all, "(", arguments, ") alwaysinline {\n",
+             write_stages(entry, kernels, target, "0", std::to_string(core::all_tasks)), "}\n",
+             "define void @", entry.name, "(", arguments, ") {\ncall i64 @", run_all, "(",
+             arguments, ")\nret void\n}\n");
   if (entry.has_tasks())
     text += concat("define i64 @", entry.name, "_tasks(", arguments, ", i64 %first, i64 %end) {\n",
-                   write_stages(entry, kernels, isa, "%first", "%end"), "}\n");
+                   write_stages(entry, kernels, target, "%first", "%end"), "}\n");
   if (entry.has_workspace())
     text += concat("define i64 @", entry.name, "_workspace_bytes(", extents, ") {\n",
                    write_workspace_bytes(entry), "}\n");

@@ -20,10 +20,10 @@ struct EntryPoint {
 
 /// The functions of `entry` in LLVM IR. `kernels` names the core::KernelFunction of each stage.
 std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels,
-                              core::Isa isa);
+                              const core::Target &target);
 
-/// An LLVM module whose `i32 @cpu_check()` says whether the CPU runs code for `isa`.
-std::string write_cpu_check(core::Isa isa);
+/// An LLVM module whose `i32 @cpu_check()` says whether the CPU runs code for `target`.
+std::string write_cpu_check(const core::Target &target);
 
 std::string write_header(const std::string &library_name, std::span<const EntryPoint> entries,
                          const core::Target &target);

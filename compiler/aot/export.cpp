@@ -97,7 +97,7 @@ ExportedKernels export_kernels(const std::string &library_name,
         text += concat("declare i64 @", kernels.back(), "(ptr, ptr, ptr, i64, i64)\n");
       }
     }
-    text += write_entry_point(entry, kernels, target.isa);
+    text += write_entry_point(entry, kernels, target);
   }
   const OwnedModule module = parse_module(text);
   optimise(*module, target);
@@ -109,8 +109,8 @@ ExportedKernels export_kernels(const std::string &library_name,
   }
 
   // The check itself must run on any CPU of the architecture.
-  const OwnedModule cpu_check = parse_module(write_cpu_check(target.isa));
-  optimise(*cpu_check, {target.isa == core::Isa::aarch64 ? target.isa : core::Isa::x86_64});
+  const OwnedModule cpu_check = parse_module(write_cpu_check(target));
+  optimise(*cpu_check, {target.architecture});
   define_from(*module, "cpu.check", *cpu_check, "cpu_check");
 
   prepare_for_linking(*module, target);

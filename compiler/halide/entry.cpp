@@ -313,8 +313,8 @@ Int serves_call(Nest &nest, const Problem &problem, const Schedule &schedule) {
   return is_large & (low_bits % core::cache_line_bytes < 1);
 }
 
-void write_fence(IrWriter &ir, core::Isa isa) {
-  if (isa == core::Isa::aarch64)
+void write_fence(IrWriter &ir, const core::Target &target) {
+  if (target.is_aarch64())
     ir.CreateFence(llvm::AtomicOrdering::Release);
   else
     ir.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {});
@@ -361,7 +361,7 @@ void write_entry(llvm::Module &module, const Program &program, const Problem &pr
       const Int own_first = share(first);
       own.write(own_first, share(end), program.pipelines[depth], program.pipelines.back());
       if (choice.stores == Schedule::Stores::streamed)
-        write_fence(ir, program.target.isa);
+        write_fence(ir, program.target);
     };
     if (!choice.is_conditional())
       return run();

@@ -41,7 +41,7 @@ bool adapt_to_colliding_rows(Recipe &recipe, const std::vector<PricedTile> &tile
                              const core::Problem &problem, const core::Target &target) {
   if (recipe.stores != Stores::cached ||
       core::rows_per_set(problem, choose_panel(recipe, problem), Side::src,
-                         target.l2_bytes / l2_ways) <= 8 * l2_ways)
+                         target.caches.l2_bytes / l2_ways) <= 8 * l2_ways)
     return false;
   const auto suitable = std::ranges::find_if(tiles, [&](const PricedTile &tile) {
     return core::footprint(problem, tile.proposal.tile, Side::src).run_bytes >= line_bytes &&
@@ -60,7 +60,7 @@ std::string block_for_memory(Recipe &recipe, const std::vector<PricedTile> &tile
                              const core::Problem &problem, const core::Target &target) {
   if (recipe.stores == Stores::cached) {
     recipe.dst_run_bytes = 2048;
-    recipe.block_bytes = target.l2_bytes / 8;
+    recipe.block_bytes = target.caches.l2_bytes / 8;
     recipe.block_walk = Side::dst;
     recipe.prefetch_dst = true;
     if (adapt_to_colliding_rows(recipe, tiles, problem, target))
@@ -68,7 +68,7 @@ std::string block_for_memory(Recipe &recipe, const std::vector<PricedTile> &tile
              "L2.";
     return "Blocks follow the destination in long runs, and fetch both sides of the next block.";
   }
-  recipe.block_bytes = target.l1_bytes;
+  recipe.block_bytes = target.caches.l1_bytes;
   if (has_long_runs(problem)) {
     recipe.dst_run_bytes = line_bytes;
     recipe.prefetch_src = false;

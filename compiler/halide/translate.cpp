@@ -308,8 +308,8 @@ std::optional<std::string> find_objection(const core::Schedule &schedule,
     return "it has no way to cut lines out of scratch memory, which stores(staged) asks for; use "
            "stores(cached)";
   if (schedule.vector_bytes != target.vector_bytes())
-    return concat("it takes the width of its vectors from the target, so for ",
-                  core::to_string(target.isa), " it needs vector(", target.vector_bytes(), ")");
+    return concat("it takes the width of its vectors from the target, so for ", target.level().name,
+                  " it needs vector(", target.vector_bytes(), ")");
   if (auto objection = Translator(problem, schedule).find_objection())
     return objection;
   for (const core::Schedule &other : schedule.otherwise)

@@ -1,6 +1,7 @@
 #include "compiler/llvm/codegen.h"
 
 #include "runtime/core/error.h"
+#include "runtime/core/scanner.h"
 
 #include "llvm-c/Target.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -18,24 +19,6 @@
 namespace reaxis::compiler {
 namespace {
 
-using core::Isa;
-
-const char *cpu_name(Isa isa) {
-  switch (isa) {
-  case Isa::x86_64:
-    return "x86-64";
-  case Isa::x86_64_v2:
-    return "x86-64-v2";
-  case Isa::x86_64_v3:
-    return "x86-64-v3";
-  case Isa::x86_64_v4:
-    return "x86-64-v4";
-  case Isa::aarch64:
-    break;
-  }
-  return "generic";
-}
-
 void register_architectures() {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
@@ -49,36 +32,41 @@ void register_architectures() {
   LLVMInitializeAArch64AsmPrinter();
 }
 
-std::unique_ptr<llvm::TargetMachine> create_machine(Isa isa) {
+std::unique_ptr<llvm::TargetMachine> create_machine(const core::Target &target) {
   static std::once_flag registered;
   std::call_once(registered, register_architectures);
 
-  const llvm::Triple triple(isa == Isa::aarch64 ? "aarch64-unknown-linux-gnu"
+  const llvm::Triple triple(target.is_aarch64() ? "aarch64-unknown-linux-gnu"
                                                 : "x86_64-unknown-linux-gnu");
   std::string reason;
   const llvm::Target *architecture = llvm::TargetRegistry::lookupTarget(triple, reason);
   if (!architecture)
     core::fail(core::Fault::unavailable, "LLVM cannot compile for ", triple.str(), ": ", reason);
 
+  std::vector<core::Feature> features = target.feature_rows();
+  std::erase_if(features, [](const core::Feature &row) { return row.llvm_name.empty(); });
+  const std::string names = core::join(
+      features, ",", [](const core::Feature &row) { return core::concat('+', row.llvm_name); });
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   options.MCOptions.AsmVerbose = true;
   return std::unique_ptr<llvm::TargetMachine>(architecture->createTargetMachine(
-      triple, cpu_name(isa), "", options, llvm::Reloc::PIC_, llvm::CodeModel::Small));
+      triple, target.level().llvm_cpu, names, options, llvm::Reloc::PIC_, llvm::CodeModel::Small));
 }
 
 /// A TargetMachine is slow to warm up and serves one compile at a time, so each thread keeps its
 /// own.
-llvm::TargetMachine &machine_for(Isa isa) {
-  thread_local std::map<Isa, std::unique_ptr<llvm::TargetMachine>> machines;
-  std::unique_ptr<llvm::TargetMachine> &machine = machines[isa];
+llvm::TargetMachine &machine_for(const core::Target &target) {
+  using Key = std::pair<core::Architecture, core::Features>;
+  thread_local std::map<Key, std::unique_ptr<llvm::TargetMachine>> machines;
+  std::unique_ptr<llvm::TargetMachine> &machine = machines[{target.architecture, target.features}];
   if (!machine)
-    machine = create_machine(isa);
+    machine = create_machine(target);
   return *machine;
 }
 
 void retarget(llvm::Module &module, const core::Target &target) {
-  const llvm::TargetMachine &machine = machine_for(target.isa);
+  const llvm::TargetMachine &machine = machine_for(target);
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
 
@@ -91,9 +79,9 @@ void retarget(llvm::Module &module, const core::Target &target) {
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
-    function.removeFnAttr("target-features");
     function.removeFnAttr("tune-cpu");
-    function.addFnAttr("target-cpu", cpu_name(target.isa));
+    function.addFnAttr("target-cpu", machine.getTargetCPU());
+    function.addFnAttr("target-features", machine.getTargetFeatureString());
     // Left alone, LLVM splits 512-bit vectors in two.
     function.addFnAttr("prefer-vector-width", vector_bits);
     function.addFnAttr("min-legal-vector-width", vector_bits);
@@ -154,8 +142,8 @@ struct Diagnostics : llvm::DiagnosticHandler {
   }
 };
 
-Object emit(llvm::Module &module, Isa isa, llvm::CodeGenFileType file_type) {
-  llvm::TargetMachine &machine = machine_for(isa);
+Object emit(llvm::Module &module, const core::Target &target, llvm::CodeGenFileType file_type) {
+  llvm::TargetMachine &machine = machine_for(target);
   if (module.getTargetTriple() != machine.getTargetTriple())
     core::fail(core::Fault::internal, "the module was not optimised for ",
                machine.getTargetTriple().str());
@@ -172,7 +160,7 @@ Object emit(llvm::Module &module, Isa isa, llvm::CodeGenFileType file_type) {
     llvm::raw_svector_ostream stream(output);
     GatedPassManager passes(module.getContext().getOptPassGate());
     if (machine.addPassesToEmitFile(passes, stream, nullptr, file_type))
-      core::fail(core::Fault::internal, "LLVM cannot emit code for ", cpu_name(isa));
+      core::fail(core::Fault::internal, "LLVM cannot emit code for ", target.level().name);
     passes.run(module);
   }
   if (!diagnostics.errors.empty())
@@ -195,7 +183,7 @@ void optimise(llvm::Module &module, const core::Target &target, Optimisation lev
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
       tuning.SLPVectorization = level == Optimisation::vectorising;
-  llvm::PassBuilder builder(&machine_for(target.isa), tuning);
+  llvm::PassBuilder builder(&machine_for(target), tuning);
 
   llvm::LoopAnalysisManager loop_analyses;
   llvm::FunctionAnalysisManager function_analyses;
@@ -217,7 +205,7 @@ void optimise(llvm::Module &module, const core::Target &target, Optimisation lev
 void prepare_for_linking(llvm::Module &module, const core::Target &target) {
   // The flags make the object's note. On AArch64 it is attributes that make the instructions, all
   // of which a CPU without the feature passes over.
-  const bool is_aarch64 = target.isa == Isa::aarch64;
+  const bool is_aarch64 = target.is_aarch64();
   const auto set_flags = [&](std::initializer_list<const char *> names) {
     for (const char *name : names)
       module.setModuleFlag(llvm::Module::Min, name, uint32_t{1});
@@ -242,11 +230,11 @@ void prepare_for_linking(llvm::Module &module, const core::Target &target) {
 }
 
 Object emit_object(llvm::Module &module, const core::Target &target) {
-  return emit(module, target.isa, llvm::CodeGenFileType::ObjectFile);
+  return emit(module, target, llvm::CodeGenFileType::ObjectFile);
 }
 
 std::string emit_assembly(llvm::Module &module, const core::Target &target) {
-  const Object text = emit(module, target.isa, llvm::CodeGenFileType::AssemblyFile);
+  const Object text = emit(module, target, llvm::CodeGenFileType::AssemblyFile);
   return {reinterpret_cast<const char *>(text.bytes.data()), text.bytes.size()};
 }
 

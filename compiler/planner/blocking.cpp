@@ -37,7 +37,7 @@ int64_t lengthen_dst_run(Recipe recipe, const Problem &problem, int64_t most_byt
 /// Whether the rows that a panel reads compete for one set of L2, so that few of them stay there.
 bool src_rows_collide(const Recipe &recipe, const Problem &problem, const Target &target) {
   return core::rows_per_set(problem, choose_panel(recipe, problem), Side::src,
-                            target.l2_bytes / l2_ways) > 2 * l2_ways;
+                            target.caches.l2_bytes / l2_ways) > 2 * l2_ways;
 }
 
 /// Whether the rows that a tile writes fall on different slices by themselves, so that runs can be
@@ -59,7 +59,7 @@ double l1_crowding(const Problem &problem, const core::Box &panel, Side side) {
 bool src_is_cached(const Problem &problem, const Target &target) {
   const core::Size count = problem.element_count();
   return count.is_constant() &&
-         core::estimate(count) * problem.src_element_bytes < 0.375 * target.l3_bytes;
+         core::estimate(count) * problem.src_element_bytes < 0.375 * target.caches.l3_bytes;
 }
 
 /// What the shape of a staged schedule adds to the time of each line, as a part of that time. The
@@ -84,7 +84,7 @@ double staging_overhead(const core::Schedule &schedule, const Problem &problem,
       row_lines * line_bytes < interleave_bytes && !dst_rows_spread(schedule.panel, problem) ? 0.5
                                                                                              : 0;
   const double evictions =
-      0.55 * src_lines * line_bytes * rows(Side::src) / target.l2_bytes +
+      0.55 * src_lines * line_bytes * rows(Side::src) / target.caches.l2_bytes +
       0.08 * l1_crowding(problem, schedule.panel, Side::src) / run_lines(schedule.panel, Side::src);
   return incomplete_lines + starting_reads + flushing + idle_slices + evictions;
 }
@@ -104,7 +104,7 @@ std::string block_for_cache(Recipe &recipe, const Problem &problem, const Target
   if (core::footprint(problem, recipe.tile, Side::dst).run_bytes < line_bytes &&
       l1_crowding(problem, choose_panel(recipe, problem), Side::dst) > 0)
     recipe.panel_src_run_bytes = line_bytes;
-  recipe.block_bytes = target.l1_bytes;
+  recipe.block_bytes = target.caches.l1_bytes;
   return "Blocks follow the destination, because a store that misses costs more than a load.";
 }
 
@@ -114,11 +114,11 @@ std::string block_for_rereading(Recipe &recipe, const Problem &problem, const Ta
   recipe.dst_run_bytes = lengthen_dst_run(recipe, problem, 4096, 16);
   if (recipe.dst_run_bytes > 2 * interleave_bytes &&
       count_panel_rows(recipe, problem, Side::dst) <= 8) {
-    recipe.block_bytes = 2 * target.l1_bytes;
+    recipe.block_bytes = 2 * target.caches.l1_bytes;
     return "Blocks follow the destination in long runs, which the hardware prefetches.";
   }
   recipe.prefetch_dst = true;
-  recipe.block_bytes = target.l1_bytes / 2;
+  recipe.block_bytes = target.caches.l1_bytes / 2;
   if (problem.accumulates()) {
     recipe.dst_run_bytes = 2 * line_bytes;
     recipe.block_walk = Side::src;
@@ -134,14 +134,15 @@ std::string block_for_streaming(Recipe &recipe, const Problem &problem, const Ta
   recipe.prefetch_src = true;
   recipe.tile_walk = Side::dst;
   recipe.block_walk = Side::src;
-  recipe.block_bytes = src_is_cached(problem, target) ? target.l1_bytes : target.l2_bytes / 8;
+  recipe.block_bytes =
+      src_is_cached(problem, target) ? target.caches.l1_bytes : target.caches.l2_bytes / 8;
   // Each row of the source that a panel reads is a stream for the memory to serve.
   recipe.dst_run_bytes = interleave_bytes;
   recipe.dst_run_bytes = lengthen_dst_run(
       recipe, problem, 2048, std::max<int64_t>(2, count_panel_rows(recipe, problem, Side::src)));
   if (src_rows_collide(recipe, problem, target)) {
     recipe.dst_run_bytes /= 2;
-    recipe.block_bytes = target.l1_bytes / 2;
+    recipe.block_bytes = target.caches.l1_bytes / 2;
     return "Blocks are small, since the source's rows compete for one set of L2.";
   }
   if (recipe.dst_run_bytes == interleave_bytes && dst_rows_spread(recipe.tile, problem))
@@ -168,7 +169,7 @@ std::string block_for_staging(Recipe &recipe, const Problem &problem, const Targ
     for (const int64_t dst_lines : {2, 4, 8, 16, 48}) {
       candidate.dst_run_bytes = dst_lines * line_bytes;
       for (const int64_t part_of_l2 : {24, 8, 4}) {
-        candidate.block_bytes = target.l2_bytes / part_of_l2;
+        candidate.block_bytes = target.caches.l2_bytes / part_of_l2;
         consider();
       }
     }

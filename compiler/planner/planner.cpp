@@ -27,13 +27,13 @@ double traffic_bytes(const Problem &problem) {
 }
 
 /// The last level is shared, so a tensor stops fitting well before it fills it.
-double cacheable_bytes(const core::Target &target) { return 0.42 * target.l3_bytes; }
+double cacheable_bytes(const core::Target &target) { return 0.42 * target.caches.l3_bytes; }
 
 /// Beyond this, part of a tensor is often missing from the last level, and comes from memory. That
 /// costs little while the hardware can prefetch for every row, and several times over once it
 /// cannot.
 double resident_bytes(const core::Target &target, int64_t rows) {
-  return rows <= 8 ? cacheable_bytes(target) : (rows <= 32 ? 0.33 : 0.2) * target.l3_bytes;
+  return rows <= 8 ? cacheable_bytes(target) : (rows <= 32 ? 0.33 : 0.2) * target.caches.l3_bytes;
 }
 
 double cycles(const PricedTile &tile, Stores stores) {

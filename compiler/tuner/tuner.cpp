@@ -226,9 +226,9 @@ private:
 
 core::Kernel tune(const core::KernelSpec &spec, double budget_seconds,
                   const std::function<void(const TuningProgress &)> &on_progress) {
-  if (!core::can_run(os::host_target().isa, spec.target.isa))
+  if (!os::host_target().runs(spec.target))
     core::fail(core::Fault::input, "tune: this machine cannot run code for ",
-               core::to_string(spec.target.isa));
+               spec.target.level().name);
   return Search(spec, budget_seconds, on_progress).run();
 }
 

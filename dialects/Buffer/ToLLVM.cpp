@@ -32,7 +32,7 @@ struct LowerFence : ConvertOpToLLVMPattern<FenceOp> {
     const FailureOr<core::Target> target = lookupTarget(op);
     if (failed(target))
       return failure();
-    if (target->isa == core::Isa::aarch64)
+    if (target->is_aarch64())
       rewriter.replaceOpWithNewOp<LLVM::FenceOp>(op, LLVM::AtomicOrdering::release);
     else
       rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(

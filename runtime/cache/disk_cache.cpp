@@ -63,21 +63,12 @@ void keep_within_limit(const CacheFolder &folder, int64_t limit_bytes, int64_t w
     allowance_bytes = std::min(limit_bytes - evict(folder, limit_bytes), limit_bytes / 8);
 }
 
-std::optional<core::KernelSpec> read_tuning(const CacheFolder &folder,
-                                            const core::KernelSpec &wanted, Backend searched) {
-  const std::string name = tuning_file_name(wanted.problem, wanted.target, searched);
-  const auto bytes = folder.read(name);
-  if (!bytes)
-    return std::nullopt;
-  try {
-    core::KernelSpec winner = decode_tuning_record(*bytes);
-    if (winner.problem != wanted.problem || winner.target != wanted.target)
-      core::fail(core::Fault::input, "it is for another problem or target");
-    return winner;
-  } catch (const core::Error &error) {
-    log_warning("ignoring the tuning record ", (folder.path() / name).string(), ": ", error.what());
-    return std::nullopt;
-  }
+TuningRecords records_in(const CacheFolder &folder) {
+  return {[&](const std::string &name) { return folder.read(name); },
+          [&](const std::string &name, const core::Error &error) {
+            log_warning("ignoring the tuning record ", (folder.path() / name).string(), ": ",
+                        error.what());
+          }};
 }
 
 void describe(Listing &listing, const std::string &bytes, const core::Target &host) {
@@ -86,15 +77,15 @@ void describe(Listing &listing, const std::string &bytes, const core::Target &ho
     listing.target = to_string(spec.target);
     listing.backend = backend;
     listing.schedule = std::move(schedule);
-    listing.is_usable = spec.target == host;
   };
   if (listing.is_tuning_record) {
     const core::KernelSpec winner = decode_tuning_record(bytes);
     fill(winner, winner.backend, winner.schedule);
+    listing.is_usable = tuning_key(winner.target) == tuning_key(host);
   } else {
     const KernelEntry entry = decode_kernel_entry(bytes);
     fill(entry.spec, entry.kernel.backend, entry.kernel.schedule);
-    listing.is_usable &= entry.build_id == compiler_build_id();
+    listing.is_usable = entry.spec.target == host && entry.build_id == compiler_build_id();
   }
 }
 
@@ -139,10 +130,7 @@ void save(const core::KernelSpec &spec, const core::Kernel &kernel) {
 
 std::optional<core::KernelSpec> load_tuning(const CacheFolder &folder,
                                             const core::KernelSpec &wanted) {
-  if (!folder.is_usable())
-    return std::nullopt;
-  return choose_tuning_record(
-      wanted.backend, [&](Backend searched) { return read_tuning(folder, wanted, searched); });
+  return folder.is_usable() ? records_in(folder).find(wanted) : std::nullopt;
 }
 
 void save_tuning(const core::KernelSpec &winner, Backend searched) {
@@ -153,7 +141,7 @@ void save_tuning(const core::KernelSpec &winner, Backend searched) {
     folder.write(tuning_file_name(winner.problem, winner.target, searched),
                  encode_tuning_record(winner), /*durable=*/true);
     // An older winner from the same back end would otherwise come first.
-    const auto overall = read_tuning(folder, winner, Backend::automatic);
+    const auto overall = records_in(folder).read(winner, Backend::automatic);
     if (searched != Backend::automatic && overall && overall->backend == searched)
       folder.remove(tuning_file_name(winner.problem, winner.target, Backend::automatic));
   } catch (const core::Error &error) {

@@ -29,6 +29,9 @@ inline constexpr int64_t all_tasks = INT64_MAX;
 
 enum class Backend { automatic, mlir, halide, generic };
 
+/// The first is the default.
+inline constexpr Backend compiling_backends[] = {Backend::mlir, Backend::halide};
+
 /// Takes `auto`, `mlir`, `halide` or `generic`.
 Backend parse_backend(std::string_view name);
 std::string to_string(Backend backend);

@@ -4,39 +4,52 @@
 #include "runtime/core/scanner.h"
 
 #include <algorithm>
-#include <array>
+#include <functional>
 
 namespace reaxis::core {
 namespace {
 
-/// In the order of Isa.
-constexpr std::array<std::string_view, 5> isa_names = {"x86-64", "x86-64-v2", "x86-64-v3",
-                                                       "x86-64-v4", "aarch64"};
-
-Isa parse_isa(std::string name) {
+const Level &parse_level(std::string name) {
   std::ranges::replace(name, '_', '-');
-  const auto found = std::ranges::find(isa_names, name);
-  if (found == isa_names.end())
+  const Level *found = std::ranges::find(levels, name, &Level::name);
+  if (found == std::end(levels))
     fail(Fault::input, "target: unknown architecture ", quote(name),
-         " (valid: ", join(isa_names, ", ", std::identity()), ")");
-  return static_cast<Isa>(found - isa_names.begin());
+         " (valid: ", join(levels, ", ", std::mem_fn(&Level::name)), ")");
+  return *found;
 }
 
 } // namespace
 
-bool can_run(Isa host, Isa code) {
-  return host == Isa::aarch64 || code == Isa::aarch64 ? host == code : host >= code;
+Target target_of(const Level &level, const CacheSizes &caches) {
+  Target target{level.architecture, 0, caches};
+  for (const Level &lower : std::span(levels, &level + 1))
+    for (size_t row = 0; row < std::size(features); ++row)
+      if (lower.architecture == level.architecture && features[row].level == lower.name)
+        target.features |= Features{1} << row;
+  return target;
+}
+
+const Level &Target::level() const {
+  return *std::find_if(std::rbegin(levels), std::rend(levels),
+                       [&](const Level &candidate) { return runs(target_of(candidate)); });
+}
+
+std::vector<Feature> Target::feature_rows() const {
+  std::vector<Feature> rows;
+  for (Features rest = features; rest != 0; rest &= rest - 1)
+    rows.push_back(core::features[std::countr_zero(rest)]);
+  return rows;
 }
 
 Target parse_target(std::string_view text) {
   constexpr int64_t largest_cache_bytes = int64_t{1} << 40;
   Scanner scanner(text, "target");
   scanner.advise("write it as in x86-64-v3 l1=32K l2=1M l3=32M");
-  Target target{parse_isa(scanner.word("an architecture", "-"))};
+  Target target = target_of(parse_level(scanner.word("an architecture", "-")));
   while (scanner.accept_separator(), !scanner.at_end()) {
-    int64_t *bytes = scanner.accept_word("l1")   ? &target.l1_bytes
-                     : scanner.accept_word("l2") ? &target.l2_bytes
-                     : scanner.accept_word("l3") ? &target.l3_bytes
+    int64_t *bytes = scanner.accept_word("l1")   ? &target.caches.l1_bytes
+                     : scanner.accept_word("l2") ? &target.caches.l2_bytes
+                     : scanner.accept_word("l3") ? &target.caches.l3_bytes
                                                  : nullptr;
     if (!bytes)
       scanner.expected("l1, l2 or l3");
@@ -49,11 +62,11 @@ Target parse_target(std::string_view text) {
   return target;
 }
 
-std::string to_string(const Target &target) {
-  return concat(to_string(target.isa), " l1=", target.l1_bytes, " l2=", target.l2_bytes,
-                " l3=", target.l3_bytes);
-}
+std::string to_string(const Target &target) { return tuning_key(target); }
 
-std::string to_string(Isa isa) { return std::string(isa_names.at(static_cast<size_t>(isa))); }
+std::string tuning_key(const Target &target) {
+  return concat(target.level().name, " l1=", target.caches.l1_bytes, " l2=", target.caches.l2_bytes,
+                " l3=", target.caches.l3_bytes);
+}
 
 } // namespace reaxis::core

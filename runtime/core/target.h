@@ -2,41 +2,55 @@
 
 #pragma once
 
-#include <cstdint>
+#include "runtime/core/features.h"
+
 #include <string>
-#include <string_view>
+#include <vector>
 
 namespace reaxis::core {
 
 inline constexpr int64_t cache_line_bytes = 64;
-/// An L1 cache is indexed within the page, and has at least this many ways on the cores that
-/// matter.
-inline constexpr int64_t l1_way_bytes = 4096;
-inline constexpr int64_t l1_ways = 8;
 
-/// An architecture with the ISA features in use. The x86 levels are those of the psABI.
-enum class Isa { x86_64, x86_64_v2, x86_64_v3, x86_64_v4, aarch64 };
-
-/// Text: `x86-64-v3 l1=32768 l2=524288 l3=33554432`. A size that is left out takes its default.
-struct Target {
-  Isa isa = Isa::x86_64;
+/// Those that one core reaches.
+struct CacheSizes {
   int64_t l1_bytes = 32 << 10;
   int64_t l2_bytes = 1 << 20;
   int64_t l3_bytes = 32 << 20;
+  bool operator==(const CacheSizes &) const = default;
+};
+
+/// Text: `x86-64-v3 l1=32768 l2=524288 l3=33554432`. A size that is left out takes its default.
+struct Target {
+  Architecture architecture = Architecture::x86_64;
+  Features features = 0;
+  CacheSizes caches;
+
+  bool is_aarch64() const { return architecture == Architecture::aarch64; }
+  bool has(Features wanted) const { return (features & wanted) == wanted; }
+  /// Whether this machine runs code compiled for `code`.
+  bool runs(const Target &code) const {
+    return architecture == code.architecture && has(code.features);
+  }
+  /// The highest whose every feature it has.
+  const Level &level() const;
+  std::vector<Feature> feature_rows() const;
 
   int64_t vector_bytes() const {
-    return isa == Isa::x86_64_v4 ? 64 : isa == Isa::x86_64_v3 ? 32 : 16;
+    return has(feature("avx512bw")) ? 64 : has(feature("avx2")) ? 32 : 16;
   }
-  int vector_registers() const { return isa == Isa::x86_64_v4 || isa == Isa::aarch64 ? 32 : 16; }
-  bool converts_f16() const { return isa >= Isa::x86_64_v3; }
+  int vector_registers() const { return is_aarch64() || has(feature("avx512vl")) ? 32 : 16; }
+  bool converts_f16() const { return is_aarch64() || has(feature("f16c")); }
   bool operator==(const Target &) const = default;
 };
 
-/// Whether a machine with `host` runs code compiled for `code`.
-bool can_run(Isa host, Isa code);
+/// With exactly the features of `level`.
+Target target_of(const Level &level, const CacheSizes &caches = {});
 
 Target parse_target(std::string_view text);
 std::string to_string(const Target &target);
-std::string to_string(Isa isa);
+
+/// What names the machine in a tuning record: the highest whole level, and the cache sizes. Users
+/// keep those records, so this text never changes, and every schedule runs on any CPU of its level.
+std::string tuning_key(const Target &target);
 
 } // namespace reaxis::core

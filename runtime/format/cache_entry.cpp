@@ -59,34 +59,51 @@ KernelEntry decode_kernel_entry(std::string_view bytes) {
 
 std::string tuning_file_name(const core::Problem &problem, const core::Target &target,
                              core::Backend searched) {
-  return digest(to_string(problem) + '\n' + to_string(target) + '\n' + to_string(searched))
+  return digest(to_string(problem) + '\n' + tuning_key(target) + '\n' + to_string(searched))
       .append(tuning_extension);
 }
 
-std::string encode_tuning_record(const core::KernelSpec &winner) {
+std::string encode_tuning_record(core::KernelSpec winner) {
+  winner.target = core::parse_target(tuning_key(winner.target));
   return to_string(titled(tuning_title, winner));
 }
 
 core::KernelSpec decode_tuning_record(std::string_view bytes) {
   core::KernelSpec winner = read_spec(parse_titled(tuning_title, bytes));
-  if (winner.backend != core::Backend::mlir && winner.backend != core::Backend::halide)
+  if (std::ranges::count(core::compiling_backends, winner.backend) == 0)
     core::fail(Fault::input, "it names no compiling back end");
   core::parse_schedule(winner.schedule, winner.problem);
   return winner;
 }
 
-std::optional<core::KernelSpec>
-choose_tuning_record(core::Backend wanted,
-                     const std::function<std::optional<core::KernelSpec>(core::Backend)> &read) {
-  using core::Backend;
-  const bool any_backend = wanted == Backend::automatic;
-  for (const Backend searched : {Backend::automatic, Backend::mlir, Backend::halide}) {
-    if (!any_backend && searched != Backend::automatic && searched != wanted)
-      continue;
-    auto winner = read(searched);
-    if (winner && (any_backend || winner->backend == wanted))
-      return winner;
+std::optional<core::KernelSpec> TuningRecords::read(const core::KernelSpec &wanted,
+                                                    core::Backend searched) const {
+  const std::string name = tuning_file_name(wanted.problem, wanted.target, searched);
+  const std::optional<std::string> bytes = read_file(name);
+  if (!bytes)
+    return std::nullopt;
+  try {
+    const core::KernelSpec winner = decode_tuning_record(*bytes);
+    if (winner.problem != wanted.problem || tuning_key(winner.target) != tuning_key(wanted.target))
+      core::fail(Fault::input, "it is for another problem or target");
+    return {{wanted.problem, wanted.target, winner.backend, winner.schedule}};
+  } catch (const core::Error &error) {
+    if (on_misfit)
+      on_misfit(name, error);
+    return std::nullopt;
   }
+}
+
+std::optional<core::KernelSpec> TuningRecords::find(const core::KernelSpec &wanted) const {
+  const bool any_backend = wanted.backend == core::Backend::automatic;
+  if (auto overall = read(wanted, core::Backend::automatic);
+      overall && (any_backend || overall->backend == wanted.backend))
+    return overall;
+  for (const core::Backend searched : core::compiling_backends)
+    if (any_backend || searched == wanted.backend)
+      if (auto winner = read(wanted, searched);
+          winner && (any_backend || winner->backend == searched))
+        return winner;
   return std::nullopt;
 }
 

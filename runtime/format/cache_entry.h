@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "runtime/core/error.h"
 #include "runtime/core/kernel.h"
 
 #include <functional>
@@ -27,13 +28,21 @@ KernelEntry decode_kernel_entry(std::string_view bytes);
 /// build. Each back end has its own, and `automatic` has the winner among them.
 std::string tuning_file_name(const core::Problem &problem, const core::Target &target,
                              core::Backend searched);
-std::string encode_tuning_record(const core::KernelSpec &winner);
+std::string encode_tuning_record(core::KernelSpec winner);
 core::KernelSpec decode_tuning_record(std::string_view bytes);
 
-/// The winner that a plan for the back end `wanted` follows. `read(searched)` gives the winner of
-/// one search for the plan's problem and target, if there is a record of it.
-std::optional<core::KernelSpec>
-choose_tuning_record(core::Backend wanted,
-                     const std::function<std::optional<core::KernelSpec>(core::Backend)> &read);
+/// The tuning records of a folder. One fits a spec if it has its Problem and its tuning key.
+struct TuningRecords {
+  /// `wanted` with the back end and the schedule that a plan for it follows, if any record has
+  /// them.
+  std::optional<core::KernelSpec> find(const core::KernelSpec &wanted) const;
+  /// The same from the record of one search.
+  std::optional<core::KernelSpec> read(const core::KernelSpec &wanted,
+                                       core::Backend searched) const;
+
+  std::function<std::optional<std::string>(const std::string &name)> read_file;
+  /// Hears of a file that is damaged or does not fit. It may be empty.
+  std::function<void(const std::string &name, const core::Error &)> on_misfit;
+};
 
 } // namespace reaxis::runtime

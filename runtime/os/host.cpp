@@ -1,9 +1,9 @@
 #include "runtime/os/host.h"
 
-#include "runtime/core/cpuid.h"
 #include "runtime/os/system_files.h"
 
 #include <array>
+#include <map>
 #include <unistd.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -15,33 +15,30 @@ namespace {
 namespace fs = std::filesystem;
 
 #if defined(__x86_64__)
-/// The compiler's own test knows only Intel's and AMD's CPUs.
-core::CpuidBits read_cpuid() {
-  constexpr uint32_t osxsave = 1 << 27;
-  core::CpuidBits found;
-  uint32_t unused = 0;
-  __get_cpuid(1, &unused, &unused, &found.leaf_1_ecx, &unused);
-  __get_cpuid(0x8000'0001, &unused, &unused, &found.extended_leaf_1_ecx, &unused);
-  __get_cpuid_count(7, 0, &unused, &found.leaf_7_ebx, &unused, &unused);
-  if (found.leaf_1_ecx & osxsave)
-    asm volatile("xgetbv" : "=a"(found.xcr0), "=d"(unused) : "c"(0));
-  return found;
+uint32_t read_word(core::CpuidWord word) {
+  std::array<uint32_t, 4> found{};
+  if (word != core::xcr0)
+    __get_cpuid_count(word.leaf, 0, &found[0], &found[1], &found[2], &found[3]);
+  else if (read_word(core::basic_ecx) & bit_OSXSAVE)
+    asm volatile("xgetbv" : "=a"(found[0]), "=d"(found[3]) : "c"(0));
+  return found[word.index];
 }
 
-core::Isa host_isa() {
-  using core::Isa;
-  const core::CpuidBits found = read_cpuid();
-  for (const Isa isa : {Isa::x86_64_v4, Isa::x86_64_v3, Isa::x86_64_v2}) {
-    const core::CpuidBits required = core::required_cpuid_bits(isa);
-    if (((required.leaf_1_ecx & ~found.leaf_1_ecx) | (required.leaf_7_ebx & ~found.leaf_7_ebx) |
-         (required.extended_leaf_1_ecx & ~found.extended_leaf_1_ecx) |
-         (required.xcr0 & ~found.xcr0)) == 0)
-      return isa;
+/// The compiler's own test knows only Intel's and AMD's CPUs.
+core::Target all_features() {
+  core::Target target;
+  std::map<core::CpuidWord, uint32_t> words; // A virtual machine is slow to answer.
+  for (size_t row = 0; row < std::size(core::features); ++row) {
+    const core::Feature &feature = core::features[row];
+    if (!words.contains(feature.word))
+      words[feature.word] = read_word(feature.word);
+    if ((words[feature.word] & feature.bits) == feature.bits)
+      target.features |= core::Features{1} << row;
   }
-  return Isa::x86_64;
+  return target;
 }
 #elif defined(__aarch64__)
-core::Isa host_isa() { return core::Isa::aarch64; }
+core::Target all_features() { return {core::Architecture::aarch64}; }
 #else
 #error "Reaxis supports x86-64 and AArch64"
 #endif
@@ -68,11 +65,10 @@ int64_t data_cache_bytes(int level, int64_t fallback) {
 } // namespace
 
 core::Target host_target() {
-  core::Target target{.isa = host_isa()};
-  target.l1_bytes = data_cache_bytes(1, target.l1_bytes);
-  target.l2_bytes = data_cache_bytes(2, target.l2_bytes);
-  target.l3_bytes = data_cache_bytes(3, target.l3_bytes);
-  return target;
+  const core::CacheSizes usual;
+  return target_of(all_features().level(),
+                   {data_cache_bytes(1, usual.l1_bytes), data_cache_bytes(2, usual.l2_bytes),
+                    data_cache_bytes(3, usual.l3_bytes)});
 }
 
 } // namespace reaxis::os

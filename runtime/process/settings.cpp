@@ -111,8 +111,8 @@ core::Target parse_runnable_target(std::string_view text) {
   if (is_one_of(text, {"host", "native"}))
     return os::host_target();
   const core::Target target = core::parse_target(text);
-  if (const core::Isa host = os::host_target().isa; !core::can_run(host, target.isa))
-    core::fail(Fault::input, "this CPU is ", to_string(host), " and cannot run that code");
+  if (const core::Target host = os::host_target(); !host.runs(target))
+    core::fail(Fault::input, "this CPU is ", host.level().name, " and cannot run that code");
   return target;
 }
 

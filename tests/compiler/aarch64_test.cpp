@@ -59,7 +59,7 @@ int64_t emulate(const core::Kernel &kernel, const core::Problem &problem, const 
 
 void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
                         core::Backend backend = core::Backend::mlir) {
-  const core::Target target{core::Isa::aarch64};
+  const core::Target target{core::Architecture::aarch64};
   Random random(seed);
   for (int index = 0; index < count && !testing::Test::HasFailure(); ++index) {
     const Case c = random_case(random, options);

@@ -15,7 +15,6 @@ namespace {
 
 using compiler::KernelStage;
 using core::Backend;
-using core::Isa;
 using core::Problem;
 using core::Schedule;
 using testing::AllOf;
@@ -24,15 +23,15 @@ using testing::Not;
 using Stores = Schedule::Stores;
 
 core::KernelSpec spec_of(const std::string &problem, const std::string &schedule = "",
-                         Isa isa = Isa::x86_64_v3) {
-  return {core::parse_problem(problem), {isa}, Backend::halide, schedule};
+                         std::string_view level = "x86-64-v3") {
+  return {core::parse_problem(problem), core::parse_target(level), Backend::halide, schedule};
 }
 
 Kernel load_for_host(const std::string &problem, const std::string &schedule = "") {
   const core::Target host = os::host_target();
   return load(spec_of(
       problem, schedule.empty() ? "" : core::concat("vector(", host.vector_bytes(), ") ", schedule),
-      host.isa));
+      host.level().name));
 }
 
 std::string objection_to(const core::KernelSpec &spec) {

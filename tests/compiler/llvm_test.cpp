@@ -12,14 +12,13 @@
 namespace reaxis::compiler {
 namespace {
 
-using core::Isa;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 #ifdef __aarch64__
-constexpr Isa host_baseline = Isa::aarch64;
+constexpr const char *host_baseline = "aarch64";
 #else
-constexpr Isa host_baseline = Isa::x86_64;
+constexpr const char *host_baseline = "x86-64";
 #endif
 
 // Needs a relocation for its table and another for its call.
@@ -36,11 +35,11 @@ constexpr std::string_view table_lookup = R"(
     ret i32 %next
   })";
 
-Image build(std::string_view text, Isa isa = host_baseline,
+Image build(std::string_view text, const char *isa = host_baseline,
             Optimisation level = Optimisation::light) {
   const OwnedModule module = parse_module(text);
-  optimise(*module, {isa}, level);
-  return link_image(emit_object(*module, {isa}).bytes, "entry");
+  optimise(*module, core::parse_target(isa), level);
+  return link_image(emit_object(*module, core::parse_target(isa)).bytes, "entry");
 }
 
 int call(const Image &image, int64_t argument) {
@@ -64,7 +63,7 @@ TEST(Image, RunsFromAnyPageAtEveryLevel) {
 }
 
 TEST(Image, IsTheSameFromEveryThread) {
-  for (Isa isa : {Isa::x86_64_v3, Isa::aarch64}) {
+  for (const char *isa : {"x86-64-v3", "aarch64"}) {
     std::vector<std::future<Image>> images(4);
     for (auto &image : images)
       image = std::async(std::launch::async, [isa] { return build(table_lookup, isa); });
@@ -87,7 +86,7 @@ TEST(Image, NeedsNoHelpForALargeFrame) {
 }
 
 TEST(Image, RefusesWhatCannotRunAlone) {
-  for (Isa isa : {Isa::x86_64_v3, Isa::aarch64}) {
+  for (const char *isa : {"x86-64-v3", "aarch64"}) {
     const auto building = [isa](const char *text) { return [=] { build(text, isa); }; };
     EXPECT_THAT(
         building("declare void @puts() define void @entry() { call void @puts() ret void }"),
@@ -105,7 +104,7 @@ TEST(Image, RefusesWhatCannotRunAlone) {
 }
 
 TEST(Assembly, UsesTheWidestVectorsOfTheTarget) {
-  const auto assembly = [](Isa isa) {
+  const auto assembly = [](const char *isa) {
     const OwnedModule module = parse_module(R"(
       define void @entry(ptr %data) {
         %value = load <16 x i32>, ptr %data
@@ -113,13 +112,13 @@ TEST(Assembly, UsesTheWidestVectorsOfTheTarget) {
         store <16 x i32> %square, ptr %data
         ret void
       })");
-    optimise(*module, {isa});
-    return emit_assembly(*module, {isa});
+    optimise(*module, core::parse_target(isa));
+    return emit_assembly(*module, core::parse_target(isa));
   };
-  EXPECT_THAT(assembly(Isa::x86_64), HasSubstr("%xmm"));
-  EXPECT_THAT(assembly(Isa::x86_64_v3), HasSubstr("%ymm"));
-  EXPECT_THAT(assembly(Isa::x86_64_v4), HasSubstr("%zmm"));
-  EXPECT_THAT(assembly(Isa::aarch64), HasSubstr(".4s"));
+  EXPECT_THAT(assembly("x86-64"), HasSubstr("%xmm"));
+  EXPECT_THAT(assembly("x86-64-v3"), HasSubstr("%ymm"));
+  EXPECT_THAT(assembly("x86-64-v4"), HasSubstr("%zmm"));
+  EXPECT_THAT(assembly("aarch64"), HasSubstr(".4s"));
 }
 
 } // namespace

@@ -17,11 +17,11 @@ Kernel load(const core::KernelSpec &spec) {
 
 void check_schedules(core::Backend backend, const Case &c, Random &random,
                      const ScheduleMaker &make_schedule, const TrialOptions &options) {
-  const core::Target wanted{static_cast<core::Isa>(random.between(0, 3))};
-  const core::Target host{os::host_target().isa};
-  const core::Target runnable = core::can_run(host.isa, wanted.isa) ? wanted : host;
+  const core::Target wanted = target_of(core::levels[random.between(0, 3)]);
+  const core::Target host = target_of(os::host_target().level());
+  const core::Target runnable = host.runs(wanted) ? wanted : host;
   const Trial trial(c, random, options);
-  std::string log = core::to_string(wanted.isa) + "\n";
+  std::string log = core::to_string(wanted) + "\n";
   EXPECT_NO_THROW(run_stages(trial, random, [&](const core::Problem &problem) {
     const core::Schedule schedule =
         make_schedule(problem, backend == core::Backend::halide ? runnable : wanted);

@@ -155,11 +155,19 @@ TEST(Target, RoundTripsAndOrdersItsLevels) {
   EXPECT_EQ(to_string(target), "x86-64-v3 l1=32768 l2=524288 l3=33554432");
   EXPECT_EQ(parse_target(to_string(target)), target);
   EXPECT_EQ(parse_target("x86‑64‑v3, L1=32K, l2=512 KiB\r\n"), target);
-  EXPECT_TRUE(can_run(Isa::x86_64_v3, Isa::x86_64_v2));
-  EXPECT_FALSE(can_run(Isa::x86_64_v3, Isa::x86_64_v4));
-  EXPECT_FALSE(can_run(Isa::aarch64, Isa::x86_64));
+  EXPECT_TRUE(target.runs(parse_target("x86-64-v2")));
+  EXPECT_FALSE(target.runs(parse_target("x86-64-v4")));
+  EXPECT_FALSE(parse_target("aarch64").runs(parse_target("x86-64")));
   EXPECT_THAT([] { parse_target("riscv64"); }, refuses("unknown architecture"));
   EXPECT_THAT([] { parse_target("aarch64 l1=0"); }, refuses("out of range"));
+}
+
+TEST(Target, ItsTuningKeyNamesTheHighestWholeLevel) {
+  Target target = parse_target("x86-64-v3");
+  target.features |= feature("avx512f");
+  EXPECT_EQ(tuning_key(target), "x86-64-v3 l1=32768 l2=1048576 l3=33554432");
+  target.features &= ~feature("movbe");
+  EXPECT_EQ(tuning_key(target), "x86-64-v2 l1=32768 l2=1048576 l3=33554432");
 }
 
 TEST(Backend, RoundTrips) {

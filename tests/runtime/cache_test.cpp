@@ -75,8 +75,9 @@ TEST_F(Caches, AnEntryOfAnotherBuildOrIsaOrProblemIsNeverRun) {
   const runtime::KernelEntry intact = runtime::decode_kernel_entry(read_file(path));
   std::vector<runtime::KernelEntry> foreign(3, intact);
   foreign[0].build_id = "another";
-  foreign[1].spec.target.isa =
-      intact.spec.target.isa == core::Isa::x86_64_v4 ? core::Isa::aarch64 : core::Isa::x86_64_v4;
+  foreign[1].spec.target =
+      core::target_of(core::levels[intact.spec.target.level().name == "x86-64-v4" ? 4 : 3],
+                      intact.spec.target.caches);
   foreign[2].spec.problem.loops.pop_back();
   for (const runtime::KernelEntry &entry : foreign) {
     write_file(path, runtime::encode_kernel_entry(entry));

@@ -47,7 +47,7 @@ compiler::ExportedKernels export_kernels(const AotArguments &arguments) {
   if (!arguments.tuned)
     return compiler::export_kernels(arguments.name, requests, target, backend);
 
-  const TuningRecords records;
+  const runtime::TuningRecords records = cached_tuning_records();
   int kernel_count = 0, tuned_count = 0;
   compiler::ExportedKernels exported = compiler::export_kernels(
       arguments.name, requests, target, backend, [&](const core::KernelSpec &spec) {

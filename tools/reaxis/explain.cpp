@@ -62,7 +62,7 @@ Subject subject_of(const ExplainArguments &arguments) {
     for (size_t index = 0; index < schedules.size(); ++index)
       subject.kernels[index].schedule = schedules[index];
   } else if (!options.ignore_tuning && backend != core::Backend::generic) {
-    const TuningRecords records;
+    const runtime::TuningRecords records = cached_tuning_records();
     for (core::KernelSpec &spec : subject.kernels)
       spec = records.find(spec).value_or(spec);
   }

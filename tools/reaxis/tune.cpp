@@ -79,7 +79,7 @@ Tuned search(const measure::Case &item, Options options) {
 
 /// A plan carries on from memory when its record cannot be saved, but here that is failure.
 void check_recorded(const Plan &plan, const core::Target &target, Backend searched) {
-  const TuningRecords records;
+  const runtime::TuningRecords records = cached_tuning_records();
   for (const StageInfo &stage : plan.stages())
     if (!records.find({core::parse_problem(stage.problem), target, core::Backend(searched)}))
       core::fail(core::Fault::unavailable, "the cache folder '", setting("cache_dir"),

@@ -1,19 +1,18 @@
 #include "tools/reaxis/tuning_records.h"
 
-#include "runtime/format/cache_entry.h"
+#include "runtime/os/file.h"
+
+#include <reaxis/reaxis.hpp>
 
 namespace reaxis::cli {
 
-std::optional<core::KernelSpec> TuningRecords::find(const core::KernelSpec &wanted) const {
-  const auto read = [&](core::Backend searched) -> std::optional<core::KernelSpec> {
-    const std::string name = runtime::tuning_file_name(wanted.problem, wanted.target, searched);
-    for (const CacheEntry &entry : entries_)
-      if (entry.path.ends_with(name) && entry.problem == to_string(wanted.problem) &&
-          entry.target == to_string(wanted.target))
-        return {{wanted.problem, wanted.target, core::Backend(entry.backend), entry.schedule}};
+runtime::TuningRecords cached_tuning_records() {
+  return {[entries = list_cache()](const std::string &name) -> std::optional<std::string> {
+    for (const CacheEntry &entry : entries)
+      if (entry.path.ends_with(name) && !entry.problem.empty())
+        return os::read_file(entry.path, entry.bytes);
     return std::nullopt;
-  };
-  return runtime::choose_tuning_record(wanted.backend, read);
+  }};
 }
 
 } // namespace reaxis::cli

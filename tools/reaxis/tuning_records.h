@@ -1,19 +1,10 @@
 #pragma once
 
-#include "runtime/core/kernel.h"
-
-#include <reaxis/reaxis.hpp>
+#include "runtime/format/cache_entry.h"
 
 namespace reaxis::cli {
 
-/// The tuning records that are in the cache folder when this is made.
-class TuningRecords {
-public:
-  /// The back end and the schedule that a plan would take for `wanted`, if any record has them.
-  std::optional<core::KernelSpec> find(const core::KernelSpec &wanted) const;
-
-private:
-  std::vector<CacheEntry> entries_ = list_cache();
-};
+/// Those that the runtime finds in its cache folder now, and trusts.
+runtime::TuningRecords cached_tuning_records();
 
 } // namespace reaxis::cli

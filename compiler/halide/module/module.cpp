@@ -16,15 +16,10 @@ using Halide::Expr;
 using Halide::Var;
 
 /// With no runtime, no checks and no bounds queries, the code imports nothing.
-Halide::Target halide_target(core::Isa isa) {
-  std::string text = isa == core::Isa::aarch64 ? "arm-64-linux" : "x86-64-linux";
-  const auto add_from = [&](core::Isa level, const char *features) {
-    if (core::can_run(isa, level))
-      text += features;
-  };
-  add_from(core::Isa::x86_64_v2, "-sse41");
-  add_from(core::Isa::x86_64_v3, "-avx-avx2-f16c");
-  add_from(core::Isa::x86_64_v4, "-avx512-avx512_skylake");
+Halide::Target halide_target(const core::Target &target) {
+  std::string text = target.is_aarch64() ? "arm-64-linux" : "x86-64-linux";
+  for (const core::Feature &feature : target.feature_rows())
+    text.append(feature.halide_name.empty() ? "" : "-").append(feature.halide_name);
   return Halide::Target(text + "-no_runtime-no_asserts-no_bounds_query-strict_float");
 }
 
@@ -76,7 +71,7 @@ Units read_element(const Halide::Func &func, const Buffer &buffer) {
 class Builder {
 public:
   Builder(const Pipeline &pipeline, const core::Target &target)
-      : pipeline_(pipeline), target_(halide_target(target.isa)), src_(declare(pipeline.src, "src")),
+      : pipeline_(pipeline), target_(halide_target(target)), src_(declare(pipeline.src, "src")),
         old_(declare(pipeline.dst, "old")), arguments_({src_}) {
     if (pipeline.takes_old)
       arguments_.push_back(old_);
@@ -216,7 +211,7 @@ struct Reporter : Halide::CompileTimeErrorReporter {
 } reporter;
 
 std::string compile_to_bitcode(const Program &program) {
-  Halide::Module module("kernel", halide_target(program.target.isa));
+  Halide::Module module("kernel", halide_target(program.target));
   module.set_any_strict_float(true);
   for (const Pipeline &pipeline : program.pipelines) {
     Halide::Internal::LoweredFunc function = Builder(pipeline, program.target).lower();
@@ -231,7 +226,7 @@ PipelineText describe(const Pipeline &pipeline, const core::Target &target) {
   Builder builder(pipeline, target);
   const std::string place =
       "dst(" + core::join(pipeline.dst.dimensions, ", ", std::mem_fn(&Dimension::var)) + ")";
-  return {halide_target(target.isa).to_string(), write_assignment(place, builder.value()),
+  return {halide_target(target).to_string(), write_assignment(place, builder.value()),
           HALIDE_VERSION_MAJOR >= 17 ? "dst.never_partition_all();\n" : "",
           core::concat(builder.lower().body)};
 }
