@@ -16,6 +16,7 @@ using Element = core::ElementType::Kind;
 using Literal = PythonLiteral::Kind;
 
 constexpr size_t npos = std::string_view::npos;
+constexpr std::string_view blanks = " \t\r\n";
 
 struct NumericKind {
   char letter;
@@ -87,7 +88,8 @@ Dtype read_scalar(std::string_view text) {
 
   const char letter = code.empty() ? ' ' : code.front();
   code.remove_prefix(code.empty() ? 0 : 1);
-  take_while(code, " +");
+  take_while(code, blanks);
+  take_while(code, "+");
   int64_t size = -1;
   if (std::from_chars(code.begin(), code.end(), size).ptr != code.end() || size < 0 ||
       std::string_view(has_unit ? "mM" : "biufcSaUVmMO").find(letter) == npos)
@@ -131,7 +133,7 @@ Dtype take_item(std::string_view &text) {
   order += take_while(text, "<>|=");
   std::string_view scalar = text.substr(0, text.find(','));
   text.remove_prefix(scalar.size());
-  scalar = scalar.substr(0, scalar.find_last_not_of(' ') + 1);
+  scalar = scalar.substr(0, scalar.find_last_not_of(blanks) + 1);
 
   Dtype dtype = read_scalar(scalar);
   dtype.is_big_endian = order.find('>') != npos;
@@ -149,7 +151,8 @@ Dtype read_string(std::string_view text) {
     return first;
   Dtype record{{Element::opaque, 0}};
   add_field(record, first);
-  while (take_while(text, ", "), !text.empty())
+  const std::string separators = core::concat(',', blanks);
+  for (take_while(text, separators); !text.empty(); take_while(text, separators))
     add_field(record, take_item(text));
   return record;
 }
