@@ -97,7 +97,7 @@ Argument Command::option(const std::string &names, const std::string &value_name
   // An empty value, most likely a shell variable that is not set, looks the same as none.
   if (const auto *text = std::get_if<std::string *>(&variable); text && (*text)->empty())
     option->each([option](const std::string &value) {
-      if (value.empty() && !option->get_required())
+      if (value.empty() && option->nonpositional() && !option->get_required())
         Argument(option).warn_unused("when it is empty");
     });
   return Argument(option->type_name(value_name));
