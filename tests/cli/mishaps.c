@@ -4,7 +4,7 @@
 //     MISHAP_FULL_DISK       large writes and reservations find no space
 //     MISHAP_NAMED_FILES     the file system has no files without a name, as with NFS
 
-#define _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
