@@ -20,8 +20,14 @@ from reaxis._torch_operators import AXIS_STEPS, adjoint_op, apply_op, library
 _is_exporting = getattr(torch.compiler, "is_exporting", bool)  # PyTorch 2.6 cannot tell.
 
 
-class Movement(torch.autograd.function._SingleLevelFunction):
+class Movement(torch.autograd.Function):
     """A linear operator for one level of differentiation. The dispatcher visits the others."""
+
+    @classmethod
+    def apply(cls, *inputs: Any) -> Any:
+        # `Function.apply` would start again from the first transform of `torch.func`.
+        with enable_single_level_autograd_function():
+            return super(torch.autograd.Function, cls).apply(*inputs)  # type: ignore[misc]
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, op: Any, arguments: tuple[Any, ...], run: Any) -> Tensor:
@@ -57,8 +63,7 @@ def _differentiate(op: Any, keys: torch.DispatchKeySet, x: Tensor, *arguments: A
         ):
             return op.redispatch(keys & torch._C._after_autograd_keyset, x, *arguments)
 
-    with enable_single_level_autograd_function():
-        return Movement.apply(x, op, arguments, run)  # type: ignore[attr-defined]
+    return Movement.apply(x, op, arguments, run)
 
 
 def _with_batch_axis(

@@ -206,7 +206,7 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                         .accumulate = accumulate,
                         .schedule = whole(schedule.value_or("")),
                         .tuning_seconds = tuning_seconds};
-  const Request parsed(whole(request));
+  const auto parsed = std::make_shared<const Request>(whole(request));
   // A copy does not search again, as it finds the tuning record.
   const nb::object remake =
       nb::module_::import_("functools")
@@ -214,7 +214,7 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                            "threads"_a = threads, "accumulate"_a = accumulate,
                            "schedule"_a = schedule);
   new (self)
-      ArrayPlan(make_plan(options, [parsed](const Options &given) { return Plan(parsed, given); }),
+      ArrayPlan(make_plan(options, [parsed](const Options &given) { return Plan(*parsed, given); }),
                 options, nb::make_tuple(remake, nb::make_tuple(request)));
 }
 

@@ -143,6 +143,14 @@ def test_one_compiled_graph_serves_every_shape(backend: str) -> None:
     assert counter.frame_count == 1
 
 
+def test_compiled_autograd() -> None:
+    x = numbered(3, 5, 8).requires_grad_()
+    loss = chain(x).square().sum()
+    with torch._dynamo.compiled_autograd._enable(torch.compile(backend="aot_eager")):
+        loss.backward()
+    torch.testing.assert_close(x.grad, 2 * x)
+
+
 def test_backward_runs_the_kernel_of_the_adjoint() -> None:
     adjoint = reaxis.Plan("f32[11,13,15] permute(2,0,1)").adjoint()
     x = torch.zeros(11, 13, 15, requires_grad=True)
