@@ -67,8 +67,4 @@ std::vector<Case> cases_from(const std::string &source) {
   return {{to_string(request), request}};
 }
 
-std::string read_input_file(const std::filesystem::path &path) {
-  return std::string(InputFile(path).first(SIZE_MAX));
-}
-
 } // namespace reaxis::measure

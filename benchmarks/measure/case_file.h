@@ -18,7 +18,4 @@ std::vector<Case> read_case_file(const std::filesystem::path &path);
 /// The cases in the file that `source` names, or else the one request that it spells.
 std::vector<Case> cases_from(const std::string &source);
 
-/// The bytes of a file or a pipe that the user named. Failure is the user's fault, with its reason.
-std::string read_input_file(const std::filesystem::path &path);
-
 } // namespace reaxis::measure

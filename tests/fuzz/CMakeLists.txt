@@ -9,7 +9,7 @@ endif()
 get_target_property(parser_sources reaxis_core SOURCES)
 list(TRANSFORM parser_sources PREPEND "runtime/core/")
 list(APPEND parser_sources runtime/format/cache_entry.cpp runtime/format/record.cpp
-  tools/reaxis/npy.cpp tools/reaxis/python_literal.cpp)
+  tools/reaxis/npy.cpp tools/reaxis/npy_dtype.cpp tools/reaxis/python_literal.cpp)
 list(TRANSFORM parser_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 add_library(reaxis_fuzzed_parsers OBJECT ${parser_sources})
 target_include_directories(reaxis_fuzzed_parsers PUBLIC "${PROJECT_SOURCE_DIR}")

@@ -3,10 +3,11 @@
 #include "benchmarks/measure/buffers.h"
 #include "benchmarks/measure/timing.h"
 #include "runtime/core/error.h"
-#include "runtime/os/file.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/contest.h"
-#include "tools/reaxis/npy.h"
+#include "tools/reaxis/ir_file.h"
+#include "tools/reaxis/npy_file.h"
+#include "tools/reaxis/output_file.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
 
@@ -40,6 +41,7 @@ struct ReplayArguments {
   Direction direction;
   std::vector<int64_t> extents;
   double seconds = 0.5;
+  Argument tile_argument;
 };
 
 /// A tensor that starts on a cache line.
@@ -62,10 +64,7 @@ public:
   TensorView view() { return {lines_.data(), shape_}; }
   std::string_view bytes() const { return {reinterpret_cast<const char *>(lines_.data()), size_}; }
   int64_t element_bytes() const { return element_.bytes; }
-
-  void save(const std::string &path) const {
-    os::write_file_atomically(path, {npy_header(npy_type(element_), shape_), bytes()});
-  }
+  std::string header() const { return npy_header(npy_type(element_), shape_); }
 
 private:
   struct alignas(core::cache_line_bytes) Line {
@@ -93,9 +92,10 @@ std::vector<std::string> paths_for(const std::string &list, std::span<const core
   return paths;
 }
 
-Array read_array(const std::string &path, core::TensorType type) {
-  const std::string bytes = measure::read_input_file(path);
-  const NpyArray file = parse_npy(bytes);
+Array read_array(const std::string &path, core::TensorType type,
+                 std::span<const std::string> outputs) {
+  measure::InputFile input(path);
+  const NpyArray file = read_npy(input, outputs);
   if (file.type.element != npy_type(type.element).element && file.type.element != type.element)
     fail(Fault::type, path, " holds ", to_string(file.type.element), ", not ",
          to_string(type.element));
@@ -111,12 +111,13 @@ Array read_array(const std::string &path, core::TensorType type) {
 }
 
 /// The inputs, and then the outputs.
-std::vector<Array> make_arrays(const Contest &contest, const std::string &input_list) {
+std::vector<Array> make_arrays(const Contest &contest, const std::string &input_list,
+                               std::span<const std::string> outputs) {
   const std::vector<std::string> paths = paths_for(input_list, contest.inputs, "--input");
   std::vector<Array> arrays;
   for (const core::TensorType &type : contest.inputs) {
     if (!paths.empty())
-      arrays.push_back(read_array(paths[arrays.size()], type));
+      arrays.push_back(read_array(paths[arrays.size()], type, outputs));
     else if (std::ranges::all_of(type.shape, &core::Size::is_constant))
       arrays.emplace_back(type, arrays.size());
     else
@@ -148,20 +149,33 @@ void run_and_check(const Contest &contest, std::vector<Array> &arrays) {
          contest.reference_name, ", first at element ",
          (wrong - bytes.begin()) / arrays[index].element_bytes());
   }
-  std::cout << "right: the same bytes as " << contest.reference_name << '\n';
 }
 
-void time(const Contest &contest, std::span<const TensorView> tensors, double budget_seconds) {
+void save(std::span<const Array> arrays, std::span<const std::string> paths) {
+  std::vector<std::string> headers(paths.size());
+  std::vector<Output> outputs;
+  for (size_t index = 0; index < paths.size(); ++index) {
+    headers[index] = arrays[index].header();
+    outputs.push_back({paths[index], {headers[index], arrays[index].bytes()}});
+  }
+  write_outputs(outputs);
+}
+
+void time(const Contest &contest, std::span<const TensorView> tensors, double budget_seconds,
+          std::ostream &report) {
   const measure::Contender contenders[] = {measure::repeating([&] { contest.file(tensors); }),
                                            measure::repeating([&] { contest.rival(tensors); })};
   const std::vector<double> seconds = measure::median_seconds(contenders, {budget_seconds});
-  std::cout << "time:  " << duration_text(seconds[0]) << ", " << ratio_text(seconds[1] / seconds[0])
-            << " times as fast as " << contest.rival_name << " (" << duration_text(seconds[1])
-            << ")\n";
+  report << "time:  " << duration_text(seconds[0]) << ", " << ratio_text(seconds[1] / seconds[0])
+         << " times as fast as " << contest.rival_name << " (" << duration_text(seconds[1])
+         << ")\n";
 }
 
 void replay(const ReplayArguments &arguments) {
-  const std::string text = measure::read_input_file(arguments.program.file_name);
+  const std::string text = read_ir_file(arguments.program.file_name);
+  if (const std::string &lowering = arguments.program.lowering;
+      lowering == "reaxis" || lowering == "loops")
+    arguments.tile_argument.warn_unused("with --lowering " + lowering);
   if (arguments.request.empty() && !arguments.direction.is_forward())
     fail(Fault::input, "--inverse and --adjoint need a --request");
   const Contest contest =
@@ -172,12 +186,13 @@ void replay(const ReplayArguments &arguments) {
                                 arguments.extents);
   const std::vector<std::string> paths = paths_for(arguments.outputs, contest.outputs, "--output");
 
-  std::vector<Array> arrays = make_arrays(contest, arguments.inputs);
+  std::vector<Array> arrays = make_arrays(contest, arguments.inputs, paths);
   run_and_check(contest, arrays);
-  for (size_t index = 0; index < paths.size(); ++index)
-    arrays[contest.inputs.size() + index].save(paths[index]);
+  std::ostream &report = std::ranges::any_of(paths, is_standard_output) ? std::cerr : std::cout;
+  report << "right: the same bytes as " << contest.reference_name << '\n';
+  save(std::span(arrays).subspan(contest.inputs.size()), paths);
   if (arguments.seconds > 0)
-    time(contest, views_of(arrays), arguments.seconds);
+    time(contest, views_of(arrays), arguments.seconds, report);
 }
 
 } // namespace
@@ -198,7 +213,8 @@ void add_replay(Command &program) {
   command.option("--function", "NAME", &arguments.program.function, "Which to run, of several");
   command.option("--lowering", "L", &arguments.program.lowering, "Ours, or one of upstream's")
       .one_of({"reaxis", "loops", "elementwise", "shuffle", "shuffle16", "avx2"});
-  command.option("--tile", "N", &arguments.program.tile, "The side of a tile for upstream's");
+  arguments.tile_argument =
+      command.option("--tile", "N", &arguments.program.tile, "The side of a tile for upstream's");
 }
 
 } // namespace reaxis::cli
