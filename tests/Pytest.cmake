@@ -30,12 +30,10 @@ set(torch_tests tests/python/test_torch.py tests/python/test_torch_transforms.py
 reaxis_add_pytest(python_torch ${torch_tests} -k "not at_length")
 reaxis_add_pytest(python_torch_at_length ${torch_tests} -k at_length)
 set_tests_properties(python_torch_at_length PROPERTIES LABELS release TIMEOUT 3600)
-if(REAXIS_BUILD_COMPILER)
-  reaxis_add_pytest(cli tests/cli)
-endif()
+reaxis_add_pytest(cli tests/cli)
 
-# The rest need the tools, and build programs of their own that have no sanitizer.
-if(NOT REAXIS_BUILD_COMPILER OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+# The rest build programs of their own that have no sanitizer.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   return()
 endif()
 

@@ -75,10 +75,6 @@ std::optional<std::string> CacheFolder::read(const std::string &name) const {
 }
 
 void CacheFolder::write(const std::string &name, std::string_view bytes, bool durable) const {
-  // An untrusted file or a link in its place would pass its flaws on to the new one.
-  if (struct stat old{}; fstatat(folder_.get(), name.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0 &&
-                         (!S_ISREG(old.st_mode) || (old.st_mode & (S_IWGRP | S_IWOTH)) != 0))
-    remove(name);
   os::write_file_atomically(path_ / name, {bytes}, {.permissions = 0600, .durable = durable});
 }
 
