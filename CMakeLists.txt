@@ -23,7 +23,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-add_subdirectory(benchmarks/measure EXCLUDE_FROM_ALL)
+add_subdirectory(tools/measure EXCLUDE_FROM_ALL)
 if(REAXIS_BUILD_COMPILER)
   include(ReaxisMLIR)
   add_subdirectory(dialects)

@@ -1,9 +1,9 @@
 // A decode loop, bf16[1,8,S,128] transpose(-1,-2) for S = 1 to 4096, through one-shot calls from a
 // cold cache. The calls follow each other at once, which leaves the compiler the least time.
 
-#include "benchmarks/measure/check.h"
-#include "benchmarks/measure/timing.h"
 #include "benchmarks/runtime_support.h"
+#include "tools/measure/check.h"
+#include "tools/measure/timing.h"
 
 #include <algorithm>
 #include <sys/resource.h>

@@ -1,8 +1,8 @@
 // Whether memory, threads, descriptors and disk level off as shapes keep coming, under cache limits
 // of 1 MiB: from 500 to 5,000 compiled shapes, and from 5,000 to 50,000 one-off ones.
 
-#include "benchmarks/measure/process_usage.h"
 #include "benchmarks/runtime_support.h"
+#include "tools/measure/process_usage.h"
 
 #include <array>
 

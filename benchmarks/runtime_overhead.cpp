@@ -1,8 +1,8 @@
 // What a call costs apart from moving bytes: a 3x3 transpose, beside oneDNN where that is
 // installed, and a plan from each cache beside a compile.
 
-#include "benchmarks/measure/timing.h"
 #include "benchmarks/runtime_support.h"
+#include "tools/measure/timing.h"
 
 #include <array>
 

@@ -3,17 +3,17 @@
 //     workbench upstream FILE    our kernel against upstream's tiled, vectorised linalg.transpose
 //     workbench ablation FILE    our kernel with one optimisation switched off at a time
 
-#include "benchmarks/measure/case_file.h"
-#include "benchmarks/measure/check.h"
-#include "benchmarks/measure/timing.h"
-#include "compiler/compiler.h"
-#include "compiler/explain.h"
-#include "compiler/workbench/program.h"
-#include "runtime/core/error.h"
-#include "runtime/core/normalise.h"
-#include "runtime/core/schedule.h"
+#include "compiler/driver/compiler.h"
+#include "compiler/driver/explain.h"
+#include "runtime/core/kernel/schedule.h"
+#include "runtime/core/request/normalise.h"
+#include "runtime/core/support/error.h"
 #include "runtime/os/executable_kernel.h"
 #include "runtime/os/host.h"
+#include "tools/measure/case_file.h"
+#include "tools/measure/check.h"
+#include "tools/measure/timing.h"
+#include "tools/workbench/function.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -53,8 +53,8 @@ if(REAXIS_BUILD_COMPILER)
   install(DIRECTORY "${REAXIS_GENERATED_DIR}/dialects" "${REAXIS_GENERATED_DIR}/compiler"
           DESTINATION "${include_root}" FILES_MATCHING PATTERN "*.h.inc")
   foreach(header
-      compiler/aot/export.h compiler/compiler.h compiler/diagram.h compiler/explain.h
-      compiler/plugin/Passes.h compiler/replay.h
+      compiler/aot/export.h compiler/driver/compiler.h compiler/driver/explain.h
+      compiler/plugin/Passes.h compiler/driver/replay.h
       dialects/Buffer/Passes.h dialects/Registration.h dialects/Tensor/Passes.h)
     cmake_path(GET header PARENT_PATH folder)
     install(FILES ${header} DESTINATION "${include_root}/${folder}")

@@ -1,8 +1,8 @@
 // Calls the compiler as a library, with no runtime and no worker.
 
-#include "compiler/compiler.h"
-#include "compiler/explain.h"
-#include "runtime/core/normalise.h"
+#include "compiler/driver/compiler.h"
+#include "compiler/driver/explain.h"
+#include "runtime/core/request/normalise.h"
 
 #include <iostream>
 

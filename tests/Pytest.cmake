@@ -1,4 +1,4 @@
-# The tests written in Python, which need the packages of requirements/test.txt.
+# The tests written in Python, which need the packages of tools/dev/requirements/test.txt.
 
 set(test_python "${Python_EXECUTABLE}")
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")

@@ -1,2 +1,3 @@
 add_subdirectory(reaxis)
 add_subdirectory(reaxis-opt)
+add_subdirectory(workbench)

@@ -1,12 +1,12 @@
 // The measuring library for benchmarks written in Python, and the two contenders that are called
 // from C++. reaxis_peers.pyi describes the module.
 
-#include "benchmarks/measure/case_file.h"
-#include "benchmarks/measure/check.h"
-#include "benchmarks/measure/copy_ceiling.h"
-#include "runtime/core/error.h"
-#include "runtime/core/kernel.h"
-#include "runtime/core/normalise.h"
+#include "runtime/core/kernel/kernel.h"
+#include "runtime/core/request/normalise.h"
+#include "runtime/core/support/error.h"
+#include "tools/measure/case_file.h"
+#include "tools/measure/check.h"
+#include "tools/measure/copy_ceiling.h"
 
 #include <reaxis/reaxis.hpp>
 

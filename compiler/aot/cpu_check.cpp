@@ -1,5 +1,5 @@
 #include "compiler/aot/entry_point.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include <map>
 

@@ -1,8 +1,8 @@
 #include "compiler/aot/entry_point.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/kernel.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/kernel/kernel.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 
 #include <bit>
 

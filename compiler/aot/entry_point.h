@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "runtime/core/normalise.h"
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/target.h"
+#include "runtime/core/request/normalise.h"
 
 namespace reaxis::compiler {
 

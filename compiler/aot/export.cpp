@@ -1,10 +1,10 @@
 #include "compiler/aot/export.h"
 
 #include "compiler/aot/entry_point.h"
-#include "compiler/backend.h"
+#include "compiler/backends/backend.h"
 #include "compiler/llvm/codegen.h"
-#include "runtime/core/error.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 
 #include <algorithm>
 #include <set>

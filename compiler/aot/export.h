@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "runtime/core/kernel.h"
-#include "runtime/core/request.h"
+#include "runtime/core/kernel/kernel.h"
+#include "runtime/core/request/request.h"
 
 #include <functional>
 

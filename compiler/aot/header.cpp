@@ -2,7 +2,7 @@
 // comment or add code.
 
 #include "compiler/aot/entry_point.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 namespace reaxis::compiler {
 namespace {

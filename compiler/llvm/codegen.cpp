@@ -1,7 +1,7 @@
 #include "compiler/llvm/codegen.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 
 #include "llvm-c/Target.h"
 #include "llvm/IR/DiagnosticInfo.h"

@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/target.h"
 
 #include <cstddef>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "compiler/llvm/link.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include "llvm/ExecutionEngine/JITLink/ELF_aarch64.h"
 #include "llvm/ExecutionEngine/JITLink/ELF_x86_64.h"

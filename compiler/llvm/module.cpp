@@ -1,6 +1,6 @@
 #include "compiler/llvm/module.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/LLVMContext.h"

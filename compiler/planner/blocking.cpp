@@ -1,6 +1,6 @@
 #include "compiler/planner/blocking.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include <algorithm>
 #include <bit>

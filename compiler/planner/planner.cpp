@@ -1,8 +1,8 @@
 #include "compiler/planner/planner.h"
 
 #include "compiler/planner/blocking.h"
-#include "runtime/core/error.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 
 #include <algorithm>
 #include <cmath>

@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "runtime/core/schedule.h"
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/schedule.h"
+#include "runtime/core/kernel/target.h"
 
 namespace reaxis::compiler {
 

@@ -1,6 +1,6 @@
 #include "compiler/planner/strategies.h"
 
-#include "runtime/core/schedule.h"
+#include "runtime/core/kernel/schedule.h"
 
 #include <algorithm>
 #include <array>

@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "runtime/core/footprint.h"
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/footprint.h"
+#include "runtime/core/kernel/target.h"
 
 namespace reaxis::compiler {
 

@@ -1,7 +1,7 @@
 #include "compiler/planner/tile_cost.h"
 
 #include "dialects/Shuffle/Network.h"
-#include "runtime/core/schedule.h"
+#include "runtime/core/kernel/schedule.h"
 
 #include <algorithm>
 #include <cmath>

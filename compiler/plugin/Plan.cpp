@@ -1,7 +1,7 @@
 #include "compiler/planner/planner.h"
 #include "compiler/plugin/Passes.h"
 #include "dialects/IR/BufferOps.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "runtime/os/host.h"
 
 namespace mlir::reaxis {

@@ -1,8 +1,8 @@
 #include "compiler/tuner/trial.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/footprint.h"
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/footprint.h"
+#include "runtime/core/kernel/target.h"
+#include "runtime/core/support/error.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/core/kernel.h"
+#include "runtime/core/kernel/kernel.h"
 
 #include <memory>
 

@@ -2,13 +2,13 @@
 // keeping each change that helps. Each back end has a planner of its own, which turns a Recipe into
 // a schedule that it accepts.
 
-#include "compiler/compiler.h"
+#include "compiler/driver/compiler.h"
 
-#include "compiler/halide/backend.h"
-#include "compiler/halide/planner.h"
+#include "compiler/backends/halide/backend.h"
+#include "compiler/backends/halide/planner.h"
 #include "compiler/planner/planner.h"
 #include "compiler/tuner/trial.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "runtime/os/executable_kernel.h"
 #include "runtime/os/host.h"
 

@@ -1,6 +1,6 @@
 // reaxis-worker: the compiler in a process of its own, where no fault of LLVM's can reach the host.
 
-#include "compiler/compiler.h"
+#include "compiler/driver/compiler.h"
 #include "compiler/worker/serve.h"
 
 int main() {

@@ -1,6 +1,6 @@
 #include "dialects/Buffer/Arithmetic.h"
 
-#include "runtime/core/lower_epilogue.h"
+#include "runtime/core/kernel/lower_epilogue.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

@@ -4,11 +4,11 @@ target_sources(reaxis_dialect_objects PRIVATE
   Addressing.cpp
   Arithmetic.cpp
   Emitter.cpp
-  Nest.cpp
   Prefetch.cpp
   Staging.cpp
   Tile.cpp
   ToLLVM.cpp
   Vectorise.cpp
+  Walker.cpp
 )
 target_link_libraries(reaxis_dialect_objects PUBLIC reaxis_shuffle)

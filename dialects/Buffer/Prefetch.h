@@ -7,7 +7,7 @@
 
 #pragma once
 
-#include "dialects/Buffer/Nest.h"
+#include "dialects/Buffer/Walker.h"
 
 namespace mlir::reaxis {
 

@@ -1,6 +1,6 @@
 #include "dialects/Buffer/Staging.h"
 
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/scanner.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,6 +1,6 @@
 #include "dialects/IR/BufferOps.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #define GET_OP_CLASSES
 #include "dialects/IR/BufferOps.cpp.inc"

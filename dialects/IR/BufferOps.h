@@ -1,8 +1,8 @@
 #pragma once
 
 #include "dialects/IR/Dialect.h"
-#include "runtime/core/schedule.h"
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/schedule.h"
+#include "runtime/core/kernel/target.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"

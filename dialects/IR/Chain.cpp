@@ -1,9 +1,9 @@
 #include "dialects/IR/Chain.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/overloaded.h"
-#include "runtime/core/scanner.h"
-#include "runtime/core/waiting_scales.h"
+#include "runtime/core/request/waiting_scales.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/overloaded.h"
+#include "runtime/core/support/scanner.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dialects/IR/TensorOps.h"
-#include "runtime/core/request.h"
+#include "runtime/core/request/request.h"
 
 namespace mlir::reaxis {
 

@@ -2,8 +2,8 @@
 // neighbours of one kind compose.
 
 #include "dialects/IR/Chain.h"
-#include "runtime/core/error.h"
-#include "runtime/core/normalise.h"
+#include "runtime/core/request/normalise.h"
+#include "runtime/core/support/error.h"
 #include "runtime/generic/generic_kernel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

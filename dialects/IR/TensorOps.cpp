@@ -1,8 +1,8 @@
 #include "dialects/IR/TensorOps.h"
 
 #include "dialects/IR/Chain.h"
-#include "runtime/core/epilogue.h"
-#include "runtime/core/error.h"
+#include "runtime/core/kernel/epilogue.h"
+#include "runtime/core/support/error.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

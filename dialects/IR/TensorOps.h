@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dialects/IR/Dialect.h"
-#include "runtime/core/request.h"
+#include "runtime/core/request/request.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/OpImplementation.h"

@@ -1,6 +1,6 @@
 #include "dialects/Shuffle/Network.h"
 
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/target.h"
 
 #include <algorithm>
 #include <bit>

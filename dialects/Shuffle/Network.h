@@ -12,8 +12,8 @@
 
 #pragma once
 
-#include "dialects/Shuffle/LaneProgram.h"
-#include "runtime/core/footprint.h"
+#include "dialects/Shuffle/LaneSequence.h"
+#include "runtime/core/kernel/footprint.h"
 
 namespace mlir::reaxis {
 namespace core = ::reaxis::core;

@@ -13,8 +13,8 @@
 #include "dialects/Tensor/Buffers.h"
 #include "dialects/Tensor/Passes.h"
 #include "dialects/Tensor/StepOps.h"
-#include "runtime/core/error.h"
-#include "runtime/core/normalise.h"
+#include "runtime/core/request/normalise.h"
+#include "runtime/core/support/error.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"

@@ -4,7 +4,7 @@
 
 #include "dialects/Tensor/Buffers.h"
 #include "dialects/Tensor/Passes.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"

@@ -3,7 +3,7 @@
 #include "dialects/IR/Chain.h"
 #include "dialects/Tensor/Passes.h"
 #include "dialects/Tensor/StepOps.h"
-#include "runtime/core/epilogue.h"
+#include "runtime/core/kernel/epilogue.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -18,7 +18,7 @@ namespace mlir::reaxis {
 
 namespace {
 
-/// The arithmetic of runtime/core/epilogue.h on one element.
+/// The arithmetic of runtime/core/kernel/epilogue.h on one element.
 class Scalars {
 public:
   Scalars(OpBuilder &builder, Location loc) : b(loc, builder) {}

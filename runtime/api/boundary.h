@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "runtime/core/error.h"
-#include "runtime/core/request.h"
+#include "runtime/core/request/request.h"
+#include "runtime/core/support/error.h"
 #include "runtime/process/threads.h"
 
 #include <cstring>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "runtime/cache/cache_folder.h"
-#include "runtime/core/kernel.h"
+#include "runtime/core/kernel/kernel.h"
 
 namespace reaxis::runtime::disk_cache {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/cache/failure.h"
-#include "runtime/core/kernel.h"
+#include "runtime/core/kernel/kernel.h"
 #include "runtime/format/protocol.h"
 #include "runtime/os/executable_kernel.h"
 

@@ -1,7 +1,7 @@
 # The compiler's build is named by a hash of its sources. The runtime needs the name but not the
 # compiler, so one built without LLVM still accepts a cache warmed by the same sources.
 set(hashed_sources)
-foreach(folder compiler dialects runtime/core runtime/format)
+foreach(folder compiler dialects runtime/core runtime/format runtime/generic runtime/os)
   foreach(extension h cpp td)
     file(GLOB_RECURSE found CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.${extension}")
     list(APPEND hashed_sources ${found})

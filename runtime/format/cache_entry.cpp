@@ -1,7 +1,7 @@
 #include "runtime/format/cache_entry.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/schedule.h"
+#include "runtime/core/kernel/schedule.h"
+#include "runtime/core/support/error.h"
 #include "runtime/format/hash.h"
 #include "runtime/format/record.h"
 

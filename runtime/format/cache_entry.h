@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "runtime/core/error.h"
-#include "runtime/core/kernel.h"
+#include "runtime/core/kernel/kernel.h"
+#include "runtime/core/support/error.h"
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #include "runtime/format/protocol.h"
 
-#include "runtime/core/overloaded.h"
+#include "runtime/core/support/overloaded.h"
 #include "runtime/format/record.h"
 
 #include <algorithm>

@@ -10,8 +10,8 @@
 
 #pragma once
 
-#include "runtime/core/error.h"
-#include "runtime/core/kernel.h"
+#include "runtime/core/kernel/kernel.h"
+#include "runtime/core/support/error.h"
 #include "runtime/os/kept_descriptor.h"
 
 #include <variant>

@@ -1,6 +1,6 @@
 #include "runtime/format/record.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include <algorithm>
 #include <charconv>

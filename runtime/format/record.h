@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "runtime/core/kernel.h"
+#include "runtime/core/kernel/kernel.h"
 
 namespace reaxis::runtime {
 

@@ -1,7 +1,7 @@
 #include "runtime/generic/arithmetic.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/lower_epilogue.h"
+#include "runtime/core/kernel/lower_epilogue.h"
+#include "runtime/core/support/error.h"
 #include "runtime/generic/convert.h"
 #include "runtime/generic/simd.h"
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/core/epilogue.h"
+#include "runtime/core/kernel/epilogue.h"
 #include "runtime/generic/block.h"
 
 namespace reaxis::runtime::generic {

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "runtime/core/float_format.h"
+#include "runtime/core/kernel/float_format.h"
 
 #include <bit>
 #include <cmath>

@@ -1,7 +1,7 @@
 // A square of n by n elements, where n fill a lane, is transposed by log2(n) rounds that each
 // interleave vector i with vector i + n/2. Wider vectors hold one square in each lane.
 
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/target.h"
 #include "runtime/generic/movers.h"
 #include "runtime/generic/simd.h"
 

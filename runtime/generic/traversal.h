@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/core/problem.h"
+#include "runtime/core/kernel/problem.h"
 #include "runtime/generic/block.h"
 
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/kernel.h"
+#include "runtime/core/kernel/kernel.h"
 
 namespace reaxis::os {
 

@@ -1,6 +1,6 @@
 #include "runtime/os/file.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/target.h"
 
 namespace reaxis::os {
 

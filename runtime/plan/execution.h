@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/call_values.h"
+#include "runtime/core/request/call_values.h"
 #include "runtime/os/float_mode.h"
 #include "runtime/plan/plan.h"
 

@@ -4,8 +4,8 @@
 #include "runtime/plan/family.h"
 
 #include "runtime/cache/memory_cache.h"
-#include "runtime/core/overloaded.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/overloaded.h"
+#include "runtime/core/support/scanner.h"
 #include "runtime/process/sync.h"
 
 #include <algorithm>

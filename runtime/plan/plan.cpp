@@ -1,6 +1,6 @@
 #include "runtime/plan/plan.h"
 
-#include "runtime/core/normalise.h"
+#include "runtime/core/request/normalise.h"
 #include "runtime/process/settings.h"
 #include "runtime/process/threads.h"
 

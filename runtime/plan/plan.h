@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/layout.h"
+#include "runtime/core/request/layout.h"
 #include "runtime/plan/routine.h"
 
 #include <array>

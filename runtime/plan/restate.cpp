@@ -1,7 +1,7 @@
 #include "runtime/plan/restate.h"
 
-#include "runtime/core/fusion.h"
-#include "runtime/core/layout.h"
+#include "runtime/core/request/fusion.h"
+#include "runtime/core/request/layout.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/request.h"
+#include "runtime/core/request/request.h"
 
 namespace reaxis::runtime {
 

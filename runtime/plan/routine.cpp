@@ -1,7 +1,7 @@
 #include "runtime/plan/routine.h"
 
 #include "runtime/cache/compile_queue.h"
-#include "runtime/core/stage_schedules.h"
+#include "runtime/core/kernel/stage_schedules.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/cache/kernel_slot.h"
-#include "runtime/core/program.h"
+#include "runtime/core/request/program.h"
 #include "runtime/generic/generic_kernel.h"
 #include "runtime/plan/options.h"
 

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "runtime/core/layout.h"
+#include "runtime/core/request/layout.h"
 
 #include <reaxis/reaxis.h>
 

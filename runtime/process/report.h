@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include <atomic>
 #include <reaxis/reaxis.h>

@@ -1,6 +1,6 @@
 #include "runtime/process/settings.h"
 
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/scanner.h"
 #include "runtime/os/cpus.h"
 #include "runtime/os/host.h"
 #include "runtime/process/report.h"

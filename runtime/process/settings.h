@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/target.h"
 
 #include <filesystem>
 #include <memory>

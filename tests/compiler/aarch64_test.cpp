@@ -1,7 +1,7 @@
 // NEON kernels, planned and random, run under emulation against the reference.
 
-#include "compiler/compiler.h"
-#include "runtime/core/error.h"
+#include "compiler/driver/compiler.h"
+#include "runtime/core/support/error.h"
 #include "tests/compiler/random_schedule.h"
 #include "tests/support/run_stages.h"
 

@@ -1,12 +1,12 @@
 // What is particular to the Halide back end. tests/differential runs it on planned schedules.
 
-#include "compiler/compiler.h"
-#include "compiler/explain.h"
-#include "compiler/halide/planner.h"
-#include "runtime/core/error.h"
+#include "compiler/backends/halide/planner.h"
+#include "compiler/driver/compiler.h"
+#include "compiler/driver/explain.h"
+#include "runtime/core/support/error.h"
 #include "runtime/os/file.h"
 #include "runtime/os/host.h"
-#include "tests/compiler/schedule_trial.h"
+#include "tests/compiler/schedule_check.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 #include "compiler/llvm/codegen.h"
 #include "compiler/llvm/link.h"
 #include "compiler/llvm/module.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include <gmock/gmock.h>
 #include <sys/mman.h>

@@ -1,9 +1,9 @@
 // Runs random functions through every pipeline, against their generator's own evaluation.
 
-#include "compiler/workbench/program.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "tests/compiler/random_function.h"
 #include "tests/compiler/random_schedule.h"
+#include "tools/workbench/function.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #include "tests/compiler/random_schedule.h"
 
-#include "compiler/halide/translate.h"
+#include "compiler/backends/halide/translate.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/core/schedule.h"
-#include "runtime/core/target.h"
+#include "runtime/core/kernel/schedule.h"
+#include "runtime/core/kernel/target.h"
 #include "tests/support/random.h"
 
 namespace reaxis::test {

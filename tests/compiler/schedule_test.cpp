@@ -1,10 +1,10 @@
 // Any legal schedule gives the reference's bytes, with its tasks split anywhere.
 
-#include "compiler/compiler.h"
+#include "compiler/driver/compiler.h"
 #include "compiler/planner/planner.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "runtime/os/host.h"
-#include "tests/compiler/schedule_trial.h"
+#include "tests/compiler/schedule_check.h"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
 // Runs the tensor level of the dialect, by each of its ways down, against the naive reference.
 
-#include "compiler/replay.h"
-#include "compiler/workbench/program.h"
-#include "tests/support/trial.h"
+#include "compiler/driver/replay.h"
+#include "tests/support/sample.h"
+#include "tools/workbench/function.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/core/layout.h"
+#include "runtime/core/request/layout.h"
 #include "tests/core/refusal.h"
 #include "tests/support/random.h"
 

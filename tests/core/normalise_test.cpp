@@ -1,6 +1,6 @@
-#include "runtime/core/kernel.h"
-#include "runtime/core/normalise.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/kernel/kernel.h"
+#include "runtime/core/request/normalise.h"
+#include "runtime/core/support/scanner.h"
 #include "tests/core/refusal.h"
 #include "tests/support/random.h"
 

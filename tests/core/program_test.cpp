@@ -1,4 +1,4 @@
-#include "runtime/core/call_values.h"
+#include "runtime/core/request/call_values.h"
 #include "runtime/generic/generic_kernel.h"
 
 #include <gmock/gmock.h>

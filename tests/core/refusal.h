@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include <gmock/gmock.h>
 

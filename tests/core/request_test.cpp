@@ -1,4 +1,4 @@
-#include "runtime/core/request.h"
+#include "runtime/core/request/request.h"
 #include "tests/core/refusal.h"
 #include "tests/support/random.h"
 

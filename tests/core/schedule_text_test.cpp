@@ -1,7 +1,7 @@
 // What schedule text means, and why an illegal schedule is refused.
 
-#include "runtime/core/error.h"
-#include "runtime/core/schedule.h"
+#include "runtime/core/kernel/schedule.h"
+#include "runtime/core/support/error.h"
 
 #include <gmock/gmock.h>
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "tests/support/trial.h"
+#include "tests/support/sample.h"
 
 #include <reaxis/reaxis.hpp>
 

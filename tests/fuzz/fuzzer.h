@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 #include <cstdint>
 #include <cstdio>

@@ -1,5 +1,5 @@
 #include "tools/reaxis/npy.h"
-#include "runtime/core/layout.h"
+#include "runtime/core/request/layout.h"
 #include "tests/fuzz/fuzzer.h"
 
 using namespace reaxis;

@@ -1,4 +1,4 @@
-#include "runtime/core/normalise.h"
+#include "runtime/core/request/normalise.h"
 #include "tests/fuzz/fuzzer.h"
 
 using namespace reaxis::core;

@@ -1,6 +1,6 @@
 // An input is a problem on its first line, and then a schedule for it.
 
-#include "runtime/core/schedule.h"
+#include "runtime/core/kernel/schedule.h"
 #include "tests/fuzz/fuzzer.h"
 
 using namespace reaxis::core;

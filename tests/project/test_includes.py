@@ -28,7 +28,7 @@ ALLOWED = {
     "dialects/Shuffle": ["runtime/core"],
     "compiler": [*SHARED, "dialects", *LLVM],
     "compiler/planner": ["runtime/core", "dialects/Shuffle"],
-    "compiler/halide/module": [*SHARED, "compiler/halide/program.h", HALIDE],
+    "compiler/halide/module": [*SHARED, "compiler/backends/halide/interface/pipelines.h", HALIDE],
     "benchmarks/measure": SHARED,
     "tools": [*SHARED, "dialects", "compiler", "benchmarks/measure", PUBLIC_API, *LLVM],
     "python": [PUBLIC_API],

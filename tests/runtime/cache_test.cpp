@@ -1,8 +1,8 @@
 // The memory and disk caches, within one process.
 
-#include "benchmarks/measure/process_usage.h"
 #include "runtime/format/cache_entry.h"
 #include "tests/runtime/fixture.h"
+#include "tools/measure/process_usage.h"
 
 #include <thread>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/support/trial.h"
+#include "tests/support/sample.h"
 
 #include <filesystem>
 #include <gmock/gmock.h>

@@ -1,7 +1,7 @@
 // A host for the tests that need a process of their own. It carries out its arguments in order: a
 // number transposes a matrix with that many columns and prints how, and a word is a command.
 
-#include "benchmarks/measure/process_usage.h"
+#include "tools/measure/process_usage.h"
 
 #include <csignal>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 // Whatever befalls the worker, the host carries on with the generic kernel and can ask why.
 
-#include "benchmarks/measure/process_usage.h"
 #include "tests/runtime/fixture.h"
+#include "tools/measure/process_usage.h"
 
 #include <csignal>
 #include <sys/wait.h>

@@ -5,7 +5,7 @@ add_library(reaxis_test_support STATIC
   random.cpp
   reference.cpp
   scalar.cpp
-  trial.cpp
+  sample.cpp
 )
 target_include_directories(reaxis_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 

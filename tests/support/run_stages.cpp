@@ -1,7 +1,7 @@
 #include "tests/support/run_stages.h"
 
-#include "runtime/core/call_values.h"
-#include "runtime/core/normalise.h"
+#include "runtime/core/request/call_values.h"
+#include "runtime/core/request/normalise.h"
 
 #include <algorithm>
 #include <map>

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "runtime/core/kernel.h"
-#include "tests/support/trial.h"
+#include "runtime/core/kernel/kernel.h"
+#include "tests/support/sample.h"
 
 #include <functional>
 

@@ -73,9 +73,9 @@ need_pip() {
 }
 
 need_build_tools() {
-  need_debian_list requirements/debian.txt
+  need_debian_list tools/dev/requirements/debian.txt
   need_venv
-  need_pip requirements/build.txt
+  need_pip tools/dev/requirements/build.txt
   compgen -G "$venv/lib/python*/site-packages/halide" >/dev/null || need_debian libhalide14-0-dev
 }
 
@@ -99,16 +99,16 @@ need_test_tools() {
   need_build_tools
   need_onnxruntime
   if is_conda; then need_conda pytorch-cpu; fi
-  need_pip requirements/test.txt
+  need_pip tools/dev/requirements/test.txt
 }
 
 need_linters() {
-  need_debian_list requirements/debian-lint.txt
+  need_debian_list tools/dev/requirements/debian-lint.txt
   need_test_tools
 }
 
 need_peers() {
   need_test_tools
   if is_conda; then need_conda onednn; else need_debian libdnnl-dev; fi
-  need_pip requirements/bench.txt
+  need_pip tools/dev/requirements/bench.txt
 }

@@ -9,7 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 "$1" -m venv "$scratch/venv"
 export PATH=$scratch/venv/bin:$PATH
-pip install --quiet --requirement "$(dirname "${BASH_SOURCE[0]}")/../../requirements/wheel.txt"
+pip install --quiet --requirement "$(dirname "${BASH_SOURCE[0]}")/requirements/wheel.txt"
 pip wheel --no-deps --wheel-dir "$scratch/built" "${@:4}" "$2"
 # Halide comes from its own wheel, with the extra.
 auditwheel repair --exclude libHalide.so --wheel-dir "$3" "$scratch"/built/reaxis-*.whl

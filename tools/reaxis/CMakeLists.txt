@@ -8,17 +8,18 @@ add_executable(reaxis_cli
   cache.cpp
   command.cpp
   contest.cpp
+  diagram.cpp
   explain.cpp
   held_signals.cpp
   ir_file.cpp
   main.cpp
+  measurement.cpp
   npy_file.cpp
   output_file.cpp
   replay.cpp
   report.cpp
   run.cpp
   suite.cpp
-  trial.cpp
   tune.cpp
   tuning_records.cpp
 )

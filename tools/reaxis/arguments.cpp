@@ -1,12 +1,12 @@
 #include "tools/reaxis/arguments.h"
 
-#include "benchmarks/measure/input_file.h"
-#include "benchmarks/measure/random_cases.h"
-#include "runtime/core/error.h"
-#include "runtime/core/lines.h"
-#include "runtime/core/normalise.h"
-#include "runtime/core/scanner.h"
-#include "runtime/core/stage_schedules.h"
+#include "runtime/core/kernel/stage_schedules.h"
+#include "runtime/core/request/normalise.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/lines.h"
+#include "runtime/core/support/scanner.h"
+#include "tools/measure/input_file.h"
+#include "tools/measure/random_cases.h"
 
 #include <algorithm>
 #include <fnmatch.h>

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "benchmarks/measure/case_file.h"
-#include "runtime/core/kernel.h"
+#include "runtime/core/kernel/kernel.h"
+#include "tools/measure/case_file.h"
 #include "tools/reaxis/command.h"
 
 #include <reaxis/reaxis.hpp>

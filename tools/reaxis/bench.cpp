@@ -1,12 +1,12 @@
 // reaxis bench: the speed of each case as a fraction of a copy's.
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "runtime/os/cpus.h"
 #include "tools/reaxis/arguments.h"
+#include "tools/reaxis/measurement.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
 #include "tools/reaxis/suite.h"
-#include "tools/reaxis/trial.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // reaxis cache list, warm and clear.
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"

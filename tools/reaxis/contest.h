@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "compiler/workbench/program.h"
+#include "tools/workbench/function.h"
 
 #include <functional>
 

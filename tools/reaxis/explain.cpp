@@ -1,13 +1,13 @@
 // reaxis explain: what the compiler makes of a request, at any stage.
 
-#include "compiler/explain.h"
-#include "compiler/diagram.h"
-#include "compiler/replay.h"
-#include "runtime/core/error.h"
-#include "runtime/core/normalise.h"
-#include "runtime/core/scanner.h"
-#include "runtime/core/stage_schedules.h"
+#include "compiler/driver/explain.h"
+#include "compiler/driver/replay.h"
+#include "runtime/core/kernel/stage_schedules.h"
+#include "runtime/core/request/normalise.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 #include "tools/reaxis/arguments.h"
+#include "tools/reaxis/diagram.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
 #include "tools/reaxis/tuning_records.h"
@@ -160,7 +160,7 @@ void explain(const ExplainArguments &arguments) {
   if (arguments.stage == "mlir")
     return print_tensor_level(subject.request);
   if (arguments.stage == "svg") {
-    std::cout << compiler::draw_schedules(subject.kernels);
+    std::cout << draw_schedules(subject.kernels);
     return;
   }
 

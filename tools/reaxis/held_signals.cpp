@@ -1,6 +1,6 @@
 #include "tools/reaxis/held_signals.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 
 namespace reaxis::cli {
 

@@ -1,8 +1,8 @@
 #include "tools/reaxis/ir_file.h"
 
-#include "benchmarks/measure/input_file.h"
-#include "runtime/core/error.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
+#include "tools/measure/input_file.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "tools/reaxis/subcommands.h"
 
 #include <reaxis/reaxis.hpp>

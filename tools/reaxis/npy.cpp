@@ -1,8 +1,8 @@
 #include "tools/reaxis/npy.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/layout.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/request/layout.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 #include "tools/reaxis/python_literal.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "tools/reaxis/npy_dtype.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 
 #include <algorithm>
 #include <bit>

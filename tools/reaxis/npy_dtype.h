@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/core/request.h"
+#include "runtime/core/request/request.h"
 #include "tools/reaxis/python_literal.h"
 
 namespace reaxis::cli {

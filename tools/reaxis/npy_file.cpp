@@ -1,6 +1,6 @@
 #include "tools/reaxis/npy_file.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "tools/reaxis/command.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "benchmarks/measure/input_file.h"
+#include "tools/measure/input_file.h"
 #include "tools/reaxis/npy.h"
 
 namespace reaxis::cli {

@@ -6,7 +6,7 @@
 
 #include "tools/reaxis/output_file.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
 #include "runtime/os/file.h"
 #include "tools/reaxis/held_signals.h"
 

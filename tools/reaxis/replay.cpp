@@ -1,8 +1,8 @@
 // reaxis replay: run, check and time a file of MLIR or LLVM IR.
 
-#include "benchmarks/measure/buffers.h"
-#include "benchmarks/measure/timing.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
+#include "tools/measure/buffers.h"
+#include "tools/measure/timing.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/contest.h"
 #include "tools/reaxis/ir_file.h"

@@ -1,8 +1,8 @@
 #include "tools/reaxis/report.h"
 
-#include "runtime/core/error.h"
-#include "runtime/core/overloaded.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/overloaded.h"
+#include "runtime/core/support/scanner.h"
 
 #include <nlohmann/json.hpp>
 

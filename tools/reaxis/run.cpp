@@ -1,10 +1,10 @@
 // reaxis run: one .npy file in, one out.
 
-#include "benchmarks/measure/check.h"
-#include "benchmarks/measure/timing.h"
-#include "runtime/core/error.h"
-#include "runtime/core/layout.h"
-#include "runtime/core/scanner.h"
+#include "runtime/core/request/layout.h"
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
+#include "tools/measure/check.h"
+#include "tools/measure/timing.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/npy_file.h"
 #include "tools/reaxis/output_file.h"

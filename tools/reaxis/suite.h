@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "benchmarks/measure/case_file.h"
+#include "tools/measure/case_file.h"
 
 #include <reaxis/reaxis.hpp>
 

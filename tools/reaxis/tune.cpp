@@ -1,7 +1,7 @@
 // reaxis tune: search for faster schedules, and record them for later plans.
 
-#include "benchmarks/measure/timing.h"
-#include "runtime/core/error.h"
+#include "runtime/core/support/error.h"
+#include "tools/measure/timing.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"

@@ -1,0 +1,2 @@
+add_subdirectory(halide)
+add_subdirectory(mlir)

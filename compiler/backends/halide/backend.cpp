@@ -1,0 +1,81 @@
+#include "compiler/backends/halide/backend.h"
+
+#include "compiler/backends/halide/entry.h"
+#include "compiler/backends/halide/listing.h"
+#include "runtime/core/support/error.h"
+
+#include <dlfcn.h>
+#include <filesystem>
+
+namespace reaxis::compiler::halide {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Found as this library loads, since the path it was loaded by may be relative.
+const fs::path module_path = [] {
+  Dl_info library{};
+  std::error_code ignored;
+  dladdr(&module_path, &library);
+  return fs::canonical(library.dli_fname ? library.dli_fname : "", ignored).parent_path() /
+         "libreaxis_halide.so";
+}();
+
+const Module &load_module() {
+  if (std::error_code ignored; !fs::exists(module_path, ignored))
+    core::fail(core::Fault::unavailable,
+               "this build of Reaxis has no Halide back end (there is no ", module_path.string(),
+               "); use the MLIR back end, or build with Halide installed");
+  void *const library = dlopen(module_path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  const void *const symbol = library ? dlsym(library, module_symbol) : nullptr;
+  if (!symbol)
+    core::fail(core::Fault::unavailable, "the Halide back end cannot be loaded (", dlerror(),
+               "); install Halide, as `pip install 'reaxis[halide]'` does for the Python package, "
+               "or use the MLIR back end");
+  return *static_cast<const Module *>(symbol);
+}
+
+/// A load that fails is tried again by the next caller.
+const Module &halide_module() {
+  static const Module &module = load_module();
+  return module;
+}
+
+} // namespace
+
+void require_halide() { halide_module(); }
+
+bool is_available() {
+  try {
+    require_halide();
+    return true;
+  } catch (const core::Error &) {
+    return false;
+  }
+}
+
+OwnedModule lower(const core::Problem &problem, const core::Schedule &schedule,
+                  const core::Target &target, StepTimer &timer) {
+  const Program program = write_program(problem, schedule, target);
+  const std::string bitcode = halide_module().compile_to_bitcode(program);
+  timer.finish("lower and optimise in Halide");
+  OwnedModule module = parse_module(bitcode);
+  adopt_pipelines(*module, program);
+  write_entry(*module, program, problem, schedule);
+  timer.finish("add the entry point");
+  return module;
+}
+
+std::string print(const core::Problem &problem, const core::Schedule &schedule,
+                  const core::Target &target) {
+  std::string text = core::concat(
+      "// ", core::to_string(problem), "\n// ", core::to_string(schedule),
+      "\n//\n// The loops of the problem are i0, i1 and so on. A call of `tiles` moves one "
+      "block.\n\n#include <Halide.h>\n");
+  for (const Pipeline &pipeline : write_program(problem, schedule, target).pipelines)
+    text += "\n" + write_listing(pipeline, halide_module().describe(pipeline, target));
+  return text;
+}
+
+} // namespace reaxis::compiler::halide

@@ -1,0 +1,1 @@
+target_sources(reaxis_compiler PRIVATE kernel_text.cpp pipeline.cpp)

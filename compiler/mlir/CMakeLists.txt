@@ -1,1 +1,0 @@
-target_sources(reaxis_compiler PRIVATE kernel_text.cpp pipeline.cpp tensor_text.cpp)

@@ -1,0 +1,57 @@
+// Where the compiler and the runtime meet: what is asked for, what comes back, and how it is
+// called.
+
+#pragma once
+
+#include "runtime/core/kernel/problem.h"
+#include "runtime/core/kernel/target.h"
+
+#include <cstddef>
+
+namespace reaxis::core {
+
+/// Rises with any change to KernelParams, KernelFunction or the layout of an image.
+inline constexpr uint32_t kernel_abi_version = 1;
+
+struct KernelParams {
+  const int64_t *extents; ///< The value of each symbol. Unread if the Problem has none.
+  const double *factors;  ///< Epilogue::factor_count() pairs of real and imaginary part.
+};
+
+/// Runs those of the tasks `[first_task, end_task)` that exist, and returns how many the kernel has
+/// for these extents: an empty range only asks, and `[0, all_tasks)` runs everything. Tasks write
+/// disjoint bytes. `src` and `dst` are the lowest address that the Problem touches on each side, at
+/// any alignment.
+using KernelFunction = int64_t (*)(const void *src, void *dst, const KernelParams *params,
+                                   int64_t first_task, int64_t end_task);
+
+inline constexpr int64_t all_tasks = INT64_MAX;
+
+enum class Backend { automatic, mlir, halide, generic };
+
+/// The first is the default.
+inline constexpr Backend compiling_backends[] = {Backend::mlir, Backend::halide};
+
+/// Takes `auto`, `mlir`, `halide` or `generic`.
+Backend parse_backend(std::string_view name);
+std::string to_string(Backend backend);
+
+/// All that decides a Kernel's code, given one build of the compiler.
+struct KernelSpec {
+  Problem problem;
+  Target target;
+  Backend backend = Backend::automatic;
+  std::string schedule; ///< Schedule text, or empty to leave it to the planner.
+  bool operator==(const KernelSpec &) const = default;
+};
+
+/// Import-free machine code that runs from any page-aligned address.
+struct Kernel {
+  Backend backend = Backend::mlir; ///< The one that made it.
+  std::string schedule;            ///< The text of the Schedule that it follows.
+  std::vector<std::byte> image;
+  uint64_t entry_offset = 0; ///< Of a KernelFunction in `image`.
+  uint64_t stack_bytes = 0;  ///< At least as many as a call takes.
+};
+
+} // namespace reaxis::core

@@ -1,0 +1,15 @@
+// The text in which a user gives the schedules of a whole request.
+
+#pragma once
+
+#include "runtime/core/kernel/problem.h"
+
+#include <span>
+
+namespace reaxis::core {
+
+/// The schedule for each of `problems`, checked and printed in full. `text` has a line for each, or
+/// any number of lines for an only one. Blank lines and comments do not count.
+std::vector<std::string> split_schedules(std::string_view text, std::span<const Problem> problems);
+
+} // namespace reaxis::core

@@ -1,0 +1,72 @@
+#include "runtime/core/kernel/target.h"
+
+#include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace reaxis::core {
+namespace {
+
+const Level &parse_level(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  const Level *found = std::ranges::find(levels, name, &Level::name);
+  if (found == std::end(levels))
+    fail(Fault::input, "target: unknown architecture ", quote(name),
+         " (valid: ", join(levels, ", ", std::mem_fn(&Level::name)), ")");
+  return *found;
+}
+
+} // namespace
+
+Target target_of(const Level &level, const CacheSizes &caches) {
+  Target target{level.architecture, 0, caches};
+  for (const Level &lower : std::span(levels, &level + 1))
+    for (size_t row = 0; row < std::size(features); ++row)
+      if (lower.architecture == level.architecture && features[row].level == lower.name)
+        target.features |= Features{1} << row;
+  return target;
+}
+
+const Level &Target::level() const {
+  return *std::find_if(std::rbegin(levels), std::rend(levels),
+                       [&](const Level &candidate) { return runs(target_of(candidate)); });
+}
+
+std::vector<Feature> Target::feature_rows() const {
+  std::vector<Feature> rows;
+  for (Features rest = features; rest != 0; rest &= rest - 1)
+    rows.push_back(core::features[std::countr_zero(rest)]);
+  return rows;
+}
+
+Target parse_target(std::string_view text) {
+  constexpr int64_t largest_cache_bytes = int64_t{1} << 40;
+  Scanner scanner(text, "target");
+  scanner.advise("write it as in x86-64-v3 l1=32K l2=1M l3=32M");
+  Target target = target_of(parse_level(scanner.word("an architecture", "-")));
+  while (scanner.accept_separator(), !scanner.at_end()) {
+    int64_t *bytes = scanner.accept_word("l1")   ? &target.caches.l1_bytes
+                     : scanner.accept_word("l2") ? &target.caches.l2_bytes
+                     : scanner.accept_word("l3") ? &target.caches.l3_bytes
+                                                 : nullptr;
+    if (!bytes)
+      scanner.expected("l1, l2 or l3");
+    scanner.expect('=');
+    *bytes = scanner.bytes();
+    if (*bytes <= 0 || *bytes > largest_cache_bytes)
+      fail(Fault::input, "target: a cache size of ", *bytes, " bytes is out of range (valid: 1 to ",
+           largest_cache_bytes, ")");
+  }
+  return target;
+}
+
+std::string to_string(const Target &target) { return tuning_key(target); }
+
+std::string tuning_key(const Target &target) {
+  return concat(target.level().name, " l1=", target.caches.l1_bytes, " l2=", target.caches.l2_bytes,
+                " l3=", target.caches.l3_bytes);
+}
+
+} // namespace reaxis::core

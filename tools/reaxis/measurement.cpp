@@ -1,0 +1,116 @@
+#include "tools/reaxis/measurement.h"
+
+#include "compiler/driver/compiler.h"
+#include "compiler/driver/explain.h"
+#include "runtime/core/support/error.h"
+#include "tools/measure/check.h"
+#include "tools/measure/copy_ceiling.h"
+#include "tools/reaxis/arguments.h"
+
+#include <algorithm>
+#include <set>
+
+namespace reaxis::cli {
+namespace {
+
+/// Calls `plan` as an engine would: through the C API, with its workspace already there.
+measure::Contender contender_for(const Plan &plan, std::span<const int64_t> extents,
+                                 const measure::Buffers &buffers) {
+  auto workspace =
+      std::make_shared<std::vector<std::byte>>(plan.workspace_bytes({.extents = extents}));
+  const reaxis_call call{.size = sizeof call,
+                         .extents = extents.data(),
+                         .extent_count = extents.size(),
+                         .workspace = workspace->data(),
+                         .workspace_bytes = workspace->size()};
+  const bool is_plain = extents.empty() && workspace->empty();
+  return measure::repeating([plan, workspace, call, is_plain, src = buffers.source_origin(),
+                             dst = buffers.destination_origin()] {
+    check(reaxis_plan_run(plan.get(), src, dst, is_plain ? nullptr : &call));
+  });
+}
+
+/// A movement is checked against the request. Arithmetic must give the same bits on every tier.
+void check_outputs(const core::Request &request, std::span<const int64_t> extents,
+                   const measure::Buffers &buffers, std::span<const measure::Contender> tiers) {
+  std::optional<std::vector<std::byte>> first_output;
+  for (const measure::Contender &tier : tiers) {
+    buffers.poison_destination();
+    tier(1);
+    const std::span<const std::byte> output = buffers.destination_bytes();
+    if (!request.has_arithmetic()) {
+      if (const auto error = measure::find_error(request, extents, buffers))
+        core::fail(core::Fault::internal, &tier == tiers.data() ? "" : "with the generic kernel, ",
+                   *error);
+    } else if (!first_output) {
+      first_output.emplace(output.begin(), output.end());
+    } else if (!std::ranges::equal(output, *first_output)) {
+      core::fail(core::Fault::internal, "the output differs from the generic kernel's");
+    }
+  }
+}
+
+/// Compiles in this process, so that the figure is the same whether or not the kernel was cached.
+double warm_compile_seconds(const StageInfo &stage) {
+  core::KernelSpec spec{core::parse_problem(stage.problem), configured_target(),
+                        core::Backend(stage.tier)};
+  if (compiler::explain_schedule(spec).schedule != stage.schedule)
+    spec.schedule = stage.schedule;
+  static std::set<Backend> warm_backends;
+  if (warm_backends.insert(stage.tier).second)
+    compiler::compile(spec);
+  const measure::Stopwatch stopwatch;
+  compiler::compile(spec);
+  return stopwatch.seconds();
+}
+
+std::optional<double> disk_hit_seconds(const Request &request, const Options &options) {
+  clear_cache(REAXIS_CACHE_MEMORY);
+  const measure::Stopwatch stopwatch;
+  const Plan plan(request, options);
+  const double seconds = stopwatch.seconds();
+  const std::vector<StageInfo> stages = plan.stages();
+  const bool hit = std::ranges::count(stages, Origin::disk, &StageInfo::origin) > 0;
+  return hit ? std::optional(seconds) : std::nullopt;
+}
+
+Trial time_calls(const core::Request &request, std::span<const int64_t> extents,
+                 const measure::Buffers &buffers, const TrialSettings &settings) {
+  const int threads = settings.options.threads;
+  const Plan plan(to_string(request), settings.options);
+  Trial trial{.tier = plan.tier(), .stages = plan.stages()};
+
+  const bool is_compiled = trial.tier != Backend::generic;
+  const bool time_generic = is_compiled && settings.time_generic;
+  std::vector<measure::Contender> tiers = {contender_for(plan, extents, buffers)};
+  if (time_generic || (is_compiled && request.has_arithmetic())) {
+    const Plan generic(plan.request(), {.backend = Backend::generic, .threads = threads});
+    tiers.push_back(contender_for(generic, extents, buffers));
+  }
+  check_outputs(request, extents, buffers, tiers);
+
+  tiers.resize(time_generic ? 2 : 1);
+  const measure::Timings timings =
+      measure::time_beside_copy(tiers, buffers, threads, settings.timing);
+  trial.seconds = timings.seconds.front();
+  trial.copy_seconds = timings.copy_seconds;
+  if (time_generic)
+    trial.generic_seconds = timings.seconds.back();
+  return trial;
+}
+
+} // namespace
+
+Trial run_trial(const core::Request &request, std::span<const int64_t> extents,
+                const measure::Buffers &buffers, const TrialSettings &settings) {
+  Trial trial = time_calls(request, extents, buffers, settings);
+  if (trial.tier != Backend::generic) {
+    trial.compile_seconds = 0;
+    for (const StageInfo &stage : trial.stages)
+      *trial.compile_seconds += warm_compile_seconds(stage);
+    trial.disk_hit_seconds = disk_hit_seconds(to_string(request), settings.options);
+  }
+  return trial;
+}
+
+} // namespace reaxis::cli

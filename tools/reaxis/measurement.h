@@ -1,0 +1,32 @@
+// Measures one request: its kernel beside a copy and the generic kernel, and what the kernel costs.
+
+#pragma once
+
+#include "tools/measure/buffers.h"
+#include "tools/measure/timing.h"
+
+#include <reaxis/reaxis.hpp>
+
+namespace reaxis::cli {
+
+struct TrialSettings {
+  Options options; ///< With at least one thread.
+  measure::TimingOptions timing;
+  bool time_generic = true;
+};
+
+struct Trial {
+  Backend tier = Backend::generic;
+  std::vector<StageInfo> stages;
+  double seconds = 0;
+  double copy_seconds = 0;
+  std::optional<double> generic_seconds;
+  std::optional<double> compile_seconds;  ///< By a compiler that has already run once.
+  std::optional<double> disk_hit_seconds; ///< For the whole plan.
+};
+
+/// `buffers` must fit the request. Throws if an output is wrong.
+Trial run_trial(const core::Request &request, std::span<const int64_t> extents,
+                const measure::Buffers &buffers, const TrialSettings &settings);
+
+} // namespace reaxis::cli
