@@ -55,7 +55,7 @@ std::vector<Transpose> find_transposes(const std::vector<measure::Case> &cases) 
 Contender our_kernel(const Transpose &item, const measure::Buffers &buffers,
                      const std::string &schedule = "") {
   const auto code = std::make_shared<os::ExecutableKernel>(
-      compiler::compile({item.problem, os::host_target(), core::Backend::mlir, schedule}));
+      compiler::compile({item.problem, os::host_target(), core::BackendId::mlir, schedule}));
   return measure::repeating([code, &buffers] {
     const core::KernelParams params{};
     code->function()(buffers.source(), buffers.destination(), &params, 0, core::all_tasks);
@@ -181,7 +181,8 @@ void ablate(std::span<const Transpose> cases) {
   for (const Transpose &item : cases) {
     buffers.fit(item.source.request);
     const Schedule planned = core::parse_schedule(
-        compiler::explain_schedule({item.problem, os::host_target(), core::Backend::mlir}).schedule,
+        compiler::explain_schedule({item.problem, os::host_target(), core::BackendId::mlir})
+            .schedule,
         item.problem);
     std::vector<Contender> contenders{our_kernel(item, buffers)};
     std::vector<size_t> applied;

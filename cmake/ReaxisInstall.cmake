@@ -53,7 +53,8 @@ if(REAXIS_BUILD_COMPILER)
   install(DIRECTORY "${REAXIS_GENERATED_DIR}/dialects" "${REAXIS_GENERATED_DIR}/compiler"
           DESTINATION "${include_root}" FILES_MATCHING PATTERN "*.h.inc")
   foreach(header
-      compiler/aot/export.h compiler/driver/compiler.h compiler/driver/explain.h
+      compiler/aot/export.h compiler/backends/step_timer.h compiler/tuner/tuner.h
+      compiler/driver/compiler.h compiler/driver/explain.h
       compiler/plugin/Passes.h compiler/driver/replay.h
       dialects/Buffer/Passes.h dialects/Registration.h dialects/Tensor/Passes.h)
     cmake_path(GET header PARENT_PATH folder)

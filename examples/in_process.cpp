@@ -10,11 +10,11 @@ int main() {
   using namespace reaxis;
   const core::Request request = core::parse_request("f32[64,64] transpose()");
   const core::KernelSpec spec{core::normalise(request).stages.front().problem,
-                              core::parse_target("aarch64"), core::Backend::mlir};
+                              core::parse_target("aarch64"), core::BackendId::mlir};
 
   const core::Kernel kernel = compiler::compile(spec);
   std::cout << kernel.image.size() << " bytes of code for " << kernel.schedule << '\n';
 
-  const std::string assembly = compiler::explain_stage(spec, compiler::KernelStage::assembly);
+  const std::string assembly = compiler::print_listing(spec, "asm");
   return assembly.find(".4s") == std::string::npos ? 1 : 0;
 }

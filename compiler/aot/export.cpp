@@ -1,7 +1,7 @@
 #include "compiler/aot/export.h"
 
 #include "compiler/aot/entry_point.h"
-#include "compiler/backends/backend.h"
+#include "compiler/driver/backends.h"
 #include "compiler/llvm/codegen.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
@@ -77,7 +77,7 @@ std::string kernel_name(size_t index) { return concat("kernel.", index); }
 
 ExportedKernels export_kernels(const std::string &library_name,
                                std::span<const NamedRequest> requests, const core::Target &target,
-                               core::Backend backend, const ReviseSpec &revise) {
+                               core::BackendId backend, const ReviseSpec &revise) {
   check_name(library_name);
   const std::string check = library_name + "_supported";
   const std::vector<EntryPoint> entries = list_entry_points(requests);
@@ -104,7 +104,8 @@ ExportedKernels export_kernels(const std::string &library_name,
 
   for (size_t index = 0; index < problems.size(); ++index) {
     StepTimer timer;
-    const LoweredKernel kernel = lower(revise({problems[index], target, backend}), timer);
+    const core::KernelSpec spec = revise({problems[index], target, backend});
+    const LoweredKernel kernel = lower(backend_of(spec.backend), spec, timer);
     define_from(*module, kernel_name(index), *kernel.module, kernel_symbol);
   }
 

@@ -26,7 +26,7 @@ using ReviseSpec = std::function<core::KernelSpec(const core::KernelSpec &)>;
 /// `<library_name>_supported`. Every name must be a C identifier that a program may define.
 ExportedKernels export_kernels(const std::string &library_name,
                                std::span<const NamedRequest> requests, const core::Target &target,
-                               core::Backend backend = core::Backend::automatic,
+                               core::BackendId backend = core::BackendId::automatic,
                                const ReviseSpec &revise = std::identity());
 
 } // namespace reaxis::compiler

@@ -1,10 +1,15 @@
 #pragma once
 
-#include "compiler/driver/explain.h"
-
 #include <chrono>
+#include <string>
+#include <vector>
 
 namespace reaxis::compiler {
+
+struct StepTime {
+  std::string step;
+  double seconds = 0;
+};
 
 /// Records how long each step of a compile takes.
 class StepTimer {

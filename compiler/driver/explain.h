@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "compiler/backends/step_timer.h"
 #include "runtime/core/kernel/kernel.h"
 
 namespace reaxis::compiler {
@@ -16,23 +17,15 @@ struct PlannedSchedule {
 /// The schedule that `compile` follows for `spec`.
 PlannedSchedule explain_schedule(const core::KernelSpec &spec);
 
-/// The forms that a kernel takes on its way to machine code. A back end passes through some of
-/// them.
-enum class KernelStage {
-  mlir_buffer, ///< One `reaxis.copy` that carries its schedule.
-  mlir_tiled,  ///< Loops around copies of one tile.
-  mlir_vector, ///< Loops around vector loads, shuffles and stores.
-  halide,      ///< The algorithm, its schedule and the lowered statement.
-  llvm,        ///< Optimised LLVM IR.
-  assembly,
+/// A text that a kernel takes on its way to machine code.
+struct Listing {
+  std::string_view name;
+  core::BackendId backend; ///< The one that has it, or `automatic` if all do.
 };
 
-std::string explain_stage(const core::KernelSpec &spec, KernelStage stage);
-
-struct StepTime {
-  std::string step;
-  double seconds = 0;
-};
+/// In the order of that way. The last two are "llvm" and "asm".
+std::vector<Listing> listings();
+std::string print_listing(const core::KernelSpec &spec, std::string_view name);
 
 /// Compiles `spec`, and returns how long each step took.
 std::vector<StepTime> time_compile(const core::KernelSpec &spec);

@@ -93,12 +93,9 @@ void retarget(llvm::Module &module, const core::Target &target) {
   }
 }
 
-const char *pipeline_text(Optimisation level) {
-  if (level == Optimisation::light)
-    return "always-inline,globaldce,function(sroa,early-cse),deadargelim,"
-           "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
-  return level == Optimisation::full ? "default<O2>" : "default<O3>";
-}
+constexpr const char *pipeline_text =
+    "always-inline,globaldce,function(sroa,early-cse),deadargelim,"
+    "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
 /// Planned loops address each tile as one base plus constants already. Strength reduction finds
 /// nothing to gain there, and on a large tile it takes ten times as long as all the rest.
@@ -171,19 +168,11 @@ Object emit(llvm::Module &module, const core::Target &target, llvm::CodeGenFileT
 
 } // namespace
 
-void optimise(llvm::Module &module, const core::Target &target, Optimisation level) {
+void optimise(llvm::Module &module, const core::Target &target) {
   retarget(module, target);
-  if (level == Optimisation::none)
-    return;
-  if (level == Optimisation::light) {
-    static PlannedCodeGate gate;
-    module.getContext().setOptPassGate(gate);
-  }
-
-  llvm::PipelineTuningOptions tuning;
-  tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
-      tuning.SLPVectorization = level == Optimisation::vectorising;
-  llvm::PassBuilder builder(&machine_for(target), tuning);
+  static PlannedCodeGate gate;
+  module.getContext().setOptPassGate(gate);
+  llvm::PassBuilder builder(&machine_for(target));
 
   llvm::LoopAnalysisManager loop_analyses;
   llvm::FunctionAnalysisManager function_analyses;
@@ -197,7 +186,7 @@ void optimise(llvm::Module &module, const core::Target &target, Optimisation lev
                                module_analyses);
 
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline_text(level)))
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline_text))
     core::fail(core::Fault::internal, llvm::toString(std::move(error)));
   passes.run(module, module_analyses);
 }

@@ -22,17 +22,10 @@ struct Object {
   uint64_t stack_bytes = 0; ///< The frames of all its functions together.
 };
 
-enum class Optimisation {
-  none,
-  light,       ///< Inlines `alwaysinline` functions, tidies up and hoists. Loops keep their shape.
-  full,        ///< LLVM's O2, with neither unrolling nor vectorising.
-  vectorising, ///< LLVM's O3 with both, for code that no planner has shaped.
-};
-
 /// Gives `module` the triple and data layout of `target`, and each function that it defines the
-/// attributes of import-free code for that ISA. Then optimises it.
-void optimise(llvm::Module &module, const core::Target &target,
-              Optimisation level = Optimisation::light);
+/// attributes of import-free code for that ISA. Then inlines `alwaysinline` functions, tidies up
+/// and hoists. Loops keep their shape.
+void optimise(llvm::Module &module, const core::Target &target);
 
 /// Adds what an object needs to be linked into a program and leave it as it was: unwind tables, and
 /// the protection of branches and returns that a linker turns off if one object lacks it. Comes

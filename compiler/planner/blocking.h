@@ -10,17 +10,17 @@ namespace reaxis::compiler {
 
 /// For tensors that stay in the caches.
 std::string block_for_cache(Recipe &recipe, const core::Problem &problem,
-                            const core::Target &target);
+                            const MachineModel &machine);
 /// For ordinary stores to tensors that may not, so that the destination has to be read too.
 std::string block_for_rereading(Recipe &recipe, const core::Problem &problem,
-                                const core::Target &target);
+                                const MachineModel &machine);
 std::string block_for_streaming(Recipe &recipe, const core::Problem &problem,
-                                const core::Target &target);
+                                const MachineModel &machine);
 std::string block_for_staging(Recipe &recipe, const core::Problem &problem,
-                              const core::Target &target);
+                              const MachineModel &machine);
 
 /// Whether a tile that could be streamed has too many rows at once for the pitch on either side.
 bool prefers_staging(const PricedTile &priced, const core::Problem &problem,
-                     const core::Target &target);
+                     const MachineModel &machine);
 
 } // namespace reaxis::compiler

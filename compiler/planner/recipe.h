@@ -8,9 +8,6 @@
 
 namespace reaxis::compiler {
 
-/// At least, on the cores that matter.
-inline constexpr int64_t l2_ways = 8;
-
 struct Recipe {
   core::Box tile;
   int64_t dst_run_bytes = 0;       ///< How far a panel and a block reach along the destination.

@@ -123,9 +123,10 @@ constexpr std::array strategies = {
 
 } // namespace
 
-std::vector<TileProposal> propose_tiles(const Problem &problem, const Target &target) {
-  // More than this many vectors compile slowly and spill.
-  const int64_t most_elements = 32 * target.vector_bytes() / problem.widest_element_bytes();
+std::vector<TileProposal> propose_tiles(const Problem &problem, const MachineModel &machine) {
+  const Target &target = machine.target;
+  const int64_t most_elements =
+      machine.most_tile_vectors * target.vector_bytes() / problem.widest_element_bytes();
   std::vector<TileProposal> proposals;
   for (const Strategy &strategy : strategies)
     for (Box &tile : strategy.propose(problem, target))

@@ -3,8 +3,8 @@
 
 #pragma once
 
+#include "compiler/planner/machine_model.h"
 #include "runtime/core/kernel/footprint.h"
-#include "runtime/core/kernel/target.h"
 
 namespace reaxis::compiler {
 
@@ -14,6 +14,6 @@ struct TileProposal {
 };
 
 /// Distinct, legal and never empty.
-std::vector<TileProposal> propose_tiles(const core::Problem &problem, const core::Target &target);
+std::vector<TileProposal> propose_tiles(const core::Problem &problem, const MachineModel &machine);
 
 } // namespace reaxis::compiler

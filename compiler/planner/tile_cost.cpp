@@ -15,44 +15,34 @@ namespace shuffle = mlir::reaxis::shuffle;
 
 constexpr double line_bytes = core::cache_line_bytes;
 
-// In cycles, of which only the proportions matter.
-constexpr double loop_cycles = 2;       ///< To step to a tile and prefetch for it.
-constexpr double spill_cycles = 1.3;    ///< For a register too many.
-constexpr double src_line_cycles = 0.1; ///< To touch a line of the source.
-constexpr double dst_line_cycles = 0.6; ///< Stores that change line do not combine.
-constexpr double conflict_cycles = 5;   ///< To fetch a line again from L2.
-
-constexpr double memory_cycles = 12; ///< To stream a line that has been streamed already.
-constexpr double scalar_element_cycles = 2;
-constexpr double instruction_cycles =
-    0.01; ///< For each line: of two equal tiles, the shorter wins.
-
 /// Whether a tile's rows may evict one another from L1 before its neighbour fills their lines. A
 /// pitch that is given at the call is often a power of two.
 bool has_dst_conflicts(const core::Problem &problem, const core::Box &tile,
-                       const core::Footprint &dst) {
+                       const core::Footprint &dst, const MachineModel &machine) {
   const bool pitch_is_known = std::ranges::all_of(dst.row_loops, [&](size_t loop) {
     return problem.loops[loop].dst_stride_bytes.is_constant();
   });
   const double rows = pitch_is_known
-                          ? core::rows_per_set(problem, tile, core::Side::dst, core::l1_way_bytes)
+                          ? core::rows_per_set(problem, tile, core::Side::dst, machine.l1_way_bytes)
                           : static_cast<double>(dst.row_count);
-  return dst.run_bytes < core::cache_line_bytes && rows >= core::l1_ways;
+  return dst.run_bytes < core::cache_line_bytes && rows >= machine.l1_ways;
 }
 
 /// How often a tile fetches a line of the source again, because its rows compete for one set of L1.
-double count_src_refetches(const shuffle::Network &network, int64_t vector_bytes) {
+double count_src_refetches(const shuffle::Network &network, const MachineModel &machine) {
   if (!network.followsSource)
     return 0;
   const auto run_bytes = static_cast<double>(network.src.run_bytes);
   // One pack that reads too many rows loses them before the next pack comes back for more.
-  const bool packs_conflict = network.programs.front().inputCount > core::l1_ways;
-  const double bytes_per_fetch = std::min(run_bytes, packs_conflict ? vector_bytes : line_bytes);
+  const bool packs_conflict = network.programs.front().inputCount > machine.l1_ways;
+  const double bytes_per_fetch =
+      std::min(run_bytes, packs_conflict ? machine.target.vector_bytes() : line_bytes);
   return network.src.row_count * run_bytes * (1 / bytes_per_fetch - 1 / line_bytes);
 }
 
 /// The work that tails add, as a multiple of that of the full tiles alone.
-double tail_factor(const core::Problem &problem, const core::Box &tile, double tile_cycles) {
+double tail_factor(const core::Problem &problem, const core::Box &tile, double tile_cycles,
+                   const MachineModel &machine) {
   double factor = 1;
   for (size_t loop = 0; loop < tile.size(); ++loop) {
     const core::Size size = problem.loops[loop].extent;
@@ -64,15 +54,17 @@ double tail_factor(const core::Problem &problem, const core::Box &tile, double t
     if (remainder == 0)
       continue;
     if (problem.accumulates())
-      factor *= 1 + remainder / extent * scalar_element_cycles * core::volume(tile) / tile_cycles;
+      factor *=
+          1 + remainder / extent * machine.scalar_element_cycles * core::volume(tile) / tile_cycles;
     else
       factor *= 1 + (step - remainder) / extent;
   }
   return factor;
 }
 
-PricedTile price(const core::Problem &problem, const core::Target &target, TileProposal proposal) {
+PricedTile price(const core::Problem &problem, const MachineModel &machine, TileProposal proposal) {
   const core::Box &tile = proposal.tile;
+  const core::Target &target = machine.target;
   const shuffle::Network network = shuffle::buildNetwork(
       problem, tile, {static_cast<int>(target.vector_bytes()), problem.accumulates()});
   const shuffle::NetworkCost cost = shuffle::countInstructions(network);
@@ -81,16 +73,20 @@ PricedTile price(const core::Problem &problem, const core::Target &target, TileP
   };
   const double lines = core::volume(tile) * problem.dst_element_bytes() / line_bytes;
 
-  // An accumulating kernel is seldom in the cache, and then prefetches both sides for each tile.
-  const double cycles = cost.cycles() + loop_cycles * (problem.accumulates() ? 4 : 1) +
-                        spill_cycles * std::max(0, cost.peakRegisters - target.vector_registers()) +
-                        src_line_cycles * lines_touched(network.src) +
-                        dst_line_cycles * lines_touched(network.dst) +
-                        conflict_cycles * count_src_refetches(network, target.vector_bytes());
-  const double dst_conflicts =
-      has_dst_conflicts(problem, tile, network.dst) ? conflict_cycles * network.dst.row_count : 0;
-  const double size_penalty = instruction_cycles * (cost.loads + cost.shuffles + cost.stores);
-  const double tails = tail_factor(problem, tile, cycles);
+  const double cycles =
+      machine.load_cycles * cost.loads + machine.shuffle_cycles * cost.shuffles +
+      machine.store_cycles * cost.stores +
+      (problem.accumulates() ? machine.accumulating_loop_cycles : machine.loop_cycles) +
+      machine.spill_cycles * std::max(0, cost.peakRegisters - target.vector_registers()) +
+      machine.src_line_cycles * lines_touched(network.src) +
+      machine.dst_line_cycles * lines_touched(network.dst) +
+      machine.conflict_cycles * count_src_refetches(network, machine);
+  const double dst_conflicts = has_dst_conflicts(problem, tile, network.dst, machine)
+                                   ? machine.conflict_cycles * network.dst.row_count
+                                   : 0;
+  const double size_penalty =
+      machine.instruction_cycles * (cost.loads + cost.shuffles + cost.stores);
+  const double tails = tail_factor(problem, tile, cycles, machine);
   const double per_line = tails / lines;
 
   core::Schedule schedule = core::scalar_schedule(problem);
@@ -98,17 +94,17 @@ PricedTile price(const core::Problem &problem, const core::Target &target, TileP
   return {std::move(proposal),
           cycles * per_line + size_penalty,
           dst_conflicts * per_line,
-          (tails - 1) * memory_cycles,
-          network.followsSource ? 2 * conflict_cycles : 0,
+          (tails - 1) * machine.memory_cycles,
+          network.followsSource ? 2 * machine.conflict_cycles : 0,
           core::line_distances(problem, schedule).has_value()};
 }
 
 } // namespace
 
-std::vector<PricedTile> price_tiles(const core::Problem &problem, const core::Target &target) {
+std::vector<PricedTile> price_tiles(const core::Problem &problem, const MachineModel &machine) {
   std::vector<PricedTile> priced;
-  for (TileProposal &proposal : propose_tiles(problem, target))
-    priced.push_back(price(problem, target, std::move(proposal)));
+  for (TileProposal &proposal : propose_tiles(problem, machine))
+    priced.push_back(price(problem, machine, std::move(proposal)));
   return priced;
 }
 

@@ -19,6 +19,6 @@ struct PricedTile {
   bool can_stream = false; ///< Whether it can fall on the destination's lines.
 };
 
-std::vector<PricedTile> price_tiles(const core::Problem &problem, const core::Target &target);
+std::vector<PricedTile> price_tiles(const core::Problem &problem, const MachineModel &machine);
 
 } // namespace reaxis::compiler

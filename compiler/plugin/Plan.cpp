@@ -1,4 +1,4 @@
-#include "compiler/planner/planner.h"
+#include "compiler/planner/model_planner.h"
 #include "compiler/plugin/Passes.h"
 #include "dialects/IR/BufferOps.h"
 #include "runtime/core/support/error.h"
@@ -31,7 +31,9 @@ struct PlanPass : impl::PlanPassBase<PlanPass> {
     if (copy.getSchedule() || copy.isTile())
       return success();
     try {
-      const auto planning = ::reaxis::compiler::plan(copy.parseProblem(), machine);
+      namespace compiler = ::reaxis::compiler;
+      const compiler::Planning planning =
+          compiler::ModelPlanner(copy.parseProblem(), compiler::model_for(machine)).plan();
       copy.setSchedule(core::to_string(planning.schedule));
       if (remarks)
         for (const std::string &reason : planning.reasons)

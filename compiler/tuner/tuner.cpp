@@ -2,11 +2,9 @@
 // keeping each change that helps. Each back end has a planner of its own, which turns a Recipe into
 // a schedule that it accepts.
 
-#include "compiler/driver/compiler.h"
+#include "compiler/tuner/tuner.h"
 
-#include "compiler/backends/halide/backend.h"
-#include "compiler/backends/halide/planner.h"
-#include "compiler/planner/planner.h"
+#include "compiler/driver/backends.h"
 #include "compiler/tuner/trial.h"
 #include "runtime/core/support/error.h"
 #include "runtime/os/executable_kernel.h"
@@ -20,7 +18,6 @@ namespace reaxis::compiler {
 
 namespace {
 
-using core::Backend;
 using core::Side;
 using Stores = core::Schedule::Stores;
 using Clock = std::chrono::steady_clock;
@@ -32,7 +29,7 @@ constexpr size_t max_tiles = 6;
 using Change = std::function<void(Recipe &)>;
 
 /// What to try, with the likeliest gains first.
-std::vector<Change> list_changes(const auto &planner) {
+std::vector<Change> list_changes(const Planner &planner) {
   const auto other = [](Side side) { return side == Side::src ? Side::dst : Side::src; };
   const auto replan = [&planner](Stores stores) {
     return [planned = planner.choose_recipe(stores)](Recipe &recipe) { recipe = planned; };
@@ -85,9 +82,11 @@ std::vector<Change> list_changes(const auto &planner) {
 }
 
 struct Candidate {
-  explicit Candidate(const core::KernelSpec &spec)
-      : kernel(compile(spec)), code(kernel), schedule(kernel.schedule) {}
+  Candidate(const Backend &backend, const core::KernelSpec &spec, StepTimer timer = {})
+      : backend(backend), kernel(compile(backend, spec, timer)), code(kernel),
+        schedule(kernel.schedule) {}
 
+  const Backend &backend;
   core::Kernel kernel;
   os::ExecutableKernel code;
   std::string schedule; ///< Of which `kernel` may follow only the part that trials run.
@@ -95,51 +94,51 @@ struct Candidate {
 
 /// Trials are aligned, so they never run what a streamed schedule of known extents falls back on.
 /// That is over half of the compile, and the budget is better spent on more candidates.
-core::Schedule shorten_for_trial(core::Schedule schedule, const core::KernelSpec &spec) {
-  if (spec.backend == Backend::mlir && schedule.stores == Stores::streamed &&
-      spec.problem.symbol_count() == 0)
-    schedule.otherwise = {core::scalar_schedule(spec.problem)};
-  return schedule;
+core::KernelSpec shorten_for_trial(const Backend &backend, core::Schedule schedule,
+                                   const core::KernelSpec &whole) {
+  if (schedule.stores != Stores::streamed || whole.problem.symbol_count() > 0)
+    return whole;
+  schedule.otherwise = {core::scalar_schedule(whole.problem)};
+  const core::KernelSpec shorter{whole.problem, whole.target, backend.id,
+                                 core::to_string(schedule)};
+  return backend.objection(shorter) ? whole : shorter;
 }
 
 class Search {
 public:
-  Search(core::KernelSpec spec, double budget_seconds,
+  Search(const Backend &first, core::KernelSpec spec, double budget_seconds,
          std::function<void(const TuningProgress &)> on_progress)
       : spec_(std::move(spec)), budget_seconds_(budget_seconds),
-        on_progress_(std::move(on_progress)), best_(std::make_unique<Candidate>(spec_)),
-        trial_(spec_.problem, best_->code.function()),
-        tried_({{best_->kernel.backend, best_->kernel.schedule}}) {
+        on_progress_(std::move(on_progress)), best_(std::make_unique<Candidate>(first, spec_)),
+        trial_(spec_.problem, best_->code.function()), tried_({{first.id, best_->schedule}}) {
     trial_.time_seconds(best_->code.function());
     progress_.best_seconds = progress_.default_seconds =
         trial_.time_seconds(best_->code.function());
     report();
   }
 
-  core::Kernel run() {
-    if (spec_.backend == Backend::halide) {
-      climb<halide::Planner>(Backend::halide, budget_seconds_);
-      return best_->kernel;
-    }
-    // Halide compiles slowly and seldom wins, so it gets more time only if its first try is ahead.
-    if (spec_.backend == Backend::automatic && halide::is_available() &&
-        wins(Backend::halide, halide::plan(spec_.problem, spec_.target).schedule))
-      climb<halide::Planner>(Backend::halide, budget_seconds_ / 2);
-    climb<Planner>(Backend::mlir, budget_seconds_);
+  core::Kernel run(std::span<const Backend *const> rivals) {
+    const Backend &first = best_->backend;
+    // Another back end seldom wins, so it gets more time only if its first try is ahead.
+    for (const Backend *rival : rivals)
+      if (!rival->objection({spec_.problem, spec_.target, rival->id}) &&
+          wins(*rival, rival->planner(spec_.problem, spec_.target)->plan().schedule))
+        climb(*rival, budget_seconds_ / 2);
+    climb(first, budget_seconds_);
     if (best_->kernel.schedule != best_->schedule)
-      best_ = build({spec_.problem, spec_.target, best_->kernel.backend, best_->schedule});
+      best_ =
+          build(best_->backend, {spec_.problem, spec_.target, best_->backend.id, best_->schedule});
     return best_->kernel;
   }
 
 private:
-  template <typename BackendPlanner>
-  void climb(Backend backend, double until_seconds) {
-    const BackendPlanner planner(spec_.problem, spec_.target);
-    const std::vector<Change> changes = list_changes(planner);
+  void climb(const Backend &backend, double until_seconds) {
+    const std::unique_ptr<Planner> planner = backend.planner(spec_.problem, spec_.target);
+    const std::vector<Change> changes = list_changes(*planner);
     const auto helps = [&](const Recipe &recipe) {
-      return elapsed_seconds() < until_seconds && wins(backend, planner.make_schedule(recipe));
+      return elapsed_seconds() < until_seconds && wins(backend, planner->make_schedule(recipe));
     };
-    Recipe best = planner.choose_recipe(planner.choose_stores());
+    Recipe best = planner->choose_recipe(planner->choose_stores());
     for (bool improved = true; improved;) {
       improved = false;
       for (const Change &change : changes) {
@@ -155,8 +154,8 @@ private:
   }
 
   /// Compiles `spec` and checks its output.
-  std::unique_ptr<Candidate> build(const core::KernelSpec &spec) {
-    auto candidate = std::make_unique<Candidate>(spec);
+  std::unique_ptr<Candidate> build(const Backend &backend, const core::KernelSpec &spec) {
+    auto candidate = std::make_unique<Candidate>(backend, spec);
     if (!trial_.is_correct(candidate->code.function()))
       core::fail(core::Fault::internal, "tune: two schedules give different results for ",
                  core::to_string(spec_.problem), ": ", best_->kernel.schedule, " and ",
@@ -165,13 +164,13 @@ private:
   }
 
   /// Makes `schedule` the best if it is new and faster.
-  bool wins(Backend backend, const core::Schedule &schedule) {
+  bool wins(const Backend &backend, const core::Schedule &schedule) {
     std::string text = core::to_string(schedule);
-    if (!tried_.emplace(backend, text).second)
+    if (!tried_.emplace(backend.id, text).second)
       return false;
-    core::KernelSpec spec{spec_.problem, spec_.target, backend};
-    spec.schedule = core::to_string(shorten_for_trial(schedule, spec));
-    std::unique_ptr<Candidate> candidate = build(spec);
+    std::unique_ptr<Candidate> candidate =
+        build(backend, shorten_for_trial(backend, schedule,
+                                         {spec_.problem, spec_.target, backend.id, text}));
     candidate->schedule = std::move(text);
     const double gain = measure_gain(candidate->code.function());
     if (gain >= min_gain) {
@@ -218,7 +217,7 @@ private:
   std::function<void(const TuningProgress &)> on_progress_;
   std::unique_ptr<Candidate> best_;
   Trial trial_;
-  std::set<std::pair<Backend, std::string>> tried_;
+  std::set<std::pair<core::BackendId, std::string>> tried_;
   TuningProgress progress_;
 };
 
@@ -226,10 +225,22 @@ private:
 
 core::Kernel tune(const core::KernelSpec &spec, double budget_seconds,
                   const std::function<void(const TuningProgress &)> &on_progress) {
+  return tune(spec, budget_seconds, on_progress,
+              spec.backend == core::BackendId::automatic ? backends()
+                                                         : std::vector{&backend_of(spec.backend)});
+}
+
+core::Kernel tune(const core::KernelSpec &spec, double budget_seconds,
+                  const std::function<void(const TuningProgress &)> &on_progress,
+                  const std::vector<const Backend *> &backends) {
   if (!os::host_target().runs(spec.target))
     core::fail(core::Fault::input, "tune: this machine cannot run code for ",
                spec.target.level().name);
-  return Search(spec, budget_seconds, on_progress).run();
+  // If all object, the last one's objection is the error.
+  const auto first =
+      std::find_if(backends.begin(), backends.end() - 1,
+                   [&](const Backend *backend) { return !backend->objection(spec); });
+  return Search(**first, spec, budget_seconds, on_progress).run({first + 1, backends.end()});
 }
 
 } // namespace reaxis::compiler

@@ -1,6 +1,7 @@
 // reaxis-worker: the compiler in a process of its own, where no fault of LLVM's can reach the host.
 
 #include "compiler/driver/compiler.h"
+#include "compiler/tuner/tuner.h"
 #include "compiler/worker/serve.h"
 
 int main() {

@@ -215,12 +215,14 @@ bool areConsecutive(const std::vector<Piece> &pieces, int unitsPerLane) {
 }
 
 Network buildNetwork(const core::Problem &problem, const core::Box &tile, NetworkOptions options) {
+  // No L1 that matters has fewer ways, or larger ones. A Schedule does not name the order of packs,
+  // so it must not depend on the machine.
+  constexpr int64_t l1Ways = 8, l1WayBytes = 4096;
   const Network empty{
       .unitBytes = static_cast<int>(std::min<int64_t>(problem.src_element_bytes, 8)),
       .src = core::footprint(problem, tile, core::Side::src),
       .dst = core::footprint(problem, tile, core::Side::dst),
-      .followsSource =
-          core::rows_per_set(problem, tile, core::Side::src, core::l1_way_bytes) > core::l1_ways};
+      .followsSource = core::rows_per_set(problem, tile, core::Side::src, l1WayBytes) > l1Ways};
   const int unitsPerElement = static_cast<int>(problem.src_element_bytes) / empty.unitBytes;
   const Numbering src = number(problem, tile, empty.src, core::Side::src, unitsPerElement);
   const Numbering dst = number(problem, tile, empty.dst, core::Side::dst, unitsPerElement);

@@ -86,9 +86,6 @@ struct NetworkCost {
   int shuffles = 0;
   int stores = 0;
   int peakRegisters = 0;
-
-  /// Roughly, on a core that issues two loads, two shuffles and one vector store a cycle.
-  double cycles() const { return 0.4 * loads + 0.5 * shuffles + 0.9 * stores; }
 };
 
 NetworkCost countInstructions(const Network &network);

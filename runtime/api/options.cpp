@@ -5,13 +5,13 @@
 namespace reaxis::runtime {
 namespace {
 
-using core::Backend;
+using core::BackendId;
 using core::Fault;
 
-static_assert(int(Backend::automatic) == REAXIS_BACKEND_AUTO &&
-              int(Backend::mlir) == REAXIS_BACKEND_MLIR &&
-              int(Backend::halide) == REAXIS_BACKEND_HALIDE &&
-              int(Backend::generic) == REAXIS_BACKEND_GENERIC);
+static_assert(int(BackendId::automatic) == REAXIS_BACKEND_AUTO &&
+              int(BackendId::mlir) == REAXIS_BACKEND_MLIR &&
+              int(BackendId::halide) == REAXIS_BACKEND_HALIDE &&
+              int(BackendId::generic) == REAXIS_BACKEND_GENERIC);
 
 constexpr uint32_t known_flags =
     REAXIS_ACCUMULATE | REAXIS_SCALED | REAXIS_IN_PLACE | REAXIS_IGNORE_TUNING;
@@ -36,7 +36,7 @@ Policy read_policy(const reaxis_options *given, Mode default_mode) {
   if (options.flags & ~known_flags)
     core::fail(Fault::input, "the options have the unknown flags ", options.flags & ~known_flags);
   const int mode = checked_choice(options.mode, REAXIS_MODE_CACHE_ONLY, "mode");
-  return {.backend = Backend(checked_choice(options.backend, REAXIS_BACKEND_GENERIC, "back end")),
+  return {.backend = BackendId(checked_choice(options.backend, REAXIS_BACKEND_GENERIC, "back end")),
           .mode = mode == REAXIS_MODE_DEFAULT ? default_mode : Mode(mode),
           .threads = checked_threads(options.threads),
           .accumulate = (options.flags & REAXIS_ACCUMULATE) != 0,

@@ -11,7 +11,7 @@
 namespace reaxis::runtime::disk_cache {
 namespace {
 
-using core::Backend;
+using core::BackendId;
 using File = CacheFolder::File;
 
 constexpr int64_t block_bytes = 4096;
@@ -72,7 +72,7 @@ TuningRecords records_in(const CacheFolder &folder) {
 }
 
 void describe(Listing &listing, const std::string &bytes, const core::Target &host) {
-  const auto fill = [&](const core::KernelSpec &spec, Backend backend, std::string schedule) {
+  const auto fill = [&](const core::KernelSpec &spec, BackendId backend, std::string schedule) {
     listing.problem = to_string(spec.problem);
     listing.target = to_string(spec.target);
     listing.backend = backend;
@@ -133,7 +133,7 @@ std::optional<core::KernelSpec> load_tuning(const CacheFolder &folder,
   return folder.is_usable() ? records_in(folder).find(wanted) : std::nullopt;
 }
 
-void save_tuning(const core::KernelSpec &winner, Backend searched) {
+void save_tuning(const core::KernelSpec &winner, BackendId searched) {
   try {
     const CacheFolder folder = CacheFolder::create(settings()->cache_dir);
     if (!folder.is_usable())
@@ -141,9 +141,9 @@ void save_tuning(const core::KernelSpec &winner, Backend searched) {
     folder.write(tuning_file_name(winner.problem, winner.target, searched),
                  encode_tuning_record(winner), /*durable=*/true);
     // An older winner from the same back end would otherwise come first.
-    const auto overall = records_in(folder).read(winner, Backend::automatic);
-    if (searched != Backend::automatic && overall && overall->backend == searched)
-      folder.remove(tuning_file_name(winner.problem, winner.target, Backend::automatic));
+    const auto overall = records_in(folder).read(winner, BackendId::automatic);
+    if (searched != BackendId::automatic && overall && overall->backend == searched)
+      folder.remove(tuning_file_name(winner.problem, winner.target, BackendId::automatic));
   } catch (const core::Error &error) {
     log_warning("the tuned schedule '", winner.schedule, "' is not saved: ", error.what());
   }

@@ -16,11 +16,11 @@ void save(const core::KernelSpec &spec, const core::Kernel &kernel);
 /// The winner of an earlier search that suits the problem, target and back end of `wanted`.
 std::optional<core::KernelSpec> load_tuning(const CacheFolder &folder,
                                             const core::KernelSpec &wanted);
-void save_tuning(const core::KernelSpec &winner, core::Backend searched);
+void save_tuning(const core::KernelSpec &winner, core::BackendId searched);
 
 struct Listing {
   std::string path, problem, target, schedule;
-  core::Backend backend = core::Backend::automatic;
+  core::BackendId backend = core::BackendId::automatic;
   bool is_tuning_record = false;
   bool is_usable = false;
   int64_t bytes = 0;

@@ -9,7 +9,7 @@
 namespace reaxis::runtime {
 namespace {
 
-using core::Backend;
+using core::BackendId;
 using core::KernelSpec;
 
 std::string memory_key(const KernelSpec &wanted, bool use_tuning) {
@@ -20,8 +20,8 @@ std::string memory_key(const KernelSpec &wanted, bool use_tuning) {
 /// Only a search tells that another back end is faster. Naming the default one here lets `auto` and
 /// `mlir` share their kernels on disk.
 KernelSpec with_default_backend(KernelSpec spec) {
-  if (spec.backend == Backend::automatic)
-    spec.backend = Backend::mlir;
+  if (spec.backend == BackendId::automatic)
+    spec.backend = BackendId::mlir;
   return spec;
 }
 
@@ -73,7 +73,7 @@ KernelSlot::tune(const KernelSpec &wanted, double seconds,
   disk_cache::save_tuning(winner, wanted.backend);
   log_info("tuned ", to_string(winner.problem), ": ", winner.schedule);
 
-  for (const Backend affected : {Backend::automatic, winner.backend})
+  for (const BackendId affected : {BackendId::automatic, winner.backend})
     memory_cache::erase(memory_key({wanted.problem, wanted.target, affected}, true));
   auto slot =
       std::make_shared<KernelSlot>(memory_key(wanted, true), winner, with_default_backend(wanted));

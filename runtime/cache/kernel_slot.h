@@ -16,7 +16,7 @@ class CompilerTurn;
 /// A compiled kernel, ready to call.
 struct Code {
   os::ExecutableKernel executable;
-  core::Backend backend;
+  core::BackendId backend;
   std::string schedule;
   size_t image_bytes;
   bool from_disk;

@@ -58,7 +58,7 @@ KernelEntry decode_kernel_entry(std::string_view bytes) {
 }
 
 std::string tuning_file_name(const core::Problem &problem, const core::Target &target,
-                             core::Backend searched) {
+                             core::BackendId searched) {
   return digest(to_string(problem) + '\n' + tuning_key(target) + '\n' + to_string(searched))
       .append(tuning_extension);
 }
@@ -77,7 +77,7 @@ core::KernelSpec decode_tuning_record(std::string_view bytes) {
 }
 
 std::optional<core::KernelSpec> TuningRecords::read(const core::KernelSpec &wanted,
-                                                    core::Backend searched) const {
+                                                    core::BackendId searched) const {
   const std::string name = tuning_file_name(wanted.problem, wanted.target, searched);
   const std::optional<std::string> bytes = read_file(name);
   if (!bytes)
@@ -95,11 +95,11 @@ std::optional<core::KernelSpec> TuningRecords::read(const core::KernelSpec &want
 }
 
 std::optional<core::KernelSpec> TuningRecords::find(const core::KernelSpec &wanted) const {
-  const bool any_backend = wanted.backend == core::Backend::automatic;
-  if (auto overall = read(wanted, core::Backend::automatic);
+  const bool any_backend = wanted.backend == core::BackendId::automatic;
+  if (auto overall = read(wanted, core::BackendId::automatic);
       overall && (any_backend || overall->backend == wanted.backend))
     return overall;
-  for (const core::Backend searched : core::compiling_backends)
+  for (const core::BackendId searched : core::compiling_backends)
     if (any_backend || searched == wanted.backend)
       if (auto winner = read(wanted, searched);
           winner && (any_backend || winner->backend == searched))

@@ -27,7 +27,7 @@ KernelEntry decode_kernel_entry(std::string_view bytes);
 /// A tuning record is the spec that won a search. It holds no code and outlives the compiler's
 /// build. Each back end has its own, and `automatic` has the winner among them.
 std::string tuning_file_name(const core::Problem &problem, const core::Target &target,
-                             core::Backend searched);
+                             core::BackendId searched);
 std::string encode_tuning_record(core::KernelSpec winner);
 core::KernelSpec decode_tuning_record(std::string_view bytes);
 
@@ -38,7 +38,7 @@ struct TuningRecords {
   std::optional<core::KernelSpec> find(const core::KernelSpec &wanted) const;
   /// The same from the record of one search.
   std::optional<core::KernelSpec> read(const core::KernelSpec &wanted,
-                                       core::Backend searched) const;
+                                       core::BackendId searched) const;
 
   std::function<std::optional<std::string>(const std::string &name)> read_file;
   /// Hears of a file that is damaged or does not fit. It may be empty.

@@ -116,7 +116,7 @@ public:
   Site(core::Request request, const Policy &policy)
       : request_(std::move(request)), policy_(policy),
         traffic_bytes_(Geometry(request_, {}).traffic_bytes) {
-    if (policy.backend != core::Backend::generic) {
+    if (policy.backend != core::BackendId::generic) {
       const auto key = policy_key(policy);
       general_ = generalise(request_, policy, {key.data(), key.size()});
     }

@@ -11,7 +11,7 @@ enum class Mode { block = REAXIS_MODE_BLOCK, background, cache_only };
 
 /// How a plan gets and runs its kernels, for all its life.
 struct Policy {
-  core::Backend backend = core::Backend::automatic;
+  core::BackendId backend = core::BackendId::automatic;
   Mode mode = Mode::block;
   int threads = 0; ///< 0 for the process's setting.
   bool accumulate = false;

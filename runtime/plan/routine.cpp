@@ -8,14 +8,14 @@
 namespace reaxis::runtime {
 namespace {
 
-using core::Backend;
+using core::BackendId;
 using core::Fault;
 
 void check_scheduling(const Policy &policy, const Scheduling &scheduling) {
   const bool tunes = scheduling.tuning_seconds > 0;
   if (tunes && !scheduling.text.empty())
     core::fail(Fault::input, "give either a schedule or time to search for one, not both");
-  if ((tunes || !scheduling.text.empty()) && policy.backend == Backend::generic)
+  if ((tunes || !scheduling.text.empty()) && policy.backend == BackendId::generic)
     core::fail(Fault::input, "the generic back end has no schedule to set or to tune");
   if (tunes && policy.mode == Mode::cache_only)
     core::fail(Fault::input, "tuning needs the compiler, which cache-only mode never starts");
@@ -29,7 +29,7 @@ Routine::Routine(core::Program program, const core::Target &target, const Policy
   check_scheduling(policy, scheduling);
   for (const core::Stage &stage : program_.stages)
     kernels_.push_back({GenericKernel(stage.problem)});
-  if (backend_ != Backend::generic && !kernels_.empty())
+  if (backend_ != BackendId::generic && !kernels_.empty())
     find_kernels(target, policy, scheduling);
 }
 
@@ -93,7 +93,7 @@ void Routine::renew_requests() const {
 }
 
 void Routine::check_outcome() const {
-  if (backend_ == Backend::automatic || backend_ == Backend::generic)
+  if (backend_ == BackendId::automatic || backend_ == BackendId::generic)
     return;
   for (size_t index = 0; index < kernels_.size(); ++index) {
     const StageKernels &stage = kernels_[index];
@@ -111,10 +111,10 @@ bool Routine::is_compiled() const {
                              [](const StageKernels &stage) { return stage.code() != nullptr; });
 }
 
-Backend Routine::tier() const {
+BackendId Routine::tier() const {
   if (kernels_.empty())
-    return backend_ == Backend::automatic ? Backend::generic : backend_;
-  return is_compiled() ? kernels_.back().code()->backend : Backend::generic;
+    return backend_ == BackendId::automatic ? BackendId::generic : backend_;
+  return is_compiled() ? kernels_.back().code()->backend : BackendId::generic;
 }
 
 std::string Routine::generic_reason(const StageKernels &stage) const {

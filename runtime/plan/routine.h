@@ -36,7 +36,7 @@ public:
   /// For each stage of the program.
   const std::vector<StageKernels> &kernels() const { return kernels_; }
   bool is_compiled() const;
-  core::Backend tier() const;
+  core::BackendId tier() const;
   /// Empty if `stage` has its compiled kernel.
   std::string generic_reason(const StageKernels &stage) const;
 
@@ -46,7 +46,7 @@ private:
 
   core::Program program_;
   std::vector<StageKernels> kernels_;
-  core::Backend backend_;
+  core::BackendId backend_;
   Mode mode_;
   mutable std::atomic<bool> requested_ = false;
 };

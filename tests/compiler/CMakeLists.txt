@@ -4,7 +4,7 @@ reaxis_add_test(tensor_level_test SOURCES tensor_level_test.cpp
 
 add_library(reaxis_test_schedules STATIC random_schedule.cpp schedule_check.cpp)
 target_link_libraries(reaxis_test_schedules
-  PUBLIC reaxis_compiler reaxis_halide_planner reaxis_os reaxis_test_stages GTest::gtest)
+  PUBLIC reaxis_compiler reaxis_os reaxis_test_stages GTest::gtest)
 target_compile_options(reaxis_test_schedules PRIVATE -O0)
 
 reaxis_add_test(schedule_test SOURCES schedule_test.cpp

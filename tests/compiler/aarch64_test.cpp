@@ -58,7 +58,7 @@ int64_t emulate(const core::Kernel &kernel, const core::Problem &problem, const 
 }
 
 void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
-                        core::Backend backend = core::Backend::mlir) {
+                        core::BackendId backend = core::BackendId::mlir) {
   const core::Target target{core::Architecture::aarch64};
   Random random(seed);
   for (int index = 0; index < count && !testing::Test::HasFailure(); ++index) {
@@ -68,7 +68,7 @@ void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
     run_stages(trial, random, [&](const core::Problem &problem) {
       core::KernelSpec spec{problem, target, backend};
       if (index % 2 == 1)
-        spec.schedule = core::to_string(backend == core::Backend::halide
+        spec.schedule = core::to_string(backend == core::BackendId::halide
                                             ? random_halide_schedule(problem, target, random)
                                             : random_schedule(problem, random));
       const core::Kernel kernel = compiler::compile(spec);
@@ -84,8 +84,8 @@ TEST(AArch64, Arithmetic) { check_random_cases(2, 60, {.min_elements = 100, .ari
 
 #ifdef REAXIS_TEST_HALIDE
 TEST(AArch64, Halide) {
-  check_random_cases(3, 16, {.min_elements = 500}, core::Backend::halide);
-  check_random_cases(4, 24, {.min_elements = 100, .arithmetic = true}, core::Backend::halide);
+  check_random_cases(3, 16, {.min_elements = 500}, core::BackendId::halide);
+  check_random_cases(4, 24, {.min_elements = 100, .arithmetic = true}, core::BackendId::halide);
 }
 #endif
 

@@ -1,6 +1,6 @@
 // What is particular to the Halide back end. tests/differential runs it on planned schedules.
 
-#include "compiler/backends/halide/planner.h"
+#include "compiler/driver/backends.h"
 #include "compiler/driver/compiler.h"
 #include "compiler/driver/explain.h"
 #include "runtime/core/support/error.h"
@@ -13,8 +13,7 @@
 namespace reaxis::test {
 namespace {
 
-using compiler::KernelStage;
-using core::Backend;
+using core::BackendId;
 using core::Problem;
 using core::Schedule;
 using testing::AllOf;
@@ -22,9 +21,11 @@ using testing::HasSubstr;
 using testing::Not;
 using Stores = Schedule::Stores;
 
+const compiler::Backend &halide = compiler::backend_of(BackendId::halide);
+
 core::KernelSpec spec_of(const std::string &problem, const std::string &schedule = "",
                          std::string_view level = "x86-64-v3") {
-  return {core::parse_problem(problem), core::parse_target(level), Backend::halide, schedule};
+  return {core::parse_problem(problem), core::parse_target(level), BackendId::halide, schedule};
 }
 
 Kernel load_for_host(const std::string &problem, const std::string &schedule = "") {
@@ -50,10 +51,10 @@ TEST(Halide, IsLoadedOnlyWhenAskedFor) {
   };
   const auto in_fresh_process = [&] {
     core::KernelSpec spec = spec_of("bytes4 [64:4:256, 64:256:4]");
-    for (const Backend backend : {Backend::mlir, Backend::automatic, Backend::halide}) {
+    for (const BackendId backend : {BackendId::mlir, BackendId::automatic, BackendId::halide}) {
       spec.backend = backend;
       compiler::compile(spec);
-      if (is_loaded() != (backend == Backend::halide))
+      if (is_loaded() != (backend == BackendId::halide))
         std::_Exit(1);
     }
     std::_Exit(0);
@@ -63,11 +64,11 @@ TEST(Halide, IsLoadedOnlyWhenAskedFor) {
 }
 
 TEST(Halide, RandomSchedulesOfMovements) {
-  check_random_schedules(Backend::halide, 1, 80, {.min_elements = 200, .max_elements = 30'000});
+  check_random_schedules(BackendId::halide, 1, 80, {.min_elements = 200, .max_elements = 30'000});
 }
 
 TEST(Halide, RandomSchedulesOfArithmetic) {
-  check_random_schedules(Backend::halide, 2, 40,
+  check_random_schedules(BackendId::halide, 2, 40,
                          {.min_elements = 100, .max_elements = 5000, .arithmetic = true});
 }
 
@@ -85,7 +86,7 @@ TEST(Halide, RandomStreamedSchedulesAtEveryAlignment) {
           return schedule;
     };
     // A span of whole lines that ends at a guard page starts on a line.
-    check_schedules(Backend::halide, c, random, streamed,
+    check_schedules(BackendId::halide, c, random, streamed,
                     index % 4 == 3 ? TrialOptions{} : TrialOptions{.dst_placement = Placement{}});
   }
 }
@@ -95,10 +96,10 @@ TEST(Halide, RandomRequestsPlannedForStreaming) {
   for (int index = 0; index < scaled(30); ++index) {
     const CaseOptions options{
         .min_elements = 2000, .max_elements = 60'000, .arithmetic = index % 3 == 0};
-    check_schedules(Backend::halide, random_case(random, options), random,
+    check_schedules(BackendId::halide, random_case(random, options), random,
                     [](const auto &problem, const auto &target) {
-                      const compiler::halide::Planner planner(problem, target);
-                      return planner.make_schedule(planner.choose_recipe(Stores::streamed));
+                      const auto planner = halide.planner(problem, target);
+                      return planner->make_schedule(planner->choose_recipe(Stores::streamed));
                     });
   }
 }
@@ -117,13 +118,13 @@ TEST(Halide, AChainOfCastsKeepsEachStep) {
     const auto bytes = std::as_bytes(std::span(&rounds_twice, 1));
     data.src_elements.insert(data.src_elements.end(), bytes.begin(), bytes.end());
     check_schedules(
-        Backend::halide,
+        BackendId::halide,
         Case(types[0], {std::ssize(data.src_elements) / types[0].bytes})
             .cast(types[1])
             .cast(types[2]),
         random,
         [](const auto &problem, const auto &target) {
-          return compiler::halide::plan(problem, target).schedule;
+          return halide.planner(problem, target)->plan().schedule;
         },
         data);
   }
@@ -139,22 +140,22 @@ TEST(Halide, ImportsNothingForALoopOfOneStore) {
     return schedule;
   };
   for (const int64_t length : {21, 5001}) {
-    check_schedules(Backend::halide, Case("u8", {3, length}).flip({0}), random, one_by_one);
-    check_schedules(Backend::halide, Case("u8", {3, length}).strided({1, 0}), random, one_by_one);
+    check_schedules(BackendId::halide, Case("u8", {3, length}).flip({0}), random, one_by_one);
+    check_schedules(BackendId::halide, Case("u8", {3, length}).strided({1, 0}), random, one_by_one);
   }
 }
 
 TEST(Halide, PlannedBroadcastsAndReversalsOfEveryWidth) {
   Random random(10);
   const auto planned = [](const Problem &problem, const core::Target &target) {
-    return compiler::halide::plan(problem, target).schedule;
+    return halide.planner(problem, target)->plan().schedule;
   };
   for (const Type type : {"u8", "f16", "bytes3", "f32", "f64", "c128"})
     for (const int64_t stride : {int64_t{0}, -type.bytes})
-      check_schedules(Backend::halide, Case(type, {700}).strided({stride}).dynamic({0}), random,
+      check_schedules(BackendId::halide, Case(type, {700}).strided({stride}).dynamic({0}), random,
                       planned);
-  check_schedules(Backend::halide, Case("u8", {700}).strided({0}).dynamic({0}).cast("f32"), random,
-                  planned);
+  check_schedules(BackendId::halide, Case("u8", {700}).strided({0}).dynamic({0}).cast("f32"),
+                  random, planned);
 }
 
 // In each of these, a block is one element on some side, or has only a stride given at the call.
@@ -169,8 +170,8 @@ TEST(Halide, PrefetchesOfBlocksWithNoKnownStride) {
       schedule.prefetch_src = schedule.prefetch_dst = true;
       return schedule;
     };
-    check_schedules(Backend::halide, transpose, random, prefetching);
-    check_schedules(Backend::halide, Case(transpose).strided({0, -1}), random, prefetching);
+    check_schedules(BackendId::halide, transpose, random, prefetching);
+    check_schedules(BackendId::halide, Case(transpose).strided({0, -1}), random, prefetching);
   }
 }
 
@@ -208,8 +209,7 @@ TEST(Halide, EveryFieldOfAScheduleChangesTheCode) {
 
 TEST(Halide, StreamsWithAFenceOnlyWhenToldTo) {
   const auto assembly = [](const std::string &problem, const std::string &stores) {
-    return compiler::explain_stage(spec_of(problem, "vector(32) tile(8,16) " + stores),
-                                   KernelStage::assembly);
+    return compiler::print_listing(spec_of(problem, "vector(32) tile(8,16) " + stores), "asm");
   };
   for (const char *problem : {"bytes4 [64:4:256, 64:256:4]", "bytes4 [64:4:4*?0, ?0:256:4]"}) {
     EXPECT_THAT(assembly(problem, "stores(streamed) prefetch(src) otherwise(vector(32))"),
@@ -223,10 +223,10 @@ TEST(Halide, PrefetchesLookAtTheNextBlock) {
   const core::KernelSpec spec = spec_of("bytes4 [512:4:2048, 512:2048:4]",
                                         "vector(32) tile(16,16) block(64,64) prefetch(src,dst)");
   // The third dimension's stride leads there, and nothing else would use it but at index 0.
-  EXPECT_THAT(compiler::explain_stage(spec, KernelStage::halide),
+  EXPECT_THAT(compiler::print_listing(spec, "halide"),
               AllOf(HasSubstr("prefetch(src, "), HasSubstr("prefetch(old, "),
                     HasSubstr("src.stride.2"), HasSubstr("old.stride.2")));
-  EXPECT_THAT(compiler::explain_stage(spec, KernelStage::assembly),
+  EXPECT_THAT(compiler::print_listing(spec, "asm"),
               AllOf(HasSubstr("prefetcht0"), Not(HasSubstr("prefetchnta"))));
 }
 
@@ -281,20 +281,20 @@ TEST(Halide, AnExtentOfZeroLeavesNoTasks) {
 TEST(Halide, ExplainsTheAlgorithmTheScheduleAndTheStatement) {
   core::KernelSpec spec =
       spec_of("bytes4 [100:-4:256, 64:400:4]", "vector(32) tile(8,16) block(32,64)");
-  EXPECT_THAT(compiler::explain_stage(spec, KernelStage::halide),
+  EXPECT_THAT(compiler::print_listing(spec, "halide"),
               AllOf(HasSubstr("input(i0, i1) = src(src.dim(0).max() - i0, i1);"),
                     HasSubstr("dst(i1, i0) = input(i0, i1);"),
                     HasSubstr(".split(i0, i0_panel, i0, 8, TailStrategy::ShiftInwards)"),
                     HasSubstr(".reorder_storage(i1, i0)"), HasSubstr("produce dst")));
-  EXPECT_THROW(compiler::explain_stage(spec, KernelStage::mlir_vector), core::Error);
-  spec.backend = Backend::mlir;
-  EXPECT_THROW(compiler::explain_stage(spec, KernelStage::halide), core::Error);
+  EXPECT_THROW(compiler::print_listing(spec, "mlir-vector"), core::Error);
+  spec.backend = BackendId::mlir;
+  EXPECT_THROW(compiler::print_listing(spec, "halide"), core::Error);
 }
 
 TEST(Halide, AScheduleWithoutABackEndGoesToMlir) {
   core::KernelSpec spec = spec_of("bytes4 [64:4:256, 64:256:4]", "vector(32) tile(8,16)");
-  spec.backend = Backend::automatic;
-  EXPECT_EQ(compiler::compile(spec).backend, Backend::mlir);
+  spec.backend = BackendId::automatic;
+  EXPECT_EQ(compiler::compile(spec).backend, BackendId::mlir);
 }
 
 TEST(Halide, TunerStaysWithItAndReturnsARightKernel) {
@@ -304,9 +304,9 @@ TEST(Halide, TunerStaysWithItAndReturnsARightKernel) {
   run_stages(trial, random, [&](const Problem &problem) {
     // A budget that cannot run out, so that the search ends by itself.
     const core::Kernel kernel =
-        compiler::tune({problem, os::host_target(), Backend::halide}, 600,
+        compiler::tune({problem, os::host_target(), BackendId::halide}, 600,
                        [&](const auto &report) { candidates = report.candidates_tried; });
-    EXPECT_EQ(kernel.backend, Backend::halide);
+    EXPECT_EQ(kernel.backend, BackendId::halide);
     return load({problem, os::host_target(), kernel.backend, kernel.schedule});
   });
   EXPECT_EQ(trial.mismatch(), "");

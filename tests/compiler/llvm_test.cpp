@@ -35,10 +35,9 @@ constexpr std::string_view table_lookup = R"(
     ret i32 %next
   })";
 
-Image build(std::string_view text, const char *isa = host_baseline,
-            Optimisation level = Optimisation::light) {
+Image build(std::string_view text, const char *isa = host_baseline) {
   const OwnedModule module = parse_module(text);
-  optimise(*module, core::parse_target(isa), level);
+  optimise(*module, core::parse_target(isa));
   return link_image(emit_object(*module, core::parse_target(isa)).bytes, "entry");
 }
 
@@ -56,11 +55,7 @@ int call(const Image &image, int64_t argument) {
 
 auto refused(const char *cause) { return ThrowsMessage<core::Error>(HasSubstr(cause)); }
 
-TEST(Image, RunsFromAnyPageAtEveryLevel) {
-  for (Optimisation level :
-       {Optimisation::none, Optimisation::light, Optimisation::full, Optimisation::vectorising})
-    EXPECT_EQ(call(build(table_lookup, host_baseline, level), 2), 34);
-}
+TEST(Image, RunsFromAnyPage) { EXPECT_EQ(call(build(table_lookup), 2), 34); }
 
 TEST(Image, IsTheSameFromEveryThread) {
   for (const char *isa : {"x86-64-v3", "aarch64"}) {

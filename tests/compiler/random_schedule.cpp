@@ -1,6 +1,6 @@
 #include "tests/compiler/random_schedule.h"
 
-#include "compiler/backends/halide/translate.h"
+#include "compiler/driver/backends.h"
 
 #include <algorithm>
 
@@ -77,12 +77,13 @@ core::Schedule random_schedule(const core::Problem &problem, Random &random) {
 
 core::Schedule random_halide_schedule(const core::Problem &problem, const core::Target &target,
                                       Random &random) {
+  constexpr core::BackendId halide = core::BackendId::halide;
   for (;;) {
     core::Schedule schedule = random_schedule(problem, random);
     schedule.vector_bytes = target.vector_bytes();
     for (core::Schedule &other : schedule.otherwise)
       other.vector_bytes = target.vector_bytes();
-    if (!compiler::halide::find_objection(schedule, problem, target))
+    if (!compiler::backend_of(halide).objection({problem, target, halide, to_string(schedule)}))
       return schedule;
   }
 }

@@ -15,7 +15,7 @@ Kernel load(const core::KernelSpec &spec) {
   return [code](auto... arguments) { return code->function()(arguments...); };
 }
 
-void check_schedules(core::Backend backend, const Case &c, Random &random,
+void check_schedules(core::BackendId backend, const Case &c, Random &random,
                      const ScheduleMaker &make_schedule, const TrialOptions &options) {
   const core::Target wanted = target_of(core::levels[random.between(0, 3)]);
   const core::Target host = target_of(os::host_target().level());
@@ -24,7 +24,7 @@ void check_schedules(core::Backend backend, const Case &c, Random &random,
   std::string log = core::to_string(wanted) + "\n";
   EXPECT_NO_THROW(run_stages(trial, random, [&](const core::Problem &problem) {
     const core::Schedule schedule =
-        make_schedule(problem, backend == core::Backend::halide ? runnable : wanted);
+        make_schedule(problem, backend == core::BackendId::halide ? runnable : wanted);
     const std::string text = core::to_string(schedule);
     log += core::to_string(problem) + "\n" + text + "\n";
     EXPECT_EQ(core::parse_schedule(text, problem), schedule);
@@ -33,12 +33,12 @@ void check_schedules(core::Backend backend, const Case &c, Random &random,
   EXPECT_EQ(trial.mismatch(), "") << c << "\n" << log;
 }
 
-void check_random_schedules(core::Backend backend, uint64_t seed, int count,
+void check_random_schedules(core::BackendId backend, uint64_t seed, int count,
                             const CaseOptions &options) {
   Random random(seed);
   const auto draw = [&](const core::Problem &problem, const core::Target &target) {
-    return backend == core::Backend::halide ? random_halide_schedule(problem, target, random)
-                                            : random_schedule(problem, random);
+    return backend == core::BackendId::halide ? random_halide_schedule(problem, target, random)
+                                              : random_schedule(problem, random);
   };
   for (int index = 0; index < scaled(count) && !testing::Test::HasFailure(); ++index)
     check_schedules(backend, random_case(random, options), random, draw);

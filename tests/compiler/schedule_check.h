@@ -15,11 +15,11 @@ Kernel load(const core::KernelSpec &spec);
 /// Expects the reference's bytes from `c`, with schedules made for a random ISA level. Where this
 /// machine lacks that, MLIR splits the wide vectors and so checks the same network, while Halide
 /// gets the machine's own level.
-void check_schedules(core::Backend backend, const Case &c, Random &random,
+void check_schedules(core::BackendId backend, const Case &c, Random &random,
                      const ScheduleMaker &make_schedule, const TrialOptions &options = {});
 
 /// Checks random cases on random schedules that `backend` accepts.
-void check_random_schedules(core::Backend backend, uint64_t seed, int count,
+void check_random_schedules(core::BackendId backend, uint64_t seed, int count,
                             const CaseOptions &options);
 
 } // namespace reaxis::test

@@ -1,7 +1,9 @@
 // Any legal schedule gives the reference's bytes, with its tasks split anywhere.
 
+#include "compiler/driver/backends.h"
 #include "compiler/driver/compiler.h"
-#include "compiler/planner/planner.h"
+#include "compiler/planner/model_planner.h"
+#include "compiler/tuner/tuner.h"
 #include "runtime/core/support/error.h"
 #include "runtime/os/host.h"
 #include "tests/compiler/schedule_check.h"
@@ -13,21 +15,21 @@
 namespace reaxis::test {
 namespace {
 
-using core::Backend;
+using core::BackendId;
 using core::Problem;
 using core::Schedule;
 using Stores = Schedule::Stores;
 
 Kernel load_for_host(const Problem &problem, const std::string &schedule) {
-  return load({problem, os::host_target(), Backend::mlir, schedule});
+  return load({problem, os::host_target(), BackendId::mlir, schedule});
 }
 
 TEST(RandomSchedule, Movements) {
-  check_random_schedules(Backend::mlir, 1, 250, {.min_elements = 200, .max_elements = 30'000});
+  check_random_schedules(BackendId::mlir, 1, 250, {.min_elements = 200, .max_elements = 30'000});
 }
 
 TEST(RandomSchedule, Arithmetic) {
-  check_random_schedules(Backend::mlir, 2, 120,
+  check_random_schedules(BackendId::mlir, 2, 120,
                          {.min_elements = 100, .max_elements = 5000, .arithmetic = true});
 }
 
@@ -44,7 +46,7 @@ TEST(RandomSchedule, StreamsAtEveryAlignment) {
     const TrialOptions options =
         index % 2 == 0 ? TrialOptions{.dst_placement = Placement{}} : TrialOptions{};
     check_schedules(
-        Backend::mlir, c, random,
+        BackendId::mlir, c, random,
         [&](const Problem &problem, const core::Target &) {
           Schedule schedule = random_schedule(problem, random);
           for (int attempt = 0; attempt < 20 && schedule.stores != Stores::streamed; ++attempt)
@@ -61,14 +63,37 @@ TEST(Planner, EveryKindOfStoreIsRightForEveryIsa) {
   Random random(4);
   for (int index = 0; index < scaled(180) && !HasFailure(); ++index) {
     check_schedules(
-        Backend::mlir,
+        BackendId::mlir,
         random_case(random,
                     {.min_elements = 2000, .max_elements = 60'000, .arithmetic = index % 4 == 0}),
         random, [&](const Problem &problem, const core::Target &target) {
-          const compiler::Planner planner(problem, target);
+          const compiler::ModelPlanner planner(problem, compiler::model_for(target));
           return planner.make_schedule(planner.choose_recipe(static_cast<Stores>(index % 3)));
         });
   }
+}
+
+TEST(Planner, FollowsTheMachineModel) {
+  const Problem problem = core::parse_problem("bytes4 [1008:4:4032, 1008:4032:4]");
+  compiler::MachineModel machine = compiler::model_for(core::parse_target("x86-64-v3"));
+  const auto planned = [&] { return compiler::ModelPlanner(problem, machine).plan().schedule; };
+  EXPECT_EQ(planned().stores, Stores::cached);
+  machine.cacheable_share = 0.1;
+  EXPECT_EQ(planned().stores, Stores::streamed);
+  machine.staging_cycles = -100;
+  EXPECT_EQ(planned().stores, Stores::staged);
+}
+
+TEST(Tuner, PassesOverABackEndThatObjects) {
+  const compiler::Backend &willing = compiler::backend_of(BackendId::mlir);
+  const compiler::Backend objecting{.id = BackendId::halide, .objection = [](const auto &) {
+                                      return std::optional(
+                                          core::Error(core::Fault::input, "not this problem"));
+                                    }};
+  const core::KernelSpec spec{core::parse_problem("bytes4 [16:4:64, 16:64:4]"), os::host_target()};
+  EXPECT_EQ(compiler::tune(spec, 0.05, {}, {&objecting, &willing}).backend, BackendId::mlir);
+  EXPECT_EQ(compiler::tune(spec, 0.05, {}, {&willing, &objecting}).backend, BackendId::mlir);
+  EXPECT_THROW(compiler::tune(spec, 0.05, {}, {&objecting}), core::Error);
 }
 
 TEST(Planner, EveryProposedTileIsRight) {
@@ -80,15 +105,16 @@ TEST(Planner, EveryProposedTileIsRight) {
         Case("u8", {150, 5}).permute({1, 0}), Case("u8", {7, 150}).permute({1, 0}),
         Case("f32", {2, 2, 2, 2, 2, 2, 2, 2, 2}).permute({8, 7, 6, 5, 4, 3, 2, 1, 0})}) {
     for (size_t rank = 0, count = 1; rank < count; ++rank) {
-      check_schedules(Backend::mlir, c, random, [&](const Problem &problem, const core::Target &) {
-        const compiler::Planner planner(problem, os::host_target());
-        const auto tiles = planner.rank_tiles(Stores::cached);
-        count = tiles.size();
-        strategies.insert(tiles[rank].proposal.strategy);
-        compiler::Recipe recipe = planner.choose_recipe(Stores::cached);
-        recipe.tile = tiles[rank].proposal.tile;
-        return planner.make_schedule(recipe);
-      });
+      check_schedules(
+          BackendId::mlir, c, random, [&](const Problem &problem, const core::Target &) {
+            const compiler::ModelPlanner planner(problem, compiler::model_for(os::host_target()));
+            const auto tiles = planner.rank_tiles(Stores::cached);
+            count = tiles.size();
+            strategies.insert(tiles[rank].proposal.strategy);
+            compiler::Recipe recipe = planner.choose_recipe(Stores::cached);
+            recipe.tile = tiles[rank].proposal.tile;
+            return planner.make_schedule(recipe);
+          });
     }
   }
   EXPECT_THAT(strategies,
@@ -134,7 +160,7 @@ TEST(Tuner, ReturnsARightKernelAndReportsProgress) {
   run_stages(trial, random, [&](const Problem &problem) {
     // A budget that cannot run out, so that the search ends by itself.
     const core::Kernel kernel =
-        compiler::tune({problem, os::host_target(), Backend::mlir}, 600,
+        compiler::tune({problem, os::host_target(), BackendId::mlir}, 600,
                        [&](const auto &report) { reports.push_back(report); });
     return load_for_host(problem, kernel.schedule);
   });

@@ -170,7 +170,7 @@ TEST(Target, ItsTuningKeyNamesTheHighestWholeLevel) {
   EXPECT_EQ(tuning_key(target), "x86-64-v2 l1=32768 l2=1048576 l3=33554432");
 }
 
-TEST(Backend, RoundTrips) {
+TEST(BackendId, RoundTrips) {
   for (const char *name : {"auto", "mlir", "halide", "generic"})
     EXPECT_EQ(to_string(parse_backend(name)), name);
   EXPECT_THAT([] { parse_backend("cuda"); }, refuses("unknown back end 'cuda'"));

@@ -17,7 +17,7 @@ protected:
   }
 
   /// Leaves a record as a search would that found `schedule`.
-  void write_record(const std::string &schedule, core::Backend backend = core::Backend::mlir) {
+  void write_record(const std::string &schedule, core::BackendId backend = core::BackendId::mlir) {
     const core::KernelSpec spec{core::parse_problem(Plan(c.text()).stages().front().problem),
                                 core::parse_target(setting("target")), backend, schedule};
     write_file(cache / runtime::tuning_file_name(spec.problem, spec.target, spec.backend),
@@ -98,7 +98,7 @@ TEST_F(Schedules, AStaleOrUnreadableRecordFallsBackToThePlanner) {
 
 TEST_F(Schedules, ARecordOfABackEndThatIsMissingGivesWayToTheDefault) {
   const std::string planners = planned();
-  write_record("tile(4,4)", core::Backend::halide);
+  write_record("tile(4,4)", core::BackendId::halide);
   use_worker_script("exec " + shell_word(FAKE_WORKER) + " lacks-back-end");
   for (const Mode mode : {Mode::block, Mode::cache_only}) {
     EXPECT_EQ(planned({.mode = mode}), planners);

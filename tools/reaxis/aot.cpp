@@ -42,7 +42,7 @@ std::vector<compiler::NamedRequest> named_requests(const AotArguments &arguments
 /// Records are followed only on request, so that a build does not depend on its user's cache.
 compiler::ExportedKernels export_kernels(const AotArguments &arguments) {
   const core::Target target = target_named(arguments.target);
-  const core::Backend backend = core::parse_backend(arguments.kernel.backend);
+  const core::BackendId backend = core::parse_backend(arguments.kernel.backend);
   const std::vector<compiler::NamedRequest> requests = named_requests(arguments);
   if (!arguments.tuned)
     return compiler::export_kernels(arguments.name, requests, target, backend);

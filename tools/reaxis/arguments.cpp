@@ -180,6 +180,6 @@ void warn_about_spare_extents(std::span<const int64_t> extents, size_t used_coun
          core::join(extents.subspan(used_count)) + " will not be used");
 }
 
-std::string to_string(Backend backend) { return core::to_string(core::Backend(backend)); }
+std::string to_string(Backend backend) { return core::to_string(core::BackendId(backend)); }
 
 } // namespace reaxis::cli

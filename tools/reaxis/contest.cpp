@@ -157,7 +157,7 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
     return runtime::GenericKernel(program.stages[index].problem);
   });
   contest.rival = routine_of(program, extents, [&](size_t index) {
-    return load(compiler::compile({program.stages[index].problem, target, core::Backend::mlir}));
+    return load(compiler::compile({program.stages[index].problem, target, core::BackendId::mlir}));
   });
   return contest;
 }

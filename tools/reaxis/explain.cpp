@@ -19,7 +19,6 @@
 namespace reaxis::cli {
 namespace {
 
-using compiler::KernelStage;
 using core::fail;
 using core::Fault;
 
@@ -48,11 +47,10 @@ Subject subject_of(const ExplainArguments &arguments) {
   Subject subject{arguments.direction.apply(core::parse_request(arguments.request)),
                   target_named(arguments.target)};
   const Options options = arguments.kernel.options({{{.request = subject.request}}});
-  auto backend = core::Backend(options.backend);
-  if (arguments.stage == "halide" && backend == core::Backend::automatic)
-    backend = core::Backend::halide;
-  if (arguments.stage.starts_with("mlir") && backend == core::Backend::automatic)
-    backend = core::Backend::mlir;
+  auto backend = core::BackendId(options.backend);
+  for (const compiler::Listing &listing : compiler::listings())
+    if (listing.name == arguments.stage && backend == core::BackendId::automatic)
+      backend = listing.backend;
 
   const std::vector<core::Problem> problems = core::normalise(subject.request).problems();
   for (const core::Problem &problem : problems)
@@ -61,7 +59,7 @@ Subject subject_of(const ExplainArguments &arguments) {
     const std::vector<std::string> schedules = core::split_schedules(options.schedule, problems);
     for (size_t index = 0; index < schedules.size(); ++index)
       subject.kernels[index].schedule = schedules[index];
-  } else if (!options.ignore_tuning && backend != core::Backend::generic) {
+  } else if (!options.ignore_tuning && backend != core::BackendId::generic) {
     const runtime::TuningRecords records = cached_tuning_records();
     for (core::KernelSpec &spec : subject.kernels)
       spec = records.find(spec).value_or(spec);
@@ -80,7 +78,7 @@ void print_summary(const Subject &subject) {
     line("problem", "none, as the tensor is empty");
   for (const core::KernelSpec &spec : subject.kernels) {
     line("problem", to_string(spec.problem));
-    if (spec.backend == core::Backend::generic)
+    if (spec.backend == core::BackendId::generic)
       continue;
     const compiler::PlannedSchedule planned = compiler::explain_schedule(spec);
     line("schedule", planned.schedule);
@@ -97,17 +95,6 @@ void print_tensor_level(const core::Request &request) {
   std::cout << compiler::write_tensor_function(request);
 }
 
-std::string problem_text(const core::KernelSpec &spec) { return to_string(spec.problem) + '\n'; }
-
-std::string schedule_text(const core::KernelSpec &spec) {
-  return compiler::explain_schedule(spec).schedule + '\n';
-}
-
-template <KernelStage stage>
-std::string code_text(const core::KernelSpec &spec) {
-  return compiler::explain_stage(spec, stage);
-}
-
 std::string cost_text(const core::KernelSpec &spec) {
   compiler::time_compile(spec); // The first compile in a process also sets the compiler up.
   std::vector<compiler::StepTime> steps = compiler::time_compile(spec);
@@ -120,26 +107,13 @@ std::string cost_text(const core::KernelSpec &spec) {
   });
 }
 
-/// A stage that has one text for each kernel.
-struct KernelView {
-  std::string name;
-  std::string (*text)(const core::KernelSpec &);
-  std::string_view separator = "\n";
-};
-
-constexpr std::string_view mlir_separator = "\n// -----\n\n";
-
-const KernelView kernel_views[] = {
-    {"problem", problem_text, ""},
-    {"schedule", schedule_text, ""},
-    {"mlir-buffer", code_text<KernelStage::mlir_buffer>, mlir_separator},
-    {"mlir-tiled", code_text<KernelStage::mlir_tiled>, mlir_separator},
-    {"mlir-vector", code_text<KernelStage::mlir_vector>, mlir_separator},
-    {"halide", code_text<KernelStage::halide>},
-    {"llvm", code_text<KernelStage::llvm>},
-    {"asm", code_text<KernelStage::assembly>},
-    {"cost", cost_text},
-};
+std::string kernel_text(const core::KernelSpec &spec, const std::string &stage) {
+  if (stage == "problem")
+    return to_string(spec.problem) + '\n';
+  if (stage == "schedule")
+    return compiler::explain_schedule(spec).schedule + '\n';
+  return stage == "cost" ? cost_text(spec) : compiler::print_listing(spec, stage);
+}
 
 void warn_about_unused(const ExplainArguments &arguments) {
   const KernelChoice &kernel = arguments.kernel;
@@ -164,12 +138,16 @@ void explain(const ExplainArguments &arguments) {
     return;
   }
 
-  const KernelView &view = *std::ranges::find(kernel_views, arguments.stage, &KernelView::name);
-  if (arguments.kernel.backend == "generic" && view.text != problem_text)
-    fail(Fault::input, "the generic kernel is precompiled, so it has no stage '", view.name, "'");
+  const std::string &stage = arguments.stage;
+  if (arguments.kernel.backend == "generic" && stage != "problem")
+    fail(Fault::input, "the generic kernel is precompiled, so it has no stage '", stage, "'");
   if (subject.kernels.empty())
     std::cerr << "reaxis: the tensor is empty, so there is no kernel\n";
-  std::cout << core::join(subject.kernels, view.separator, view.text);
+  const char *separator = stage == "problem" || stage == "schedule" ? ""
+                          : stage.starts_with("mlir")               ? "\n// -----\n\n"
+                                                                    : "\n";
+  std::cout << core::join(subject.kernels, separator,
+                          [&](const core::KernelSpec &spec) { return kernel_text(spec, stage); });
 }
 
 } // namespace
@@ -178,9 +156,10 @@ void add_explain(Command &program) {
   Command command = program.subcommand("explain", "Show how a request is compiled", details);
   ExplainArguments &arguments = command.runs(explain);
   command.option("request", "REQUEST", &arguments.request, "What to compile").required();
-  std::vector<std::string> stages = {"summary", "mlir", "svg"};
-  for (const KernelView &view : kernel_views)
-    stages.push_back(view.name);
+  std::vector<std::string> stages = {"summary", "mlir", "svg", "problem", "schedule"};
+  for (const compiler::Listing &listing : compiler::listings())
+    stages.emplace_back(listing.name);
+  stages.emplace_back("cost");
   command.option("--stage", "S", &arguments.stage, "What to show").one_of(stages);
   arguments.target_argument = add_target(command, arguments.target);
   arguments.direction.add_to(command);

@@ -53,7 +53,7 @@ void check_outputs(const core::Request &request, std::span<const int64_t> extent
 /// Compiles in this process, so that the figure is the same whether or not the kernel was cached.
 double warm_compile_seconds(const StageInfo &stage) {
   core::KernelSpec spec{core::parse_problem(stage.problem), configured_target(),
-                        core::Backend(stage.tier)};
+                        core::BackendId(stage.tier)};
   if (compiler::explain_schedule(spec).schedule != stage.schedule)
     spec.schedule = stage.schedule;
   static std::set<Backend> warm_backends;

@@ -81,7 +81,7 @@ Tuned search(const measure::Case &item, Options options) {
 void check_recorded(const Plan &plan, const core::Target &target, Backend searched) {
   const runtime::TuningRecords records = cached_tuning_records();
   for (const StageInfo &stage : plan.stages())
-    if (!records.find({core::parse_problem(stage.problem), target, core::Backend(searched)}))
+    if (!records.find({core::parse_problem(stage.problem), target, core::BackendId(searched)}))
       core::fail(core::Fault::unavailable, "the cache folder '", setting("cache_dir"),
                  "' did not keep the tuning record; it must be writable and private");
 }

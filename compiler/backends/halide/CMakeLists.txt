@@ -1,9 +1,6 @@
-# What needs neither Halide nor LLVM, so that tests can link it too.
-add_library(reaxis_halide_planner STATIC planner.cpp tile_shape.cpp translate.cpp)
-target_link_libraries(reaxis_halide_planner PUBLIC reaxis_planner)
-
-target_sources(reaxis_compiler PRIVATE adopt.cpp backend.cpp entry.cpp listing.cpp)
-target_link_libraries(reaxis_compiler PRIVATE reaxis_halide_planner ${CMAKE_DL_LIBS})
+target_sources(reaxis_compiler PRIVATE
+  adopt.cpp backend.cpp entry.cpp listing.cpp planner.cpp tile_shape.cpp translate.cpp)
+target_link_libraries(reaxis_compiler PRIVATE ${CMAKE_DL_LIBS})
 
 include(ReaxisHalide)
 if(NOT TARGET Reaxis::Halide)

@@ -2,6 +2,8 @@
 
 #include "compiler/backends/halide/entry.h"
 #include "compiler/backends/halide/listing.h"
+#include "compiler/backends/halide/planner.h"
+#include "compiler/backends/halide/translate.h"
 #include "runtime/core/support/error.h"
 
 #include <dlfcn.h>
@@ -42,16 +44,16 @@ const Module &halide_module() {
   return module;
 }
 
-} // namespace
-
-void require_halide() { halide_module(); }
-
-bool is_available() {
+std::optional<core::Error> objection(const core::KernelSpec &spec) {
   try {
-    require_halide();
-    return true;
-  } catch (const core::Error &) {
-    return false;
+    halide_module();
+    if (!spec.schedule.empty())
+      if (const auto reason = find_objection(core::parse_schedule(spec.schedule, spec.problem),
+                                             spec.problem, spec.target))
+        decline(*reason);
+    return std::nullopt;
+  } catch (const core::Error &error) {
+    return error;
   }
 }
 
@@ -67,8 +69,9 @@ OwnedModule lower(const core::Problem &problem, const core::Schedule &schedule,
   return module;
 }
 
+/// The kernel's pipelines as a C++ file for Halide, with their lowered statements.
 std::string print(const core::Problem &problem, const core::Schedule &schedule,
-                  const core::Target &target) {
+                  const core::Target &target, size_t /*listing*/) {
   std::string text = core::concat(
       "// ", core::to_string(problem), "\n// ", core::to_string(schedule),
       "\n//\n// The loops of the problem are i0, i1 and so on. A call of `tiles` moves one "
@@ -78,4 +81,10 @@ std::string print(const core::Problem &problem, const core::Schedule &schedule,
   return text;
 }
 
+} // namespace
+
 } // namespace reaxis::compiler::halide
+
+const reaxis::compiler::Backend reaxis::compiler::halide_backend{
+    core::BackendId::halide, halide::objection, halide::make_planner,
+    halide::lower,           {"halide"},        halide::print};

@@ -1,6 +1,7 @@
 #include "compiler/backends/halide/planner.h"
 
 #include "compiler/backends/halide/translate.h"
+#include "compiler/planner/model_planner.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
 
@@ -38,10 +39,10 @@ bool has_long_runs(const core::Problem &problem) {
 /// Where the source's rows compete for one set of L2, no line of theirs lasts until it is wanted
 /// again or was prefetched for. So tiles take whole lines, from few rows, and go along those rows.
 bool adapt_to_colliding_rows(Recipe &recipe, const std::vector<PricedTile> &tiles,
-                             const core::Problem &problem, const core::Target &target) {
+                             const core::Problem &problem, const MachineModel &machine) {
   if (recipe.stores != Stores::cached ||
       core::rows_per_set(problem, choose_panel(recipe, problem), Side::src,
-                         target.caches.l2_bytes / l2_ways) <= 8 * l2_ways)
+                         machine.l2_way_bytes()) <= 8 * machine.l2_ways)
     return false;
   const auto suitable = std::ranges::find_if(tiles, [&](const PricedTile &tile) {
     return core::footprint(problem, tile.proposal.tile, Side::src).run_bytes >= line_bytes &&
@@ -57,18 +58,18 @@ bool adapt_to_colliding_rows(Recipe &recipe, const std::vector<PricedTile> &tile
 /// Halide prefetches a tile's own footprint in the next block, which scatters over all its rows. So
 /// a block has fewer rows than the MLIR back end's, and fits in L1. Returns the reason.
 std::string block_for_memory(Recipe &recipe, const std::vector<PricedTile> &tiles,
-                             const core::Problem &problem, const core::Target &target) {
+                             const core::Problem &problem, const MachineModel &machine) {
   if (recipe.stores == Stores::cached) {
     recipe.dst_run_bytes = 2048;
-    recipe.block_bytes = target.caches.l2_bytes / 8;
+    recipe.block_bytes = machine.target.caches.l2_bytes / 8;
     recipe.block_walk = Side::dst;
     recipe.prefetch_dst = true;
-    if (adapt_to_colliding_rows(recipe, tiles, problem, target))
+    if (adapt_to_colliding_rows(recipe, tiles, problem, machine))
       return "Tiles read whole lines of few rows, since the source's rows compete for one set of "
              "L2.";
     return "Blocks follow the destination in long runs, and fetch both sides of the next block.";
   }
-  recipe.block_bytes = target.caches.l1_bytes;
+  recipe.block_bytes = machine.target.caches.l1_bytes;
   if (has_long_runs(problem)) {
     recipe.dst_run_bytes = line_bytes;
     recipe.prefetch_src = false;
@@ -78,12 +79,26 @@ std::string block_for_memory(Recipe &recipe, const std::vector<PricedTile> &tile
   return "A block writes two lines of each row, and fetches the next block meanwhile.";
 }
 
-} // namespace
+class HalidePlanner final : public Planner {
+public:
+  HalidePlanner(const core::Problem &problem, const MachineModel &machine)
+      : problem_(problem), machine_(machine), shared_(problem, machine) {}
 
-Planner::Planner(core::Problem problem, core::Target target)
-    : problem_(std::move(problem)), target_(target), shared_(problem_, target_) {}
+  Stores choose_stores(Reasons *reasons) const override;
+  std::vector<PricedTile> rank_tiles(Stores stores) const override;
+  Recipe choose_recipe(Stores stores, Reasons *reasons = nullptr) const override;
+  core::Schedule make_schedule(const Recipe &recipe) const override;
 
-Stores Planner::choose_stores(Reasons *reasons) const {
+private:
+  core::Schedule follow(Recipe recipe) const;
+
+  core::Problem problem_;
+  MachineModel machine_;
+  const core::Target &target_ = machine_.target;
+  ModelPlanner shared_;
+};
+
+Stores HalidePlanner::choose_stores(Reasons *reasons) const {
   if (problem_.accumulates() || !shared_.overflows_cache())
     return shared_.choose_stores(reasons);
   // Without staging to fall back on, even an awkward tile is better streamed than cached.
@@ -97,7 +112,7 @@ Stores Planner::choose_stores(Reasons *reasons) const {
   return streams ? Stores::streamed : Stores::cached;
 }
 
-std::vector<PricedTile> Planner::rank_tiles(Stores stores) const {
+std::vector<PricedTile> HalidePlanner::rank_tiles(Stores stores) const {
   std::vector<PricedTile> tiles = shared_.rank_tiles(stores);
   std::erase_if(tiles, [&](const PricedTile &tile) {
     return find_objection(tile_by_tile(tile.proposal.tile, stores, problem_, target_), problem_,
@@ -107,7 +122,7 @@ std::vector<PricedTile> Planner::rank_tiles(Stores stores) const {
   return tiles;
 }
 
-Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
+Recipe HalidePlanner::choose_recipe(Stores stores, Reasons *reasons) const {
   const std::vector<PricedTile> tiles = rank_tiles(stores);
   if (tiles.empty())
     return choose_recipe(Stores::cached, reasons);
@@ -115,7 +130,7 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
   recipe.tile = tiles.front().proposal.tile;
   // The shared planner prefetches just when the tensors may not stay in the caches.
   const std::string blocking = recipe.prefetch_src
-                                   ? block_for_memory(recipe, tiles, problem_, target_)
+                                   ? block_for_memory(recipe, tiles, problem_, machine_)
                                    : "Blocks follow the destination, and fit in L1.";
   if (reasons) {
     reasons->push_back(core::concat("The tile (", core::join(recipe.tile), ") suits best of the ",
@@ -125,7 +140,7 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
   return recipe;
 }
 
-core::Schedule Planner::follow(Recipe recipe) const {
+core::Schedule HalidePlanner::follow(Recipe recipe) const {
   for (;;) {
     Recipe cached = recipe;
     cached.stores = Stores::cached;
@@ -145,8 +160,8 @@ core::Schedule Planner::follow(Recipe recipe) const {
   }
 }
 
-core::Schedule Planner::make_schedule(Recipe recipe) const {
-  core::Schedule schedule = follow(std::move(recipe));
+core::Schedule HalidePlanner::make_schedule(const Recipe &recipe) const {
+  core::Schedule schedule = follow(recipe);
   if (schedule.stores == Stores::streamed) {
     schedule.least_bytes =
         shared_.make_schedule(shared_.choose_recipe(Stores::streamed)).least_bytes;
@@ -155,12 +170,10 @@ core::Schedule Planner::make_schedule(Recipe recipe) const {
   return schedule;
 }
 
-Planning plan(const core::Problem &problem, const core::Target &target) {
-  const Planner planner(problem, target);
-  Planning planning;
-  const Stores stores = planner.choose_stores(&planning.reasons);
-  planning.schedule = planner.make_schedule(planner.choose_recipe(stores, &planning.reasons));
-  return planning;
+} // namespace
+
+std::unique_ptr<Planner> make_planner(const core::Problem &problem, const core::Target &target) {
+  return std::make_unique<HalidePlanner>(problem, model_for(target));
 }
 
 } // namespace reaxis::compiler::halide

@@ -26,7 +26,7 @@ std::string load_operands(std::string &body, std::string_view name, std::string_
 } // namespace
 
 std::string write_mlir_kernel(const core::Problem &problem, const core::Target &target,
-                              std::string_view schedule) {
+                              const core::Schedule &schedule) {
   std::string loads;
   std::string operands = load_operands(loads, "extents", "index", problem.symbol_count());
   if (problem.epilogue)
@@ -38,7 +38,7 @@ std::string write_mlir_kernel(const core::Problem &problem, const core::Target &
 )mlir",
                 loads, "%task_count = reaxis.copy \"", core::to_string(problem),
                 "\" from %src[%c0] to %dst[%c0] ", operands,
-                "tasks(%first_task, %end_task) {schedule = \"", schedule, R"mlir("}
+                "tasks(%first_task, %end_task) {schedule = \"", core::to_string(schedule), R"mlir("}
         : memref<?xi8>, memref<?xi8> -> index
     return %task_count : index
   }

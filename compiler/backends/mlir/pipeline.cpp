@@ -1,5 +1,6 @@
 #include "compiler/backends/mlir/pipeline.h"
 
+#include "compiler/planner/model_planner.h"
 #include "dialects/Buffer/Passes.h"
 #include "dialects/IR/Dialect.h"
 #include "runtime/core/support/error.h"
@@ -130,13 +131,25 @@ OwnedModule lower_mlir(std::string_view text, StepTimer &timer) {
   return module;
 }
 
-std::string print_mlir(std::string_view text, KernelStage stage) {
-  Lowering lowering(text);
-  if (stage >= KernelStage::mlir_tiled)
-    lowering.run(mlir::reaxis::createTilePass());
-  if (stage >= KernelStage::mlir_vector)
-    lowering.run(mlir::reaxis::createVectorisePass());
-  return lowering.print();
-}
+const Backend mlir_backend{
+    .id = core::BackendId::mlir,
+    .objection = [](const core::KernelSpec &) { return std::optional<core::Error>(); },
+    .planner = [](const auto &problem, const auto &target) -> std::unique_ptr<Planner> {
+      return std::make_unique<ModelPlanner>(problem, model_for(target));
+    },
+    .lower =
+        [](const auto &problem, const auto &schedule, const auto &target, StepTimer &timer) {
+          return lower_mlir(write_mlir_kernel(problem, target, schedule), timer);
+        },
+    .listings = {"mlir-buffer", "mlir-tiled", "mlir-vector"},
+    .print =
+        [](const auto &problem, const auto &schedule, const auto &target, size_t listing) {
+          Lowering lowering(write_mlir_kernel(problem, target, schedule));
+          if (listing >= 1)
+            lowering.run(mlir::reaxis::createTilePass());
+          if (listing >= 2)
+            lowering.run(mlir::reaxis::createVectorisePass());
+          return lowering.print();
+        }};
 
 } // namespace reaxis::compiler

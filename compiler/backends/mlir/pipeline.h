@@ -7,20 +7,19 @@
 
 namespace reaxis::compiler {
 
+extern const Backend mlir_backend;
+
 /// A module whose function `@kernel` is one scheduled `reaxis.copy`:
 ///
 ///     func.func @kernel(%src: memref<?xi8>, %dst: memref<?xi8>, %extents: memref<?xindex>,
 ///                       %factors: memref<?xf64>, %first_task: index, %end_task: index) -> index
 std::string write_mlir_kernel(const core::Problem &problem, const core::Target &target,
-                              std::string_view schedule);
+                              const core::Schedule &schedule);
 
 /// The function, in the LLVM dialect, that gives a lowered `@kernel` the kernel ABI.
 std::string write_mlir_entry();
 
 /// Lowers such a module, from any level at or below that, to LLVM IR that is not yet optimised.
 OwnedModule lower_mlir(std::string_view text, StepTimer &timer);
-
-/// The module after the passes that lead to `stage`, one of the MLIR stages.
-std::string print_mlir(std::string_view text, KernelStage stage);
 
 } // namespace reaxis::compiler

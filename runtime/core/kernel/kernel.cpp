@@ -9,20 +9,20 @@
 namespace reaxis::core {
 namespace {
 
-/// In the order of Backend.
+/// In the order of BackendId.
 constexpr std::array<std::string_view, 4> backend_names = {"auto", "mlir", "halide", "generic"};
 
 } // namespace
 
-Backend parse_backend(std::string_view name) {
+BackendId parse_backend(std::string_view name) {
   const auto found = std::ranges::find(backend_names, lower_case(name));
   if (found == backend_names.end())
     fail(Fault::input, "unknown back end ", quote(name),
          " (valid: ", join(backend_names, ", ", std::identity()), ")");
-  return static_cast<Backend>(found - backend_names.begin());
+  return static_cast<BackendId>(found - backend_names.begin());
 }
 
-std::string to_string(Backend backend) {
+std::string to_string(BackendId backend) {
   return std::string(backend_names.at(static_cast<size_t>(backend)));
 }
 

@@ -27,28 +27,28 @@ using KernelFunction = int64_t (*)(const void *src, void *dst, const KernelParam
 
 inline constexpr int64_t all_tasks = INT64_MAX;
 
-enum class Backend { automatic, mlir, halide, generic };
+enum class BackendId { automatic, mlir, halide, generic };
 
 /// The first is the default.
-inline constexpr Backend compiling_backends[] = {Backend::mlir, Backend::halide};
+inline constexpr BackendId compiling_backends[] = {BackendId::mlir, BackendId::halide};
 
 /// Takes `auto`, `mlir`, `halide` or `generic`.
-Backend parse_backend(std::string_view name);
-std::string to_string(Backend backend);
+BackendId parse_backend(std::string_view name);
+std::string to_string(BackendId backend);
 
 /// All that decides a Kernel's code, given one build of the compiler.
 struct KernelSpec {
   Problem problem;
   Target target;
-  Backend backend = Backend::automatic;
+  BackendId backend = BackendId::automatic;
   std::string schedule; ///< Schedule text, or empty to leave it to the planner.
   bool operator==(const KernelSpec &) const = default;
 };
 
 /// Import-free machine code that runs from any page-aligned address.
 struct Kernel {
-  Backend backend = Backend::mlir; ///< The one that made it.
-  std::string schedule;            ///< The text of the Schedule that it follows.
+  BackendId backend = BackendId::mlir; ///< The one that made it.
+  std::string schedule;                ///< The text of the Schedule that it follows.
   std::vector<std::byte> image;
   uint64_t entry_offset = 0; ///< Of a KernelFunction in `image`.
   uint64_t stack_bytes = 0;  ///< At least as many as a call takes.

@@ -1,4 +1,4 @@
-#include "compiler/planner/planner.h"
+#include "compiler/planner/model_planner.h"
 
 #include "compiler/planner/blocking.h"
 #include "runtime/core/support/error.h"
@@ -26,16 +26,6 @@ double traffic_bytes(const Problem &problem) {
          static_cast<double>(problem.src_element_bytes + problem.dst_element_bytes());
 }
 
-/// The last level is shared, so a tensor stops fitting well before it fills it.
-double cacheable_bytes(const core::Target &target) { return 0.42 * target.caches.l3_bytes; }
-
-/// Beyond this, part of a tensor is often missing from the last level, and comes from memory. That
-/// costs little while the hardware can prefetch for every row, and several times over once it
-/// cannot.
-double resident_bytes(const core::Target &target, int64_t rows) {
-  return rows <= 8 ? cacheable_bytes(target) : (rows <= 32 ? 0.33 : 0.2) * target.caches.l3_bytes;
-}
-
 double cycles(const PricedTile &tile, Stores stores) {
   return tile.cycles + (stores == Stores::cached ? tile.dst_conflict_cycles : 0) +
          (stores == Stores::streamed ? tile.overlap_cycles : 0) +
@@ -51,14 +41,14 @@ void note(std::vector<std::string> *reasons, std::string reason) {
 
 } // namespace
 
-Planner::Planner(Problem problem, core::Target target)
-    : problem_(std::move(problem)), target_(target), tiles_(price_tiles(problem_, target_)) {}
+ModelPlanner::ModelPlanner(Problem problem, const MachineModel &machine)
+    : problem_(std::move(problem)), machine_(machine), tiles_(price_tiles(problem_, machine_)) {}
 
-bool Planner::overflows_cache() const {
-  return !size_is_known(problem_) || traffic_bytes(problem_) >= cacheable_bytes(target_);
+bool ModelPlanner::overflows_cache() const {
+  return !size_is_known(problem_) || traffic_bytes(problem_) >= machine_.cacheable_bytes();
 }
 
-Stores Planner::choose_stores(Reasons *reasons) const {
+Stores ModelPlanner::choose_stores(Reasons *reasons) const {
   const double traffic = traffic_bytes(problem_);
   const auto choose = [&](Stores stores, std::string reason) {
     note(reasons, std::move(reason));
@@ -66,16 +56,15 @@ Stores Planner::choose_stores(Reasons *reasons) const {
   };
   if (!overflows_cache())
     return choose(Stores::cached, concat("Stores are cached: the two tensors, ", in_kib(traffic),
-                                         ", stay within the ", in_kib(cacheable_bytes(target_)),
+                                         ", stay within the ", in_kib(machine_.cacheable_bytes()),
                                          " of cache that can be counted on."));
   if (problem_.accumulates())
     return choose(Stores::cached, "Stores are cached, because the destination is read first.");
 
   const std::vector<PricedTile> direct = rank_tiles(Stores::streamed);
-  constexpr double staging_cycles = 7;
   if (direct.empty() ||
       cycles(direct.front(), Stores::streamed) >
-          cycles(rank_tiles(Stores::staged).front(), Stores::staged) + staging_cycles) {
+          cycles(rank_tiles(Stores::staged).front(), Stores::staged) + machine_.staging_cycles) {
     note(reasons, "No good tile falls on the destination's lines.");
     return choose_unaligned_stores(reasons);
   }
@@ -86,7 +75,7 @@ Stores Planner::choose_stores(Reasons *reasons) const {
     note(reasons, "The destination's pitch is given at the call, and will seldom be whole lines.");
     return choose_unaligned_stores(reasons);
   }
-  if (prefers_staging(direct.front(), problem_, target_)) {
+  if (prefers_staging(direct.front(), problem_, machine_)) {
     note(reasons,
          "A pitch is a large power of two, so few rows are best read and written at a time.");
     return choose_unaligned_stores(reasons);
@@ -96,11 +85,11 @@ Stores Planner::choose_stores(Reasons *reasons) const {
       "Stores bypass the cache, which the tensors would overflow, if the destination is aligned.");
 }
 
-Stores Planner::choose_unaligned_stores(Reasons *reasons) const {
+Stores ModelPlanner::choose_unaligned_stores(Reasons *reasons) const {
   const Recipe recipe = choose_recipe(Stores::staged);
-  const core::Schedule staged = compiler::make_schedule(recipe, recipe, problem_, target_);
+  const core::Schedule staged = compiler::make_schedule(recipe, recipe, problem_, machine_.target);
   if (staged.stores != Stores::staged ||
-      core::find_chain(problem_, staged).bytes < 8 * line_bytes) {
+      core::find_chain(problem_, staged).bytes < machine_.least_staged_stretch_bytes) {
     note(reasons, "Stores are cached, because staging would leave too many lines incomplete.");
     return Stores::cached;
   }
@@ -108,7 +97,7 @@ Stores Planner::choose_unaligned_stores(Reasons *reasons) const {
   return Stores::staged;
 }
 
-std::vector<PricedTile> Planner::rank_tiles(Stores stores) const {
+std::vector<PricedTile> ModelPlanner::rank_tiles(Stores stores) const {
   std::vector<PricedTile> tiles = tiles_;
   if (stores == Stores::streamed)
     std::erase_if(tiles, [](const PricedTile &tile) { return !tile.can_stream; });
@@ -118,7 +107,7 @@ std::vector<PricedTile> Planner::rank_tiles(Stores stores) const {
   return tiles;
 }
 
-Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
+Recipe ModelPlanner::choose_recipe(Stores stores, Reasons *reasons) const {
   if (problem_.accumulates())
     stores = Stores::cached;
   const std::vector<PricedTile> tiles = rank_tiles(stores);
@@ -134,33 +123,34 @@ Recipe Planner::choose_recipe(Stores stores, Reasons *reasons) const {
   return recipe;
 }
 
-std::string Planner::block(Recipe &recipe) const {
+std::string ModelPlanner::block(Recipe &recipe) const {
   if (recipe.stores == Stores::streamed)
-    return block_for_streaming(recipe, problem_, target_);
+    return block_for_streaming(recipe, problem_, machine_);
   if (recipe.stores == Stores::staged) {
     if (!staging_) {
-      std::string reason = block_for_staging(recipe, problem_, target_);
+      std::string reason = block_for_staging(recipe, problem_, machine_);
       staging_.emplace(recipe, std::move(reason));
     }
     recipe = staging_->first;
     return staging_->second;
   }
-  std::string reason = block_for_cache(recipe, problem_, target_);
+  std::string reason = block_for_cache(recipe, problem_, machine_);
   // With `?` extents, cached stores serve only the small calls, unless they accumulate.
   if (!size_is_known(problem_) && !problem_.accumulates())
     return reason;
-  const core::Box block = compiler::make_schedule(recipe, recipe, problem_, target_).block;
+  const core::Box block = compiler::make_schedule(recipe, recipe, problem_, machine_.target).block;
   const int64_t rows = std::max(core::footprint(problem_, block, Side::src).row_count,
                                 core::footprint(problem_, block, Side::dst).row_count);
-  return traffic_bytes(problem_) < resident_bytes(target_, rows)
+  return traffic_bytes(problem_) < machine_.resident_bytes(rows)
              ? reason
-             : block_for_rereading(recipe, problem_, target_);
+             : block_for_rereading(recipe, problem_, machine_);
 }
 
-core::Schedule Planner::make_schedule(const Recipe &recipe) const {
+core::Schedule ModelPlanner::make_schedule(const Recipe &recipe) const {
   const bool falls_back = recipe.stores == Stores::streamed;
   core::Schedule schedule = compiler::make_schedule(
-      recipe, falls_back ? choose_recipe(choose_unaligned_stores()) : recipe, problem_, target_);
+      recipe, falls_back ? choose_recipe(choose_unaligned_stores()) : recipe, problem_,
+      machine_.target);
   if (size_is_known(problem_))
     return schedule;
 
@@ -170,18 +160,17 @@ core::Schedule Planner::make_schedule(const Recipe &recipe) const {
   for (core::Schedule *level = &schedule; level->stores != Stores::cached;
        level = &level->otherwise.front()) {
     level->least_bytes =
-        std::llround(cacheable_bytes(target_) * written / (written + problem_.src_element_bytes));
+        std::llround(machine_.cacheable_bytes() * written / (written + problem_.src_element_bytes));
     if (level->otherwise.empty())
-      level->otherwise = {compiler::make_schedule(small, small, problem_, target_)};
+      level->otherwise = {compiler::make_schedule(small, small, problem_, machine_.target)};
   }
   return schedule;
 }
 
-Planning plan(const Problem &problem, const core::Target &target) {
-  const Planner planner(problem, target);
+Planning Planner::plan() const {
   Planning planning;
-  const Stores stores = planner.choose_stores(&planning.reasons);
-  planning.schedule = planner.make_schedule(planner.choose_recipe(stores, &planning.reasons));
+  const Stores stores = choose_stores(&planning.reasons);
+  planning.schedule = make_schedule(choose_recipe(stores, &planning.reasons));
   if (planning.schedule.least_bytes > 0)
     planning.reasons.push_back(concat("A call that writes less than ",
                                       in_kib(planning.schedule.least_bytes),
