@@ -64,22 +64,22 @@ Contender our_kernel(const Transpose &item, const measure::Buffers &buffers,
 
 /// Upstream gets the nest with its axes merged, and integers for types that LLVM handles badly.
 Contender upstream_kernel(const Transpose &item, const measure::Buffers &buffers,
-                          const workbench::ProgramOptions &options) {
+                          const workbench::FunctionOptions &options) {
   const int64_t bytes = item.problem.src_element_bytes;
   const std::string element = bytes == 4 ? "f32" : concat("i", 8 * bytes);
   const auto type = [&](int64_t rows, int64_t columns) {
     return concat("memref<", item.batch, "x", rows, "x", columns, "x", element, ">");
   };
   const std::string from = type(item.rows, item.columns), to = type(item.columns, item.rows);
-  const std::shared_ptr<workbench::Program> program(workbench::reaxis_compile_program(
+  const std::shared_ptr<workbench::Function> compiled(workbench::reaxis_compile_function(
       concat("func.func @f(%x: ", from, " {llvm.noalias}, %y: ", to,
              " {llvm.noalias}) { linalg.transpose ins(%x : ", from, ") outs(%y : ", to,
              ") permutation = [0, 2, 1] return }"),
       options));
-  return measure::repeating([program, &item, &buffers] {
+  return measure::repeating([compiled, &item, &buffers] {
     const int64_t input[] = {item.batch, item.rows, item.columns};
     const int64_t output[] = {item.batch, item.columns, item.rows};
-    program->run(
+    compiled->run(
         {{{const_cast<std::byte *>(buffers.source()), input}, {buffers.destination(), output}}});
   });
 }
@@ -106,7 +106,7 @@ std::vector<double> check_and_time(const Transpose &item, const measure::Buffers
 }
 
 void compare_with_upstream(std::span<const Transpose> cases) {
-  const workbench::ProgramOptions baselines[] = {
+  const workbench::FunctionOptions baselines[] = {
       {.lowering = "elementwise", .tile = 4}, {.lowering = "shuffle", .tile = 4},
       {.lowering = "shuffle", .tile = 8},     {.lowering = "shuffle", .tile = 16},
       {.lowering = "shuffle16", .tile = 16},  {.lowering = "avx2", .tile = 8}};

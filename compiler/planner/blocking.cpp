@@ -73,7 +73,7 @@ double staging_overhead(const core::Schedule &schedule, const Problem &problem,
 
   const MachineModel::Staging &weights = machine.staging;
   const double incomplete_lines =
-      weights.incomplete_line * line_bytes / core::find_chain(problem, schedule).bytes;
+      weights.incomplete_line * line_bytes / core::find_stretch(problem, schedule).bytes;
   const double starting_reads =
       (src_is_cached(problem, machine) ? weights.cached_read_start : weights.memory_read_start) /
           src_lines +

@@ -89,7 +89,7 @@ Stores ModelPlanner::choose_unaligned_stores(Reasons *reasons) const {
   const Recipe recipe = choose_recipe(Stores::staged);
   const core::Schedule staged = compiler::make_schedule(recipe, recipe, problem_, machine_.target);
   if (staged.stores != Stores::staged ||
-      core::find_chain(problem_, staged).bytes < machine_.least_staged_stretch_bytes) {
+      core::find_stretch(problem_, staged).bytes < machine_.least_staged_stretch_bytes) {
     note(reasons, "Stores are cached, because staging would leave too many lines incomplete.");
     return Stores::cached;
   }

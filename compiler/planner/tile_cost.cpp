@@ -34,7 +34,7 @@ double count_src_refetches(const shuffle::Network &network, const MachineModel &
     return 0;
   const auto run_bytes = static_cast<double>(network.src.run_bytes);
   // One pack that reads too many rows loses them before the next pack comes back for more.
-  const bool packs_conflict = network.programs.front().inputCount > machine.l1_ways;
+  const bool packs_conflict = network.sequences.front().inputCount > machine.l1_ways;
   const double bytes_per_fetch =
       std::min(run_bytes, packs_conflict ? machine.target.vector_bytes() : line_bytes);
   return network.src.row_count * run_bytes * (1 / bytes_per_fetch - 1 / line_bytes);

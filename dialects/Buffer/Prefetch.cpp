@@ -89,20 +89,20 @@ int64_t LineGrid::offsetOf(int64_t shareIndex, uint64_t symbols) const {
   return static_cast<int64_t>(offset);
 }
 
-Prefetcher::Prefetcher(const Nest &nest, core::Side side, Value buffer, int64_t stepCount)
-    : emitter(nest.emitter), buffer(buffer) {
+Prefetcher::Prefetcher(const Walker &walker, core::Side side, Value buffer, int64_t stepCount)
+    : emitter(walker.emitter), buffer(buffer) {
   stepsPerEntry = llvm::bit_ceil<uint64_t>(core::ceil_div(stepCount, maxTableEntries));
   entryCount = core::ceil_div(stepCount, stepsPerEntry);
 
   // A block so large that counts could overflow gains nothing from being fetched to its end.
-  core::Box block = nest.schedule.block;
-  while (core::volume(block) > Nest::maxCount) {
+  core::Box block = walker.schedule.block;
+  while (core::volume(block) > Walker::maxCount) {
     int64_t &longest = *llvm::max_element(block);
     longest = core::ceil_div(longest, 2);
   }
 
   // Some numbers of streams divide among the steps with less to spare than others.
-  const LineGrid lines = findLines(nest.problem, block, side);
+  const LineGrid lines = findLines(walker.problem, block, side);
   const int64_t most =
       std::clamp<int64_t>(lines.shareCount() * lineBytes / minStreamBytes, 1, maxStreams);
   for (int64_t streams = most; streams > most / 2; --streams) {

@@ -35,7 +35,7 @@ struct LineGrid {
 class Prefetcher {
 public:
   /// Each block is moved in about `stepCount` steps that take equally long.
-  Prefetcher(const Nest &nest, core::Side side, Value buffer, int64_t stepCount);
+  Prefetcher(const Walker &walker, core::Side side, Value buffer, int64_t stepCount);
 
   /// Emits the share of the `step`th step, in a block whose successor's lowest byte is at
   /// `nextOffset`.

@@ -164,12 +164,13 @@ LogicalResult defineStagingFunctions(Operation *module) {
                            ParserConfig(module->getContext(), /*verifyAfterParse=*/false));
 }
 
-Stager::Stager(const Nest &nest, Value dst) : nest(nest), emitter(nest.emitter), dst(dst) {
-  const core::Box panel = core::largest_box(nest.problem, nest.schedule, nest.schedule.panel);
-  const core::Box block = core::largest_box(nest.problem, nest.schedule, nest.schedule.block);
-  shape = core::footprint(nest.problem, panel, core::Side::dst);
+Stager::Stager(const Walker &walker, Value dst)
+    : walker(walker), emitter(walker.emitter), dst(dst) {
+  const core::Box panel = core::largest_box(walker.problem, walker.schedule, walker.schedule.panel);
+  const core::Box block = core::largest_box(walker.problem, walker.schedule, walker.schedule.block);
+  shape = core::footprint(walker.problem, panel, core::Side::dst);
 
-  const int64_t tileBytes = core::volume(nest.schedule.tile) * nest.problem.dst_element_bytes();
+  const int64_t tileBytes = core::volume(walker.schedule.tile) * walker.problem.dst_element_bytes();
   stepsPerRow = std::max<int64_t>(1, shape.run_bytes / tileBytes);
   if (!shape.row_loops.empty())
     rowsPerStep = llvm::bit_floor<uint64_t>(
@@ -177,7 +178,7 @@ Stager::Stager(const Nest &nest, Value dst) : nest(nest), emitter(nest.emitter),
 
   strides.resize(panel.size(), 0);
   for (size_t loop : shape.run_loops)
-    strides[loop] = nest.problem.loops[loop].dst_stride_bytes;
+    strides[loop] = walker.problem.loops[loop].dst_stride_bytes;
   // Rows of a line or more start on a line, which at most doubles the panel.
   int64_t bytes =
       shape.run_bytes < lineBytes ? shape.run_bytes : llvm::alignTo(shape.run_bytes, lineBytes);
@@ -185,10 +186,10 @@ Stager::Stager(const Nest &nest, Value dst) : nest(nest), emitter(nest.emitter),
     strides[loop] = std::exchange(bytes, bytes * panel[loop]);
 
   // Rows that come one after another have neighbouring slots.
-  const core::Chain chain = core::find_chain(nest.problem, nest.schedule);
+  const core::Stretch stretch = core::find_stretch(walker.problem, walker.schedule);
   slotStrides.resize(panel.size(), 0);
-  for (size_t loop : llvm::reverse(nest.schedule.panel_order))
-    if (!llvm::is_contained(chain.loops, loop) && block[loop] > 1)
+  for (size_t loop : llvm::reverse(walker.schedule.panel_order))
+    if (!llvm::is_contained(stretch.loops, loop) && block[loop] > 1)
       slotStrides[loop] = std::exchange(slotCount, slotCount * block[loop]);
 
   scratch = reserveArray(emitter, origin + bytes, emitter.getI8Type());
@@ -204,22 +205,24 @@ Stager::Stager(const Nest &nest, Value dst) : nest(nest), emitter(nest.emitter),
 }
 
 int64_t Stager::stepCount() const {
-  core::Box step = nest.schedule.panel;
+  core::Box step = walker.schedule.panel;
   for (size_t loop : shape.row_loops)
     step[loop] = loop == shape.row_loops.front() ? rowsPerStep : 1;
-  return nest.countInBlock(step) * stepsPerRow;
+  return walker.countInBlock(step) * stepsPerRow;
 }
 
 void Stager::flush(const Part &panel, function_ref<void()> beforeStep) const {
-  Index length = nest.problem.dst_element_bytes();
+  Index length = walker.problem.dst_element_bytes();
   if (!shape.run_loops.empty())
-    length = panel.ranges[shape.run_loops.back()].length * nest.dstStrides[shape.run_loops.back()];
+    length =
+        panel.ranges[shape.run_loops.back()].length * walker.dstStrides[shape.run_loops.back()];
   const auto *rowLoop = llvm::find(slotStrides, 1);
-  const Index ahead =
-      rowLoop == slotStrides.end() ? 0 : nest.dstStrides[rowLoop - slotStrides.begin()] * rowsAhead;
+  const Index ahead = rowLoop == slotStrides.end()
+                          ? 0
+                          : walker.dstStrides[rowLoop - slotStrides.begin()] * rowsAhead;
 
   const SmallVector<size_t> rowLoops(llvm::reverse(shape.row_loops));
-  nest.forEachPoint(panel, rowLoops, nest.dstStrides, [&](const Part &row) {
+  walker.forEachPoint(panel, rowLoops, walker.dstStrides, [&](const Part &row) {
     if (beforeStep && rowsPerStep > 1)
       emitter.branch(emitter.equal(row.ranges[rowLoops.back()].start % rowsPerStep, 0), beforeStep,
                      [] {});

@@ -15,7 +15,7 @@ namespace mlir::reaxis {
 class Stager {
 public:
   /// Reserves the scratch memory and empties the slots.
-  Stager(const Nest &nest, Value dst);
+  Stager(const Walker &walker, Value dst);
 
   /// Where tiles write in place of the destination.
   Value buffer() const { return scratch; }
@@ -32,7 +32,7 @@ public:
   void finish() const;
 
 private:
-  const Nest &nest;
+  const Walker &walker;
   Emitter &emitter;
   Value dst;
   core::Footprint shape; ///< Of the largest panel.

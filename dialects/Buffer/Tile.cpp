@@ -40,48 +40,48 @@ struct Output {
 class Tiler {
 public:
   Tiler(Emitter &emitter, CopyOp copy, const core::Problem &problem, const core::Schedule &schedule)
-      : copy(copy), emitter(emitter), nest(emitter, copy, problem, schedule) {}
+      : copy(copy), emitter(emitter), walker(emitter, copy, problem, schedule) {}
 
-  Index taskCount() const { return nest.blockCount(); }
+  Index taskCount() const { return walker.blockCount(); }
 
   void emitTasks(Index firstTask, Index endTask) {
-    if (nest.schedule.stores == Stores::staged)
-      stager.emplace(nest, copy.getDst());
+    if (walker.schedule.stores == Stores::staged)
+      stager.emplace(walker, copy.getDst());
     setUpPrefetching();
     emitter.forEach(firstTask, endTask, [&](Index task) { emitBlock(task); });
     if (stager)
       stager->finish();
-    if (nest.schedule.stores != Stores::cached)
+    if (walker.schedule.stores != Stores::cached)
       FenceOp::create(emitter);
   }
 
 private:
   void setUpPrefetching() {
-    if (nest.blockCount().constant() == 1)
+    if (walker.blockCount().constant() == 1)
       return;
     const int64_t steps =
-        nest.countInBlock(nest.schedule.tile) + (stager ? stager->stepCount() : 0);
-    if (nest.schedule.prefetch_src)
-      prefetches.push_back({core::Side::src, {nest, core::Side::src, copy.getSrc(), steps}});
-    if (nest.schedule.prefetch_dst)
-      prefetches.push_back({core::Side::dst, {nest, core::Side::dst, copy.getDst(), steps}});
+        walker.countInBlock(walker.schedule.tile) + (stager ? stager->stepCount() : 0);
+    if (walker.schedule.prefetch_src)
+      prefetches.push_back({core::Side::src, {walker, core::Side::src, copy.getSrc(), steps}});
+    if (walker.schedule.prefetch_dst)
+      prefetches.push_back({core::Side::dst, {walker, core::Side::dst, copy.getDst(), steps}});
     if (!prefetches.empty())
       stepCounter = emitter.reserve(MemRefType::get({}, emitter.getIndexType()));
   }
 
   void emitBlock(Index task) {
     if (stepCounter) {
-      const Part next = nest.block(min(task + 1, nest.blockCount() - 1));
+      const Part next = walker.block(min(task + 1, walker.blockCount() - 1));
       for (Prefetch &prefetch : prefetches)
-        prefetch.nextOffset = nest.lowestOffset(next, prefetch.side);
+        prefetch.nextOffset = walker.lowestOffset(next, prefetch.side);
       memref::StoreOp::create(emitter, emitter.materialise(0), stepCounter);
     }
-    nest.forEachPanel(nest.block(task), [&](const Part &panel) {
+    walker.forEachPanel(walker.block(task), [&](const Part &panel) {
       if (stager)
         emitStagedPanel(panel);
       else
         emitTiles(panel, {copy.getDst(),
-                          llvm::map_to_vector(nest.problem.loops,
+                          llvm::map_to_vector(walker.problem.loops,
                                               std::mem_fn(&core::Loop::dst_stride_bytes)),
                           /*nontemporal=*/nest.schedule.stores == Stores::streamed});
     });
@@ -98,19 +98,19 @@ private:
   void emitTiles(const Part &panel, const Output &output) {
     const auto strides = llvm::map_to_vector(
         output.stridesBytes, [&](core::Size stride) { return emitter.evaluate(stride); });
-    nest.forEachTile(panel, strides, [&](const Part &tile) {
+    walker.forEachTile(panel, strides, [&](const Part &tile) {
       emitPrefetches();
       const Value isFull = emitFullnessCheck(tile);
       if (!isFull)
-        return emitCopy(tile, nest.schedule.tile, output);
+        return emitCopy(tile, walker.schedule.tile, output);
       const core::Box element(strides.size(), 1);
       emitter.branch(
-          isFull, [&] { emitCopy(tile, nest.schedule.tile, output); },
+          isFull, [&] { emitCopy(tile, walker.schedule.tile, output); },
           [&] {
-            nest.forEachPoint(tile, core::scalar_schedule(nest.problem).tile_order, strides,
-                              [&](const Part &point) {
-                                emitCopy(point, element, {output.buffer, output.stridesBytes});
-                              });
+            walker.forEachPoint(tile, core::scalar_schedule(walker.problem).tile_order, strides,
+                                [&](const Part &point) {
+                                  emitCopy(point, element, {output.buffer, output.stridesBytes});
+                                });
           });
     });
   }
@@ -127,23 +127,23 @@ private:
   /// Null if `tile` is known to be full.
   Value emitFullnessCheck(const Part &tile) {
     Index shortfall = 0;
-    for (auto [range, size] : llvm::zip(tile.ranges, nest.schedule.tile))
+    for (auto [range, size] : llvm::zip(tile.ranges, walker.schedule.tile))
       shortfall = shortfall + (Index(size) - range.length);
     return shortfall.constant() == 0 ? Value() : emitter.equal(shortfall, 0);
   }
 
   void emitCopy(const Part &part, const core::Box &box, const Output &output) {
-    core::Problem tile = nest.problem;
+    core::Problem tile = walker.problem;
     tile.loops.clear();
-    for (auto [loop, size, stride] : llvm::zip(nest.problem.loops, box, output.stridesBytes))
+    for (auto [loop, size, stride] : llvm::zip(walker.problem.loops, box, output.stridesBytes))
       if (size > 1)
         tile.loops.push_back({size, loop.src_stride_bytes, stride});
 
-    const Value srcOffset = emitter.materialise(nest.lowestOffset(part, core::Side::src));
+    const Value srcOffset = emitter.materialise(walker.lowestOffset(part, core::Side::src));
     const Value dstOffset = emitter.materialise(part.dstOffset);
     auto op = CopyOp::create(emitter, tile, copy.getSrc(), srcOffset, output.buffer, dstOffset,
                              copy.getExtents(), copy.getFactors());
-    op.setVectorBytes(nest.schedule.vector_bytes);
+    op.setVectorBytes(walker.schedule.vector_bytes);
     op.setNontemporal(output.nontemporal);
   }
 
@@ -155,7 +155,7 @@ private:
 
   CopyOp copy;
   Emitter &emitter;
-  Nest nest;
+  Walker walker;
   std::optional<Stager> stager;
   std::vector<Prefetch> prefetches;
   Value stepCounter; ///< Null without prefetches.

@@ -54,7 +54,7 @@ public:
       if (network.followsSource)
         for (const shuffle::OutputLane &lane : store.lanes)
           for (; packsRun <= lane.pack; ++packsRun)
-            for (int output : network.programs[network.packs[packsRun].program].outputs)
+            for (int output : network.sequences[network.packs[packsRun].sequence].outputs)
               evaluate(packsRun, output);
       emitStore(store);
     }
@@ -113,17 +113,17 @@ private:
     return loads[lanes] = resize(units, std::ssize(lanes) * network.unitsPerLane());
   }
 
-  /// The value numbered `number` in a pack's program, running the program as far as that.
+  /// The value numbered `number` in a pack's sequence, running the sequence as far as that.
   Value evaluate(int packIndex, int number) {
     const shuffle::Pack &pack = network.packs[packIndex];
-    const shuffle::LaneProgram &program = network.programs[pack.program];
-    if (number < program.inputCount)
+    const shuffle::LaneSequence &sequence = network.sequences[pack.sequence];
+    if (number < sequence.inputCount)
       return load(pack.inputs[number]);
 
     const int units = network.unitsPerLane();
     SmallVector<Value> &results = packValues[packIndex];
-    while (program.inputCount + std::ssize(results) <= number) {
-      const shuffle::LaneShuffle &step = program.shuffles[results.size()];
+    while (sequence.inputCount + std::ssize(results) <= number) {
+      const shuffle::LaneShuffle &step = sequence.shuffles[results.size()];
       SmallVector<int64_t> mask;
       for (int lane = 0; lane < pack.laneCount(); ++lane)
         for (int pick : step.mask)
@@ -133,7 +133,7 @@ private:
       const Value left = evaluate(packIndex, step.left);
       results.push_back(emitShuffle(left, evaluate(packIndex, step.right), mask));
     }
-    return results[number - program.inputCount];
+    return results[number - sequence.inputCount];
   }
 
   /// `lanes` end to end: one shuffle if they come from two vectors of one type, else by halves.
@@ -141,8 +141,8 @@ private:
     SmallVector<Value, 2> sources;
     SmallVector<int64_t> mask;
     for (const shuffle::OutputLane &lane : lanes) {
-      const shuffle::LaneProgram &program = network.programs[network.packs[lane.pack].program];
-      const Value source = evaluate(lane.pack, program.outputs[lane.output]);
+      const shuffle::LaneSequence &sequence = network.sequences[network.packs[lane.pack].sequence];
+      const Value source = evaluate(lane.pack, sequence.outputs[lane.output]);
       if (!llvm::is_contained(sources, source))
         sources.push_back(source);
       const int64_t first =

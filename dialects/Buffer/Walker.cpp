@@ -6,7 +6,7 @@ namespace mlir::reaxis {
 
 using Tails = core::Schedule::Tails;
 
-Nest::Nest(Emitter &emitter, CopyOp copy, core::Problem problem, core::Schedule schedule)
+Walker::Walker(Emitter &emitter, CopyOp copy, core::Problem problem, core::Schedule schedule)
     : emitter(emitter), problem(std::move(problem)), schedule(std::move(schedule)) {
   for (const core::Loop &loop : this->problem.loops) {
     srcStrides.push_back(emitter.evaluate(loop.src_stride_bytes));
@@ -23,7 +23,7 @@ Nest::Nest(Emitter &emitter, CopyOp copy, core::Problem problem, core::Schedule 
   }
 }
 
-Index Nest::lowestOffset(const Part &part, core::Side side) const {
+Index Walker::lowestOffset(const Part &part, core::Side side) const {
   if (side == core::Side::dst)
     return part.dstOffset;
   Index offset = part.srcOffset;
@@ -35,7 +35,7 @@ Index Nest::lowestOffset(const Part &part, core::Side side) const {
 
 /// With overlapping tails the last box absorbs whatever is left that is less than a tile, so that
 /// the tile which steps back never reaches into another box.
-Nest::Cut Nest::cutIntoBoxes(size_t loop, const Part::Range &range, int64_t size) const {
+Walker::Cut Walker::cutIntoBoxes(size_t loop, const Part::Range &range, int64_t size) const {
   const int64_t tile = schedule.tile[loop];
   const bool absorbs = schedule.tails == Tails::overlap && range.divisor % tile != 0;
   Index count = (range.length + (size - (absorbs ? tile : 1))) / size;
@@ -54,7 +54,7 @@ Nest::Cut Nest::cutIntoBoxes(size_t loop, const Part::Range &range, int64_t size
           }};
 }
 
-Nest::Cut Nest::cutIntoTiles(size_t loop, const Part::Range &range) const {
+Walker::Cut Walker::cutIntoTiles(size_t loop, const Part::Range &range) const {
   const int64_t tile = schedule.tile[loop];
   return {(range.length + (tile - 1)) / tile, [=, this](Index step) -> Part::Range {
             const Index start = step * tile;
@@ -69,14 +69,14 @@ Nest::Cut Nest::cutIntoTiles(size_t loop, const Part::Range &range) const {
           }};
 }
 
-void Nest::narrow(Part &part, size_t loop, const Part::Range &piece, Index dstStride) const {
+void Walker::narrow(Part &part, size_t loop, const Part::Range &piece, Index dstStride) const {
   part.srcOffset = part.srcOffset + piece.start * srcStrides[loop];
   part.dstOffset = part.dstOffset + piece.start * dstStride;
   part.ranges[loop] = {part.ranges[loop].start + piece.start, piece.length, piece.divisor};
 }
 
-void Nest::walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
-                function_ref<Cut(size_t, const Part::Range &)> cut, Body body) const {
+void Walker::walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
+                  function_ref<Cut(size_t, const Part::Range &)> cut, Body body) const {
   if (loops.empty())
     return body(part);
   const size_t loop = loops.front();
@@ -88,7 +88,7 @@ void Nest::walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStr
   });
 }
 
-Part Nest::block(Index task) const {
+Part Walker::block(Index task) const {
   const auto outermost = llvm::find_if(
       schedule.block_order, [&](size_t loop) { return blockCuts[loop].count.constant() != 1; });
   Part part = whole;
@@ -103,13 +103,13 @@ Part Nest::block(Index task) const {
   return part;
 }
 
-int64_t Nest::countInBlock(const core::Box &box) const {
+int64_t Walker::countInBlock(const core::Box &box) const {
   core::Box counts(box.size());
   std::ranges::transform(schedule.block, box, counts.begin(), core::ceil_div);
   return std::min(core::volume(counts), maxCount);
 }
 
-void Nest::forEachPanel(const Part &block, Body body) const {
+void Walker::forEachPanel(const Part &block, Body body) const {
   const auto cut = [&](size_t loop, const Part::Range &range) -> Cut {
     if (schedule.panel[loop] == schedule.block[loop])
       return {1, [=](Index) { return Part::Range{0, range.length, range.divisor}; }};
@@ -118,13 +118,13 @@ void Nest::forEachPanel(const Part &block, Body body) const {
   walk(block, schedule.panel_order, dstStrides, cut, body);
 }
 
-void Nest::forEachTile(const Part &panel, ArrayRef<Index> dstStrides, Body body) const {
+void Walker::forEachTile(const Part &panel, ArrayRef<Index> dstStrides, Body body) const {
   const auto cut = [&](size_t loop, const Part::Range &range) { return cutIntoTiles(loop, range); };
   walk(panel, schedule.tile_order, dstStrides, cut, body);
 }
 
-void Nest::forEachPoint(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
-                        Body body) const {
+void Walker::forEachPoint(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
+                          Body body) const {
   const auto cut = [](size_t, const Part::Range &range) -> Cut {
     return {range.length, [](Index step) { return Part::Range{step, 1}; }};
   };

@@ -19,14 +19,14 @@ struct Part {
   Index dstOffset;
 };
 
-class Nest {
+class Walker {
 public:
   /// Products of counts up to this cannot overflow.
   static constexpr int64_t maxCount = 1 << 30;
 
   using Body = function_ref<void(const Part &)>;
 
-  Nest(Emitter &emitter, CopyOp copy, core::Problem problem, core::Schedule schedule);
+  Walker(Emitter &emitter, CopyOp copy, core::Problem problem, core::Schedule schedule);
 
   Index blockCount() const { return totalBlocks; }
   Part block(Index task) const;

@@ -50,10 +50,10 @@ int countInstructions(const std::vector<int> &mask) {
   return 1 + !movesNothingOf(0) + !movesNothingOf(1);
 }
 
-/// Builds a program from the layouts that its values should have; the masks follow from those.
+/// Builds a sequence from the layouts that its values should have; the masks follow from those.
 class Builder {
 public:
-  Builder(int inputCount, int units) : units(units), program{.inputCount = inputCount} {
+  Builder(int inputCount, int units) : units(units), sequence{.inputCount = inputCount} {
     for (int input = 0; input < inputCount; ++input) {
       Layout &layout = layouts.emplace_back(units);
       std::iota(layout.begin(), layout.end(), input * units);
@@ -77,8 +77,8 @@ public:
     }
     if (matches(mask, std::equal_to<>()))
       return left;
-    program.instructions += countInstructions(mask);
-    program.shuffles.push_back({left, right, std::move(mask)});
+    sequence.instructions += countInstructions(mask);
+    sequence.shuffles.push_back({left, right, std::move(mask)});
     layouts.push_back(std::move(result));
     return std::ssize(layouts) - 1;
   }
@@ -94,13 +94,13 @@ public:
   }
 
   std::vector<int> inputs() const {
-    std::vector<int> values(program.inputCount);
+    std::vector<int> values(sequence.inputCount);
     std::iota(values.begin(), values.end(), 0);
     return values;
   }
 
   const int units;
-  LaneProgram program;
+  LaneSequence sequence;
 
 private:
   std::optional<int> find(int value, int unit, int preferredPosition) const {
@@ -125,7 +125,7 @@ bool place(Layout &layout, int position, int unit) {
 /// Each output on its own. This always works.
 bool gatherEach(Builder &builder, const std::vector<Layout> &outputs) {
   for (const Layout &output : outputs)
-    builder.program.outputs.push_back(builder.collect(builder.inputs(), output));
+    builder.sequence.outputs.push_back(builder.collect(builder.inputs(), output));
   return true;
 }
 
@@ -137,7 +137,7 @@ bool blendThenPermute(Builder &builder, const std::vector<Layout> &outputs) {
     for (int unit : output)
       if (unit != anyUnit && !place(unmoved, unit % builder.units, unit))
         return false;
-    builder.program.outputs.push_back(
+    builder.sequence.outputs.push_back(
         builder.permute(builder.collect(builder.inputs(), unmoved), output));
   }
   return true;
@@ -145,7 +145,7 @@ bool blendThenPermute(Builder &builder, const std::vector<Layout> &outputs) {
 
 /// Permutes each input once, then only blends. This interleaves an odd number of channels.
 bool permuteThenBlend(Builder &builder, const std::vector<Layout> &outputs) {
-  std::vector<Layout> moved(builder.program.inputCount, Layout(builder.units, anyUnit));
+  std::vector<Layout> moved(builder.sequence.inputCount, Layout(builder.units, anyUnit));
   for (const Layout &output : outputs)
     for (int position = 0; position < builder.units; ++position)
       if (const int unit = output[position];
@@ -155,7 +155,7 @@ bool permuteThenBlend(Builder &builder, const std::vector<Layout> &outputs) {
   for (int &value : values)
     value = builder.permute(value, moved[value]);
   for (const Layout &output : outputs)
-    builder.program.outputs.push_back(builder.collect(values, output));
+    builder.sequence.outputs.push_back(builder.collect(values, output));
   return true;
 }
 
@@ -172,7 +172,7 @@ class Butterfly {
 public:
   Butterfly(Builder &builder, const std::vector<Layout> &outputs)
       : builder(builder), outputs(outputs), order(outputs.size()),
-        cells(outputs.size(), std::vector<Layout>(builder.program.inputCount)) {
+        cells(outputs.size(), std::vector<Layout>(builder.sequence.inputCount)) {
     for (size_t output = 0; output < outputs.size(); ++output) {
       for (int unit : outputs[output]) {
         if (unit == anyUnit)
@@ -189,13 +189,13 @@ public:
 
   bool build() {
     const int span = std::bit_ceil(outputs.size());
-    const int width = std::bit_ceil(static_cast<unsigned>(builder.program.inputCount));
+    const int width = std::bit_ceil(static_cast<unsigned>(builder.sequence.inputCount));
     if (std::max(span, width) * cellUnits > builder.units)
       return false;
     std::vector<int> values = builder.inputs();
     for (int &value : values)
       value = builder.permute(value, layout(value, 1, 0, span));
-    builder.program.outputs.resize(outputs.size());
+    builder.sequence.outputs.resize(outputs.size());
     merge(values, 1, 0, span);
     return true;
   }
@@ -204,7 +204,7 @@ private:
   /// The cells of `width` inputs and `span` outputs, output by output.
   Layout layout(int firstInput, int width, int firstOutput, int span) const {
     Layout result(builder.units, anyUnit);
-    const int endInput = std::min(firstInput + width, builder.program.inputCount);
+    const int endInput = std::min(firstInput + width, builder.sequence.inputCount);
     const int endOutput = std::min<int>(firstOutput + span, std::ssize(outputs));
     for (int output = firstOutput; output < endOutput; ++output)
       for (int input = firstInput; input < endInput; ++input)
@@ -219,7 +219,8 @@ private:
     const int endOutput = std::min<int>(firstOutput + span, std::ssize(outputs));
     if (values.size() == 1) {
       for (int output = firstOutput; output < endOutput; ++output)
-        builder.program.outputs[order[output]] = builder.permute(values[0], outputs[order[output]]);
+        builder.sequence.outputs[order[output]] =
+            builder.permute(values[0], outputs[order[output]]);
       return;
     }
     const int nextSpan = 2 * width * span * cellUnits > builder.units ? span / 2 : span;
@@ -248,23 +249,23 @@ bool butterfly(Builder &builder, const std::vector<Layout> &outputs) {
 
 } // namespace
 
-LaneProgram synthesise(const std::vector<Layout> &outputs, int inputCount, int unitBytes) {
-  std::optional<LaneProgram> best;
+LaneSequence synthesise(const std::vector<Layout> &outputs, int inputCount, int unitBytes) {
+  std::optional<LaneSequence> best;
   for (auto method : {butterfly, gatherEach, blendThenPermute, permuteThenBlend}) {
     Builder builder(inputCount, laneBytes / unitBytes);
-    if (method(builder, outputs) && (!best || builder.program.instructions < best->instructions))
-      best = std::move(builder.program);
+    if (method(builder, outputs) && (!best || builder.sequence.instructions < best->instructions))
+      best = std::move(builder.sequence);
   }
   return *best;
 }
 
-int peakLiveValues(const LaneProgram &program) {
-  const int steps = std::ssize(program.shuffles);
-  std::vector<int> born(program.inputCount + steps, steps);
+int peakLiveValues(const LaneSequence &sequence) {
+  const int steps = std::ssize(sequence.shuffles);
+  std::vector<int> born(sequence.inputCount + steps, steps);
   std::vector<int> dies(born.size(), 0);
   for (int step = 0; step < steps; ++step) {
-    born[program.inputCount + step] = step;
-    for (int operand : {program.shuffles[step].left, program.shuffles[step].right}) {
+    born[sequence.inputCount + step] = step;
+    for (int operand : {sequence.shuffles[step].left, sequence.shuffles[step].right}) {
       born[operand] = std::min(born[operand], step);
       dies[operand] = step;
     }

@@ -23,17 +23,17 @@ struct LaneShuffle {
 };
 
 /// Values are numbered with the inputs first, then the result of each shuffle.
-struct LaneProgram {
+struct LaneSequence {
   int inputCount = 0;
   std::vector<LaneShuffle> shuffles;
   std::vector<int> outputs; ///< The value that holds each of the wanted layouts.
   int instructions = 0;     ///< An estimate: an irregular shuffle takes several.
 };
 
-/// The cheapest program that we know for `outputs`, each of which draws on every input.
-LaneProgram synthesise(const std::vector<Layout> &outputs, int inputCount, int unitBytes);
+/// The cheapest sequence that we know for `outputs`, each of which draws on every input.
+LaneSequence synthesise(const std::vector<Layout> &outputs, int inputCount, int unitBytes);
 
 /// The most values that are live at once, if inputs are loaded when first needed.
-int peakLiveValues(const LaneProgram &program);
+int peakLiveValues(const LaneSequence &sequence);
 
 } // namespace mlir::reaxis::shuffle

@@ -148,17 +148,17 @@ int countLanes(size_t available, int maxLanes, MayFollow mayFollow) {
 
 using PlacedLanes = std::map<Piece, OutputLane>;
 
-/// Adds packs for `groups`, which all follow the network's last program.
+/// Adds packs for `groups`, which all follow the network's last sequence.
 void pack(Network &network, std::span<const Group *const> groups, int maxLanes,
           PlacedLanes &placed) {
-  const bool onlyMoves = network.programs.back().shuffles.empty();
+  const bool onlyMoves = network.sequences.back().shuffles.empty();
   while (!groups.empty()) {
     // With no shuffles to share, lanes are worth joining only to share a store.
     const int lanes = countLanes(groups.size(), maxLanes, [&](size_t next) {
       return !onlyMoves || areConsecutive({groups[next - 1]->outputs[0], groups[next]->outputs[0]},
                                           network.unitsPerLane());
     });
-    Pack pack{static_cast<int>(network.programs.size()) - 1,
+    Pack pack{static_cast<int>(network.sequences.size()) - 1,
               std::vector<std::vector<Piece>>(groups.front()->inputs.size())};
     for (int lane = 0; lane < lanes; ++lane) {
       const Group &group = *groups[lane];
@@ -248,7 +248,7 @@ Network buildNetwork(const core::Problem &problem, const core::Box &tile, Networ
 
     PlacedLanes placed;
     for (const auto &[layouts, members] : patterns) {
-      network.programs.push_back(
+      network.sequences.push_back(
           synthesise(layouts, std::ssize(members.front()->inputs), network.unitBytes));
       pack(network, members, vectorLanes, placed);
     }

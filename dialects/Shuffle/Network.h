@@ -6,7 +6,7 @@
 //
 //  1. Cut each side's contiguous runs into pieces of at most one 128-bit lane.
 //  2. Group the destination's pieces by the set of source pieces that they draw on.
-//  3. Find a LaneProgram for each distinct pattern among the groups.
+//  3. Find a LaneSequence for each distinct pattern among the groups.
 //  4. Pack groups of one pattern into the lanes of full vectors.
 //  5. Join pieces that are neighbours in the destination into full stores.
 
@@ -33,10 +33,10 @@ struct Piece {
   friend auto operator<=>(const Piece &, const Piece &) = default;
 };
 
-/// One LaneProgram, run on several lanes at once.
+/// One LaneSequence, run on several lanes at once.
 struct Pack {
-  int program = 0;
-  std::vector<std::vector<Piece>> inputs; ///< By input of the program, then by lane.
+  int sequence = 0;
+  std::vector<std::vector<Piece>> inputs; ///< By input of the sequence, then by lane.
 
   int laneCount() const { return std::ssize(inputs.front()); }
 };
@@ -61,7 +61,7 @@ struct Network {
   /// goes on. That is for rows which would evict one another from L1. Otherwise a pack runs when a
   /// store needs it, which keeps fewer values live.
   bool followsSource = false;
-  std::vector<LaneProgram> programs;
+  std::vector<LaneSequence> sequences;
   std::vector<Pack> packs;
   std::vector<Store> stores; ///< By rising address, which is the order in which they must happen.
 

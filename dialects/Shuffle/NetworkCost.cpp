@@ -46,7 +46,7 @@ NetworkCost countInstructions(const Network &network) {
   NetworkCost cost;
   std::set<std::vector<Piece>> loaded;
   for (const Pack &pack : network.packs) {
-    cost.shuffles += network.programs[pack.program].instructions;
+    cost.shuffles += network.sequences[pack.sequence].instructions;
     for (const std::vector<Piece> &lanes : pack.inputs)
       if (loaded.insert(lanes).second)
         countLoads(lanes, network, cost);
@@ -54,12 +54,12 @@ NetworkCost countInstructions(const Network &network) {
 
   // An output occupies a register from when its pack is first needed until its last store.
   std::vector<bool> started(network.packs.size());
-  std::vector<int> programPeaks(network.programs.size());
-  std::ranges::transform(network.programs, programPeaks.begin(), peakLiveValues);
+  std::vector<int> sequencePeaks(network.sequences.size());
+  std::ranges::transform(network.sequences, sequencePeaks.begin(), peakLiveValues);
   double waiting = 0;
   if (network.followsSource)
     for (const Pack &pack : std::span(network.packs).first(network.packs.size() * 3 / 4))
-      cost.peakRegisters += std::ssize(network.programs[pack.program].outputs);
+      cost.peakRegisters += std::ssize(network.sequences[pack.sequence].outputs);
   for (const Store &store : network.stores) {
     countStore(store, network, cost);
     for (const OutputLane &source : store.lanes) {
@@ -67,8 +67,8 @@ NetworkCost countInstructions(const Network &network) {
       if (!started[source.pack]) {
         started[source.pack] = true;
         cost.peakRegisters =
-            std::max(cost.peakRegisters, static_cast<int>(waiting) + programPeaks[pack.program]);
-        waiting += std::ssize(network.programs[pack.program].outputs);
+            std::max(cost.peakRegisters, static_cast<int>(waiting) + sequencePeaks[pack.sequence]);
+        waiting += std::ssize(network.sequences[pack.sequence].outputs);
       }
       waiting -= 1.0 / pack.laneCount();
     }

@@ -64,8 +64,8 @@ void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
   for (int index = 0; index < count && !testing::Test::HasFailure(); ++index) {
     const Case c = random_case(random, options);
     SCOPED_TRACE(c);
-    const Trial trial(c, random);
-    run_stages(trial, random, [&](const core::Problem &problem) {
+    const Sample sample(c, random);
+    run_stages(sample, random, [&](const core::Problem &problem) {
       core::KernelSpec spec{problem, target, backend};
       if (index % 2 == 1)
         spec.schedule = core::to_string(backend == core::BackendId::halide
@@ -75,7 +75,7 @@ void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
       return [=](const void *src, void *dst, const core::KernelParams *params, int64_t first,
                  int64_t end) { return emulate(kernel, problem, src, dst, *params, first, end); };
     });
-    ASSERT_EQ(trial.mismatch(), "");
+    ASSERT_EQ(sample.mismatch(), "");
   }
 }
 

@@ -87,7 +87,7 @@ TEST(Halide, RandomStreamedSchedulesAtEveryAlignment) {
     };
     // A span of whole lines that ends at a guard page starts on a line.
     check_schedules(BackendId::halide, c, random, streamed,
-                    index % 4 == 3 ? TrialOptions{} : TrialOptions{.dst_placement = Placement{}});
+                    index % 4 == 3 ? SampleOptions{} : SampleOptions{.dst_placement = Placement{}});
   }
 }
 
@@ -112,7 +112,7 @@ TEST(Halide, AChainOfCastsKeepsEachStep) {
       {"i32", "f32", "i32"}, {"f64", "f32", "f16"}, {"i32", "f32", "f64"}, {"i8", "u64", "f32"},
       {"f32", "i32", "i8"},  {"i64", "f32", "f64"}, {"f16", "f64", "f16"}, {"u64", "i32", "f32"}};
   for (const std::vector<Type> &types : chains) {
-    TrialOptions data{.src_elements = awkward_elements(types[0])};
+    SampleOptions data{.src_elements = awkward_elements(types[0])};
     // Just above a tie of f32, by less than f64 can hold.
     const int64_t rounds_twice = (int64_t{1} << 60) + (int64_t{1} << 36) + 1;
     const auto bytes = std::as_bytes(std::span(&rounds_twice, 1));
@@ -299,9 +299,9 @@ TEST(Halide, AScheduleWithoutABackEndGoesToMlir) {
 
 TEST(Halide, TunerStaysWithItAndReturnsARightKernel) {
   Random random(9);
-  const Trial trial(Case("f32", {64, 40}).permute({1, 0}), random);
+  const Sample sample(Case("f32", {64, 40}).permute({1, 0}), random);
   int candidates = 0;
-  run_stages(trial, random, [&](const Problem &problem) {
+  run_stages(sample, random, [&](const Problem &problem) {
     // A budget that cannot run out, so that the search ends by itself.
     const core::Kernel kernel =
         compiler::tune({problem, os::host_target(), BackendId::halide}, 600,
@@ -309,7 +309,7 @@ TEST(Halide, TunerStaysWithItAndReturnsARightKernel) {
     EXPECT_EQ(kernel.backend, BackendId::halide);
     return load({problem, os::host_target(), kernel.backend, kernel.schedule});
   });
-  EXPECT_EQ(trial.mismatch(), "");
+  EXPECT_EQ(sample.mismatch(), "");
   EXPECT_GT(candidates, 5);
 }
 

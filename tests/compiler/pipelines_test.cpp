@@ -12,7 +12,7 @@
 namespace reaxis::test {
 namespace {
 
-using workbench::ProgramOptions;
+using workbench::FunctionOptions;
 using Bytes = std::vector<std::byte>;
 
 /// Follows each tensor, to show a write past its end.
@@ -32,11 +32,11 @@ bool are_same(Value left, Value right) {
 }
 
 /// What is wrong with the results of `text`, if anything.
-std::string mismatch(const std::string &text, const ProgramOptions &options, const Type &element,
+std::string mismatch(const std::string &text, const FunctionOptions &options, const Type &element,
                      const Numbers &indices, const Tensors &inputs, const Tensors &expected) {
-  std::unique_ptr<workbench::Program> program;
+  std::unique_ptr<workbench::Function> compiled;
   try {
-    program.reset(workbench::reaxis_compile_program(text, options));
+    compiled.reset(workbench::reaxis_compile_function(text, options));
   } catch (const core::Error &error) {
     return error.what();
   }
@@ -48,7 +48,7 @@ std::string mismatch(const std::string &text, const ProgramOptions &options, con
   for (const DenseTensor &output : expected)
     views.push_back(
         {buffers.emplace_back(encoded(output, element).size(), filler).data(), output.shape});
-  program->run(views, indices);
+  compiled->run(views, indices);
 
   for (size_t index = 0; index < inputs.size(); ++index)
     if (buffers[index] != encoded(inputs[index], element))
@@ -100,7 +100,7 @@ Tensors gradients_of(const RandomFunction &function, const Tensors &result_gradi
   return gradients;
 }
 
-std::string describe(const ProgramOptions &options, const std::string &text) {
+std::string describe(const FunctionOptions &options, const std::string &text) {
   return core::concat("passes '", options.first_passes, "', lowering ", options.lowering, ", tile ",
                       options.tile, "\n", text);
 }
@@ -122,7 +122,7 @@ TEST_P(RandomFunctions, KeepTheirMeaning) {
       "reaxis-import,reaxis-fuse", "reaxis-fuse,inline{default-pipeline=cse}",
       "reaxis-to-upstream"};
   const std::vector<std::string> baselines{"elementwise", "shuffle", "shuffle16"};
-  for (ProgramOptions options : std::initializer_list<ProgramOptions>{
+  for (FunctionOptions options : std::initializer_list<FunctionOptions>{
            {.lowering = "reaxis"},
            {.lowering = "loops"},
            {.lowering = random.pick(baselines), .tile = random.pick<int64_t>({2, 4, 8})},
@@ -142,11 +142,11 @@ TEST_P(RandomFunctions, HaveTheRightAdjoint) {
   Numbers indices = function.dynamic_extents;
   indices.insert(indices.begin(), 1);
 
-  const ProgramOptions options{.function = "f_adjoint",
-                               .first_passes = random.one_in(2)
-                                                   ? "reaxis-import,reaxis-adjoint"
-                                                   : "reaxis-import,reaxis-fuse,reaxis-adjoint",
-                               .lowering = random.one_in(3) ? "loops" : "reaxis"};
+  const FunctionOptions options{.function = "f_adjoint",
+                                .first_passes = random.one_in(2)
+                                                    ? "reaxis-import,reaxis-adjoint"
+                                                    : "reaxis-import,reaxis-fuse,reaxis-adjoint",
+                                .lowering = random.one_in(3) ? "loops" : "reaxis"};
   EXPECT_EQ(mismatch(function.text, options, function.element, indices, result_gradients,
                      gradients_of(function, result_gradients)),
             "")

@@ -16,13 +16,13 @@ Kernel load(const core::KernelSpec &spec) {
 }
 
 void check_schedules(core::BackendId backend, const Case &c, Random &random,
-                     const ScheduleMaker &make_schedule, const TrialOptions &options) {
+                     const ScheduleMaker &make_schedule, const SampleOptions &options) {
   const core::Target wanted = target_of(core::levels[random.between(0, 3)]);
   const core::Target host = target_of(os::host_target().level());
   const core::Target runnable = host.runs(wanted) ? wanted : host;
-  const Trial trial(c, random, options);
+  const Sample sample(c, random, options);
   std::string log = core::to_string(wanted) + "\n";
-  EXPECT_NO_THROW(run_stages(trial, random, [&](const core::Problem &problem) {
+  EXPECT_NO_THROW(run_stages(sample, random, [&](const core::Problem &problem) {
     const core::Schedule schedule =
         make_schedule(problem, backend == core::BackendId::halide ? runnable : wanted);
     const std::string text = core::to_string(schedule);
@@ -30,7 +30,7 @@ void check_schedules(core::BackendId backend, const Case &c, Random &random,
     EXPECT_EQ(core::parse_schedule(text, problem), schedule);
     return load({problem, runnable, backend, text});
   })) << log;
-  EXPECT_EQ(trial.mismatch(), "") << c << "\n" << log;
+  EXPECT_EQ(sample.mismatch(), "") << c << "\n" << log;
 }
 
 void check_random_schedules(core::BackendId backend, uint64_t seed, int count,

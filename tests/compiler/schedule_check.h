@@ -16,7 +16,7 @@ Kernel load(const core::KernelSpec &spec);
 /// machine lacks that, MLIR splits the wide vectors and so checks the same network, while Halide
 /// gets the machine's own level.
 void check_schedules(core::BackendId backend, const Case &c, Random &random,
-                     const ScheduleMaker &make_schedule, const TrialOptions &options = {});
+                     const ScheduleMaker &make_schedule, const SampleOptions &options = {});
 
 /// Checks random cases on random schedules that `backend` accepts.
 void check_random_schedules(core::BackendId backend, uint64_t seed, int count,

@@ -43,8 +43,8 @@ TEST(RandomSchedule, StreamsAtEveryAlignment) {
            {random.between(1, 3), 64 * random.between(1, 3), random.between(1, 70)});
     c.flip(index % 3 == 0 ? Numbers{2} : Numbers{}).permute({0, 2, 1});
     // A span of whole lines that ends at a guard page starts on a line.
-    const TrialOptions options =
-        index % 2 == 0 ? TrialOptions{.dst_placement = Placement{}} : TrialOptions{};
+    const SampleOptions options =
+        index % 2 == 0 ? SampleOptions{.dst_placement = Placement{}} : SampleOptions{};
     check_schedules(
         BackendId::mlir, c, random,
         [&](const Problem &problem, const core::Target &) {
@@ -155,16 +155,16 @@ TEST(Tasks, AnExtentOfZeroLeavesNone) {
 
 TEST(Tuner, ReturnsARightKernelAndReportsProgress) {
   Random random(7);
-  const Trial trial(Case("f32", {5, 130, 67}).permute({2, 0, 1}), random);
+  const Sample sample(Case("f32", {5, 130, 67}).permute({2, 0, 1}), random);
   std::vector<compiler::TuningProgress> reports;
-  run_stages(trial, random, [&](const Problem &problem) {
+  run_stages(sample, random, [&](const Problem &problem) {
     // A budget that cannot run out, so that the search ends by itself.
     const core::Kernel kernel =
         compiler::tune({problem, os::host_target(), BackendId::mlir}, 600,
                        [&](const auto &report) { reports.push_back(report); });
     return load_for_host(problem, kernel.schedule);
   });
-  EXPECT_EQ(trial.mismatch(), "");
+  EXPECT_EQ(sample.mismatch(), "");
   ASSERT_GT(reports.size(), 5U);
   EXPECT_EQ(reports.back().candidates_tried, std::ssize(reports));
   EXPECT_LE(reports.back().best_seconds, reports.back().default_seconds);

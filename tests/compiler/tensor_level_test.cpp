@@ -9,14 +9,15 @@
 namespace reaxis::test {
 namespace {
 
-using workbench::ProgramOptions;
+using workbench::FunctionOptions;
 using workbench::TensorView;
 
-std::unique_ptr<workbench::Program> compile(std::string_view text, const ProgramOptions &options) {
-  return std::unique_ptr<workbench::Program>(workbench::reaxis_compile_program(text, options));
+std::unique_ptr<workbench::Function> compile(std::string_view text,
+                                             const FunctionOptions &options) {
+  return std::unique_ptr<workbench::Function>(workbench::reaxis_compile_function(text, options));
 }
 
-const ProgramOptions ways_down[] = {
+const FunctionOptions ways_down[] = {
     {.lowering = "loops"},
     {.first_passes = "canonicalize", .lowering = "loops"},
     {.first_passes = "reaxis-fuse", .lowering = "loops"},
@@ -41,21 +42,21 @@ Numbers with_opaque_axis(Numbers shape, const core::TensorType &type) {
 void check_every_way_down(const Case &c, Random &random) {
   const std::string text = compiler::write_tensor_function(core::parse_request(c.text()));
   // Typed buffers are aligned, and a bool in one is 0 or 1.
-  TrialOptions trial_options{.src_placement = Placement{}, .dst_placement = Placement{}};
+  SampleOptions sample_options{.src_placement = Placement{}, .dst_placement = Placement{}};
   if (c.type.kind != Type::Kind::opaque)
-    trial_options.src_elements = ordinary_elements(c.type, random);
+    sample_options.src_elements = ordinary_elements(c.type, random);
 
-  for (const ProgramOptions &options : ways_down) {
-    const auto program = compile(text, options);
-    const Trial trial(c, random, trial_options);
-    const Numbers input = with_opaque_axis(c.shape, program->signature().inputs[0]);
-    const Numbers output = with_opaque_axis(c.output_shape(), program->signature().outputs[0]);
-    const TensorView tensors[] = {{const_cast<std::byte *>(trial.src()), input},
-                                  {trial.dst(), output}};
-    program->run(tensors, c.extents());
-    EXPECT_EQ(trial.mismatch(), "") << options.first_passes << " " << options.lowering << "\n"
-                                    << c << "\n"
-                                    << text;
+  for (const FunctionOptions &options : ways_down) {
+    const auto compiled = compile(text, options);
+    const Sample sample(c, random, sample_options);
+    const Numbers input = with_opaque_axis(c.shape, compiled->signature().inputs[0]);
+    const Numbers output = with_opaque_axis(c.output_shape(), compiled->signature().outputs[0]);
+    const TensorView tensors[] = {{const_cast<std::byte *>(sample.src()), input},
+                                  {sample.dst(), output}};
+    compiled->run(tensors, c.extents());
+    EXPECT_EQ(sample.mismatch(), "") << options.first_passes << " " << options.lowering << "\n"
+                                     << c << "\n"
+                                     << text;
   }
 }
 
@@ -83,7 +84,7 @@ TEST(TensorLevel, Corners) {
 }
 
 TEST(TensorLevel, UpstreamTransposeBesideAnElementwiseOp) {
-  const auto program = compile(R"mlir(
+  const auto compiled = compile(R"mlir(
     func.func @f(%x: tensor<17x33xf32>, %bias: tensor<33x17xf32>) -> tensor<33x17xf32> {
       %empty = tensor.empty() : tensor<33x17xf32>
       %0 = linalg.transpose ins(%x : tensor<17x33xf32>) outs(%empty : tensor<33x17xf32>)
@@ -91,50 +92,50 @@ TEST(TensorLevel, UpstreamTransposeBesideAnElementwiseOp) {
       %1 = arith.addf %0, %bias : tensor<33x17xf32>
       return %1 : tensor<33x17xf32>
     })mlir",
-                               {});
+                                {});
   float x[17][33], bias[33][17], y[33][17];
   for (int index = 0; index < 17 * 33; ++index) {
     x[index / 33][index % 33] = float(index);
     bias[index / 17][index % 17] = float(1000 * index);
   }
   const Numbers wide{17, 33}, tall{33, 17};
-  program->run({{{x, wide}, {bias, tall}, {y, tall}}});
+  compiled->run({{{x, wide}, {bias, tall}, {y, tall}}});
   for (int row = 0; row < 33; ++row)
     for (int column = 0; column < 17; ++column)
       ASSERT_EQ(y[row][column], x[column][row] + bias[row][column]);
 }
 
 TEST(TensorLevel, AdjointAddsTheGradientsOfBothUses) {
-  const auto program = compile(R"mlir(
+  const auto compiled = compile(R"mlir(
     func.func @f(%x: tensor<?x3xf32>) -> (tensor<3x?xf32>, tensor<?x3xf32>) {
       %0 = reaxis.permute %x [1, 0] : tensor<?x3xf32> -> tensor<3x?xf32>
       %1 = reaxis.fused "flip(0) scale(10)" %x : tensor<?x3xf32> -> tensor<?x3xf32>
       return %0, %1 : tensor<3x?xf32>, tensor<?x3xf32>
     })mlir",
-                               {.function = "f_adjoint", .first_passes = "reaxis-adjoint"});
+                                {.function = "f_adjoint", .first_passes = "reaxis-adjoint"});
   float first[] = {1, 2, 3, 4, 5, 6}, second[] = {1, 2, 3, 4, 5, 6}, gradient[6];
   const Numbers tall{3, 2}, wide{2, 3};
-  program->run({{{first, tall}, {second, wide}, {gradient, wide}}}, Numbers{2});
+  compiled->run({{{first, tall}, {second, wide}, {gradient, wide}}}, Numbers{2});
   EXPECT_THAT(gradient, testing::ElementsAre(41, 53, 65, 12, 24, 36));
 }
 
 TEST(TensorLevel, BothTermsOfASumGetTheGradient) {
-  const auto program = compile(R"mlir(
+  const auto compiled = compile(R"mlir(
     func.func @f(%x: tensor<2x3xf32>, %y: tensor<2x3xf32>) -> tensor<3x2xf32> {
       %0 = arith.addf %x, %y : tensor<2x3xf32>
       %1 = reaxis.permute %0 [1, 0] : tensor<2x3xf32> -> tensor<3x2xf32>
       return %1 : tensor<3x2xf32>
     })mlir",
-                               {.function = "f_adjoint", .first_passes = "reaxis-adjoint"});
+                                {.function = "f_adjoint", .first_passes = "reaxis-adjoint"});
   float gradient[] = {1, 2, 3, 4, 5, 6}, of_x[6], of_y[6];
   const Numbers tall{3, 2}, wide{2, 3};
-  program->run({{{gradient, tall}, {of_x, wide}, {of_y, wide}}});
+  compiled->run({{{gradient, tall}, {of_x, wide}, {of_y, wide}}});
   EXPECT_THAT(of_x, testing::ElementsAre(1, 3, 5, 2, 4, 6));
   EXPECT_THAT(of_y, testing::ElementsAre(1, 3, 5, 2, 4, 6));
 }
 
 TEST(TensorLevel, EachReturnWritesItsOwnResults) {
-  const auto program = compile(R"mlir(
+  const auto compiled = compile(R"mlir(
     func.func @f(%x: tensor<2xf32>, %n: index) -> (tensor<2xf32>, tensor<2xf32>) {
       %c0 = arith.constant 0 : index
       %is_zero = arith.cmpi eq, %n, %c0 : index
@@ -147,17 +148,17 @@ TEST(TensorLevel, EachReturnWritesItsOwnResults) {
       %c = reaxis.scale %b by 100.0 : tensor<2xf32>
       return %c, %a : tensor<2xf32>, tensor<2xf32>
     })mlir",
-                               {});
+                                {});
   float x[] = {1, 2}, y[4];
   const Numbers shape{2};
-  program->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{0});
+  compiled->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{0});
   EXPECT_THAT(y, testing::ElementsAre(10, 20, 2, 1));
-  program->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{1});
+  compiled->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{1});
   EXPECT_THAT(y, testing::ElementsAre(200, 100, 10, 20));
 }
 
 TEST(TensorLevel, ALoopMayYieldOneTensorTwice) {
-  const auto program = compile(R"mlir(
+  const auto compiled = compile(R"mlir(
     func.func @f(%x: tensor<2xf32>, %turns: index) -> (tensor<2xf32>, tensor<2xf32>) {
       %c0 = arith.constant 0 : index
       %c1 = arith.constant 1 : index
@@ -172,15 +173,15 @@ TEST(TensorLevel, ALoopMayYieldOneTensorTwice) {
       %changed = tensor.insert %nine into %last#0[%c1] : tensor<2xf32>
       return %changed, %last#1 : tensor<2xf32>, tensor<2xf32>
     })mlir",
-                               {});
+                                {});
   float x[] = {1, 2}, y[4];
   const Numbers shape{2};
-  program->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{2});
+  compiled->run({{{x, shape}, {y, shape}, {y + 2, shape}}}, Numbers{2});
   EXPECT_THAT(y, testing::ElementsAre(20, 9, 20, 13));
 }
 
 TEST(TensorLevel, AWhileLoopMayYieldWhatItMustNotChange) {
-  const auto program = compile(R"mlir(
+  const auto compiled = compile(R"mlir(
     func.func @f(%x: tensor<2xf32>, %y: tensor<2xf32>, %turns: index) -> tensor<2xf32> {
       %c0 = arith.constant 0 : index
       %c1 = arith.constant 1 : index
@@ -196,10 +197,10 @@ TEST(TensorLevel, AWhileLoopMayYieldWhatItMustNotChange) {
       }
       return %last#0 : tensor<2xf32>
     })mlir",
-                               {});
+                                {});
   float x[] = {1, 2}, y[] = {10, 20}, result[2];
   const Numbers shape{2};
-  program->run({{{x, shape}, {y, shape}, {result, shape}}}, Numbers{3});
+  compiled->run({{{x, shape}, {y, shape}, {result, shape}}}, Numbers{3});
   EXPECT_THAT(result, testing::ElementsAre(20, 40));
   EXPECT_THAT(y, testing::ElementsAre(10, 20));
 }

@@ -12,11 +12,11 @@ namespace {
 
 using runtime::GenericKernel;
 
-void check(const Case &c, Random &random, const TrialOptions &options = {}) {
+void check(const Case &c, Random &random, const SampleOptions &options = {}) {
   SCOPED_TRACE(c);
-  const Trial trial(c, random, options);
-  run_stages(trial, random, [](const core::Problem &problem) { return GenericKernel(problem); });
-  ASSERT_EQ(trial.mismatch(), "");
+  const Sample sample(c, random, options);
+  run_stages(sample, random, [](const core::Problem &problem) { return GenericKernel(problem); });
+  ASSERT_EQ(sample.mismatch(), "");
 }
 
 void check_random_cases(uint64_t seed, int count, const CaseOptions &options) {

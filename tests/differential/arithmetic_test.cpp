@@ -24,7 +24,7 @@ Value inner_product(const Type &type, const GuardedTensor &left, const GuardedTe
 }
 
 /// A case over every awkward element of `type`, in rows that leave a tail.
-Case over_awkward_elements(const Type &type, TrialOptions &data) {
+Case over_awkward_elements(const Type &type, SampleOptions &data) {
   constexpr int64_t columns = 67;
   data.src_elements = awkward_elements(type);
   return {type, {std::ssize(data.src_elements) / type.bytes / columns + 1, columns}};
@@ -33,7 +33,7 @@ Case over_awkward_elements(const Type &type, TrialOptions &data) {
 TEST_P(TierTest, EveryCastOfAwkwardValues) {
   const auto check_all_pairs = [&](const std::vector<Type> &types) {
     for (const Type &from : types) {
-      TrialOptions data;
+      SampleOptions data;
       const Case source = over_awkward_elements(from, data);
       for (const Type &to : types)
         check(Case(source).permute(random.permutation(2)).cast(to), data);
@@ -47,9 +47,9 @@ TEST_P(TierTest, CastsRoundAndSaturate) {
   const auto expect = [&](const Type &from, const std::vector<double> &input, const Type &to,
                           const std::vector<double> &output) {
     const Case c = Case(from, {std::ssize(input)}).cast(to);
-    const Trial trial(c, random, {.src_elements = elements_of(from, input)});
-    run(plan(c), trial);
-    EXPECT_EQ(trial.destination().elements(), elements_of(to, output)) << c;
+    const Sample sample(c, random, {.src_elements = elements_of(from, input)});
+    run(plan(c), sample);
+    EXPECT_EQ(sample.destination().elements(), elements_of(to, output)) << c;
   };
   expect("f32", {2049, 2051, 65519, 65520, 0x1p-25, 0x3p-25}, "f16",
          {2048, 2052, 65504, INFINITY, 0, 0x1p-23});
@@ -61,7 +61,7 @@ TEST_P(TierTest, CastsRoundAndSaturate) {
 }
 
 TEST_P(TierTest, AChainKeepsEachRounding) {
-  TrialOptions data;
+  SampleOptions data;
   const Case source = over_awkward_elements("f32", data);
   check(Case(source).cast("f16").cast("f32"), data);
   check(Case(source).cast("bf16").scale(0.1).scale(10).cast("f64"), data);
@@ -71,9 +71,9 @@ TEST_P(TierTest, AChainKeepsEachRounding) {
 TEST_P(TierTest, ACastSeesTheProductOfTheScalesThatWaitForIt) {
   const auto expect = [&](const Case &c, const std::vector<double> &input,
                           const std::vector<double> &output) {
-    const Trial trial(c, random, {.src_elements = elements_of(c.type, input)});
-    run(plan(c), trial);
-    EXPECT_EQ(trial.destination().elements(), elements_of(c.output_type(), output)) << c;
+    const Sample sample(c, random, {.src_elements = elements_of(c.type, input)});
+    run(plan(c), sample);
+    EXPECT_EQ(sample.destination().elements(), elements_of(c.output_type(), output)) << c;
   };
   expect(Case("u16", {4}).scale(0.00390625).cast("u8"), {256, 1000, 40000, 65535},
          {1, 3, 156, 255});
@@ -90,7 +90,7 @@ TEST_P(TierTest, EveryTypeScalesAndAccumulates) {
   std::vector<Type> types = real_types();
   types.insert(types.end(), {"c64", "c128"});
   for (const Type &type : types) {
-    TrialOptions data;
+    SampleOptions data;
     const Case source = over_awkward_elements(type, data).permute({1, 0});
     check(Case(source).with(0.3, 0), data);
     check(Case(source).with(1, 1), data);
@@ -100,7 +100,7 @@ TEST_P(TierTest, EveryTypeScalesAndAccumulates) {
 
 TEST_P(TierTest, ComplexFactorsAndConjugates) {
   for (const char *type : {"c64", "c128"}) {
-    TrialOptions data;
+    SampleOptions data;
     const Case source = over_awkward_elements(type, data);
     check(Case(source).conj(), data);
     check(Case(source).permute({1, 0}).conj().scale({0.3, -2}), data);
@@ -116,12 +116,12 @@ TEST_P(TierTest, ImagePreprocessingIsOnePass) {
 }
 
 TEST_P(TierTest, BetaZeroNeverReadsTheDestination) {
-  const TrialOptions data{.src_elements = counting("f32", 17 * 33),
-                          .dst_elements = elements_of("f32", {NAN})};
+  const SampleOptions data{.src_elements = counting("f32", 17 * 33),
+                           .dst_elements = elements_of("f32", {NAN})};
   const Case transpose = Case("f32", {17, 33}).permute({1, 0});
   check(transpose, data);
   check(Case(transpose).with(2, 0), data);
-  run(plan(transpose.text(), options(true)), Trial(transpose, random, data));
+  run(plan(transpose.text(), options(true)), Sample(transpose, random, data));
 }
 
 TEST_P(TierTest, AccumulationAddsEachElementOnce) {
@@ -139,14 +139,14 @@ TEST_P(TierTest, GradientWithZeroStrides) {
   for (const auto side : {Placement::Against::front, Placement::Against::back})
     for (const bool accumulate : {false, true})
       run(on_tier(forward.adjoint(options(accumulate), broadcast)),
-          Trial(Case(backward).with(1, accumulate), random, {.src_placement = Placement{side}}));
+          Sample(Case(backward).with(1, accumulate), random, {.src_placement = Placement{side}}));
 }
 
 TEST_P(TierTest, AdjointScalesByTheConjugateAndCastsBack) {
   const Plan forward = plan("c64[5,9] transpose() cast(c128) scale(1+2j)");
   const Case backward = Case("c128", {9, 5}).scale({1, -2}).cast("c64").permute({1, 0});
-  run(on_tier(forward.adjoint()), Trial(backward, random));
-  run(on_tier(forward.adjoint(options(true))), Trial(Case(backward).with(1, 1), random));
+  run(on_tier(forward.adjoint()), Sample(backward, random));
+  run(on_tier(forward.adjoint(options(true))), Sample(Case(backward).with(1, 1), random));
 }
 
 TEST_P(TierTest, AdjointPreservesInnerProducts) {
@@ -161,9 +161,9 @@ TEST_P(TierTest, AdjointPreservesInnerProducts) {
     SCOPED_TRACE(c);
     const int64_t count = count_elements(c.shape);
     const Type result = c.output_type();
-    const Trial trial(c, random, {.src_elements = small_elements(c.type, count, random)});
+    const Sample sample(c, random, {.src_elements = small_elements(c.type, count, random)});
     const Plan forward = plan(c);
-    run(forward, trial);
+    run(forward, sample);
 
     const Numbers strides = random_strides(random, c.output_shape(), result.bytes, true);
     const GuardedTensor gradient(result.bytes, c.output_shape(), strides, {}, random);
@@ -173,8 +173,8 @@ TEST_P(TierTest, AdjointPreservesInnerProducts) {
     const Numbers extents = c.extents();
     on_tier(forward.adjoint({}, {.src_strides_bytes = strides}))(
         gradient.data(), pulled.data(), {.extents = extents, .alpha = c.alpha});
-    EXPECT_EQ(inner_product(result, trial.destination(), gradient),
-              inner_product(c.type, trial.source(), pulled));
+    EXPECT_EQ(inner_product(result, sample.destination(), gradient),
+              inner_product(c.type, sample.source(), pulled));
   }
 }
 

@@ -40,30 +40,30 @@ void in_odd_mode(void *, void (*body)(void *, size_t), void *argument, size_t co
 }
 
 TEST_P(TierTest, NoResultDependsOnTheFloatingPointMode) {
-  const TrialOptions data{.src_elements = awkward_elements("f32")};
+  const SampleOptions data{.src_elements = awkward_elements("f32")};
   for (const Case &c : {Case("f32", {400, 300}).permute({1, 0}).scale(0.1).with(0.7, 0),
                         Case("f32", {60, 90}).permute({1, 0}).cast("f16")}) {
     const Plan planned = plan(c);
-    const auto expect_right = [&](const std::function<void(const Trial &)> &call) {
-      const Trial trial(c, random, data);
-      call(trial);
-      EXPECT_EQ(trial.mismatch(), "") << c;
+    const auto expect_right = [&](const std::function<void(const Sample &)> &call) {
+      const Sample sample(c, random, data);
+      call(sample);
+      EXPECT_EQ(sample.mismatch(), "") << c;
     };
     for (const int threads : {1, 3})
-      expect_right([&](const Trial &trial) {
+      expect_right([&](const Sample &sample) {
         const OddMode mode;
         if (c.alpha == 1.0)
-          planned(trial.src(), trial.dst());
+          planned(sample.src(), sample.dst());
         else
-          planned(trial.src(), trial.dst(), {.alpha = c.alpha, .threads = threads});
+          planned(sample.src(), sample.dst(), {.alpha = c.alpha, .threads = threads});
         EXPECT_TRUE(OddMode::holds());
       });
-    expect_right([&](const Trial &trial) {
-      planned(trial.src(), trial.dst(),
+    expect_right([&](const Sample &sample) {
+      planned(sample.src(), sample.dst(),
               {.alpha = c.alpha, .parallel_for = in_odd_mode, .threads = 3});
     });
-    expect_right([&](const Trial &trial) {
-      const Job job(planned, trial.src(), trial.dst(), {.alpha = c.alpha});
+    expect_right([&](const Sample &sample) {
+      const Job job(planned, sample.src(), sample.dst(), {.alpha = c.alpha});
       const OddMode mode;
       job.run(0, 0, job.task_count(0));
     });

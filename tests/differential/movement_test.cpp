@@ -86,9 +86,9 @@ TEST_P(TierTest, ChainThatCannotFuse) {
 TEST_P(TierTest, NegativeAxesInAnInverseAndAnAdjoint) {
   const Plan forward = plan("f32[2,3,4] permute(-1,0,1)");
   const Case backward = Case("f32", {4, 2, 3}).permute({1, 2, 0});
-  run(forward, Trial(Case("f32", {2, 3, 4}).permute({2, 0, 1}), random));
-  run(on_tier(forward.inverse()), Trial(backward, random));
-  run(on_tier(forward.adjoint()), Trial(backward, random));
+  run(forward, Sample(Case("f32", {2, 3, 4}).permute({2, 0, 1}), random));
+  run(on_tier(forward.inverse()), Sample(backward, random));
+  run(on_tier(forward.adjoint()), Sample(backward, random));
 }
 
 TEST_P(TierTest, EmptyTensorsTakeNullPointers) {
@@ -135,16 +135,16 @@ TEST_P(TierTest, EachPointerAtEveryOffset) {
   for (const Numbers &axes : all_permutations(3)) {
     const Case c = Case("f64", {50, 50, 50}).permute(axes);
     const Plan permute = plan(c);
-    const Trial trial(c, random);
-    run(permute, trial);
-    const size_t bytes = trial.source().buffer().bytes().size();
+    const Sample sample(c, random);
+    run(permute, sample);
+    const size_t bytes = sample.source().buffer().bytes().size();
     const GuardedBuffer src(bytes + 64, {Against::front}), dst(bytes + 64, {Against::front});
     for (int64_t offset = 0; offset < 64; ++offset) {
       const int64_t dst_offset = (offset * 29 + 8) % 64;
-      std::memcpy(src.data() + offset, trial.src(), bytes);
+      std::memcpy(src.data() + offset, sample.src(), bytes);
       std::memset(dst.data(), 0, bytes + 64);
       permute(src.data() + offset, dst.data() + dst_offset);
-      ASSERT_EQ(std::memcmp(dst.data() + dst_offset, trial.dst(), bytes), 0)
+      ASSERT_EQ(std::memcmp(dst.data() + dst_offset, sample.dst(), bytes), 0)
           << c << " from offset " << offset << " to " << dst_offset;
     }
   }
@@ -184,12 +184,12 @@ TEST_P(TierTest, OneKernelServesEveryExtent) {
   const Plan transpose = plan("bf16[1,2,?,40] transpose(-1,-2)");
   for (int64_t length = 0; length <= 130; ++length)
     run(transpose,
-        Trial(Case("bf16", {1, 2, length, 40}).dynamic({2}).permute({0, 1, 3, 2}), random));
+        Sample(Case("bf16", {1, 2, length, 40}).dynamic({2}).permute({0, 1, 3, 2}), random));
 }
 
 TEST_P(TierTest, Rearrange) {
   run(plan("f32[3,10,12] rearrange('b s (h d) -> b h (s d)', h=4)"),
-      Trial(Case("f32", {3, 10, 12}).reshape({3, 10, 4, 3}).permute({0, 2, 1, 3}), random));
+      Sample(Case("f32", {3, 10, 12}).reshape({3, 10, 4, 3}).permute({0, 2, 1, 3}), random));
 }
 
 TEST_P(TierTest, InPlace) {
@@ -197,10 +197,10 @@ TEST_P(TierTest, InPlace) {
   in_place.in_place = true;
   for (int i = 0; i < 20; ++i) {
     const Case c = random_case(random, {.min_elements = 1, .strides = false, .dynamic = false});
-    const Trial trial(c, random);
-    trial.destination().fill(trial.source().elements());
-    plan(c.text(), in_place)(trial.dst(), trial.dst());
-    EXPECT_EQ(trial.mismatch(), "") << c;
+    const Sample sample(c, random);
+    sample.destination().fill(sample.source().elements());
+    plan(c.text(), in_place)(sample.dst(), sample.dst());
+    EXPECT_EQ(sample.mismatch(), "") << c;
   }
 }
 

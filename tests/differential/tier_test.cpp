@@ -57,34 +57,34 @@ Plan TierTest::plan(const Case &c) const {
   return plan(c.text(), form);
 }
 
-void TierTest::run(const Plan &made, const Trial &trial) {
-  const Case &c = trial.description();
+void TierTest::run(const Plan &made, const Sample &sample) {
+  const Case &c = sample.description();
   const Numbers extents = c.extents();
-  made(trial.src(), trial.dst(), {.extents = extents, .alpha = c.alpha, .beta = c.beta});
-  EXPECT_EQ(trial.mismatch(), "") << c;
+  made(sample.src(), sample.dst(), {.extents = extents, .alpha = c.alpha, .beta = c.beta});
+  EXPECT_EQ(sample.mismatch(), "") << c;
 }
 
-void TierTest::check(const Case &c, const TrialOptions &data) {
-  EXPECT_NO_THROW(run(plan(c), Trial(c, random, data))) << c;
+void TierTest::check(const Case &c, const SampleOptions &data) {
+  EXPECT_NO_THROW(run(plan(c), Sample(c, random, data))) << c;
 }
 
 void TierTest::check_with_inverse(const Case &c) {
-  const Trial trial(c, random);
+  const Sample sample(c, random);
   const GuardedTensor restored(c.type.bytes, c.shape, row_major_strides(c.shape, c.type.bytes), {},
                                random);
   const Numbers extents = c.extents();
   EXPECT_NO_THROW({
     const Plan forward = plan(c);
-    run(forward, trial);
-    on_tier(forward.inverse())(trial.dst(), restored.data(), {.extents = extents});
+    run(forward, sample);
+    on_tier(forward.inverse())(sample.dst(), restored.data(), {.extents = extents});
   }) << c;
-  EXPECT_TRUE(restored.elements() == trial.source().elements()) << "the inverse of " << c;
+  EXPECT_TRUE(restored.elements() == sample.source().elements()) << "the inverse of " << c;
 }
 
 void TierTest::check_values(const Case &c, const std::vector<double> &expected) {
-  const Trial trial(c, random, {.src_elements = counting(c.type, count_elements(c.shape))});
-  run(plan(c), trial);
-  EXPECT_EQ(trial.destination().elements(), elements_of(c.output_type(), expected)) << c;
+  const Sample sample(c, random, {.src_elements = counting(c.type, count_elements(c.shape))});
+  run(plan(c), sample);
+  EXPECT_EQ(sample.destination().elements(), elements_of(c.output_type(), expected)) << c;
 }
 
 } // namespace reaxis::test

@@ -25,9 +25,9 @@ protected:
   /// Waits until `made` has its kernels, and checks their tier.
   Plan on_tier(Plan made) const;
 
-  /// Runs `made` on the trial, with the extents, alpha and beta of its case, and compares.
-  static void run(const Plan &made, const Trial &trial);
-  void check(const Case &c, const TrialOptions &data = {});
+  /// Runs `made` on the sample, with the extents, alpha and beta of its case, and compares.
+  static void run(const Plan &made, const Sample &sample);
+  void check(const Case &c, const SampleOptions &data = {});
   /// Also checks that the inverse restores the input.
   void check_with_inverse(const Case &c);
   /// Checks the output for the input 0, 1, 2 and so on against `expected` and the reference.

@@ -64,27 +64,27 @@ void RuntimeTest::use_gated_worker() {
 void RuntimeTest::open_gate() const { write_file(folder / "gate", ""); }
 
 void RuntimeTest::expect_right(const Case &c, const Plan &plan, Call call) {
-  const Trial trial(c, random);
+  const Sample sample(c, random);
   const Numbers extents = c.extents();
   call.extents = extents;
   call.alpha = c.alpha;
   call.beta = c.beta;
-  plan(trial.src(), trial.dst(), call);
-  EXPECT_EQ(trial.mismatch(), "") << c;
+  plan(sample.src(), sample.dst(), call);
+  EXPECT_EQ(sample.mismatch(), "") << c;
 }
 
 void RuntimeTest::expect_right_one_shot(const Case &c, const Options &options) {
-  const Trial trial(c, random);
+  const Sample sample(c, random);
   const Request request(c.text());
   Tensor src = request.input(), dst = request.output();
-  src.data = const_cast<std::byte *>(trial.src());
-  dst.data = trial.dst();
+  src.data = const_cast<std::byte *>(sample.src());
+  dst.data = sample.dst();
   Case without_into = c;
   without_into.dst_strides_bytes.reset();
   const std::string text = without_into.text();
   const size_t first_step = std::min(text.find(' '), text.size());
   apply(src, dst, text.substr(first_step), options, {.alpha = c.alpha, .beta = c.beta});
-  EXPECT_EQ(trial.mismatch(), "") << c;
+  EXPECT_EQ(sample.mismatch(), "") << c;
 }
 
 Case transposition(int64_t columns, int64_t rows) {

@@ -30,14 +30,14 @@ TEST_F(Modes, AJobKeepsTheKernelThatItStartedWith) {
   use_gated_worker();
   const Case c = transposition(700, 500);
   const Plan plan(c.text(), background);
-  const Trial trial(c, random);
-  const Job job(plan, trial.src(), trial.dst());
+  const Sample sample(c, random);
+  const Job job(plan, sample.src(), sample.dst());
   const int64_t count = job.task_count(0);
   job.run(0, 0, count / 2);
   open_gate();
   plan.wait();
   job.run(0, count / 2, count);
-  EXPECT_EQ(trial.mismatch(), "");
+  EXPECT_EQ(sample.mismatch(), "");
 }
 
 TEST_F(Modes, TheQueueIsBoundedAndADeclinedPlanAsksAgain) {
@@ -180,11 +180,11 @@ TEST_F(Modes, ThreadsRaceThroughOneShotCallsUnderATinyLimit) {
       Random own(seed);
       for (int round = 0; round < 200; ++round) {
         const Case c = transposition(own.between(2, 20));
-        const Trial trial(c, own);
+        const Sample sample(c, own);
         const Numbers to = c.output_shape();
-        permute({const_cast<std::byte *>(trial.src()), REAXIS_U32, 2, c.shape.data()},
-                {trial.dst(), REAXIS_U32, 2, to.data()}, {1, 0});
-        EXPECT_EQ(trial.mismatch(), "") << c;
+        permute({const_cast<std::byte *>(sample.src()), REAXIS_U32, 2, c.shape.data()},
+                {sample.dst(), REAXIS_U32, 2, to.data()}, {1, 0});
+        EXPECT_EQ(sample.mismatch(), "") << c;
       }
     });
 }

@@ -54,10 +54,10 @@ void on_small_threads(void *, void (*body)(void *, size_t), void *argument, size
 
 class Stacks : public RuntimeTest {
 protected:
-  /// `body` is to leave the result of `c` in the trial that it is given.
-  void expect_survives(const Case &c, const std::function<void(const Trial &)> &body) {
-    const Trial trial(c, random);
-    EXPECT_EQ(status_of([&] { return body(trial), trial.mismatch().empty(); }), 0) << c;
+  /// `body` is to leave the result of `c` in the sample that it is given.
+  void expect_survives(const Case &c, const std::function<void(const Sample &)> &body) {
+    const Sample sample(c, random);
+    EXPECT_EQ(status_of([&] { return body(sample), sample.mismatch().empty(); }), 0) << c;
   }
 
   /// Keeps some 90 KiB on the stack.
@@ -71,22 +71,22 @@ protected:
 
 TEST_F(Stacks, AKernelWithALargeFrameRunsFromAnyThread) {
   const Plan plan = staging(large);
-  expect_survives(large, [&](const Trial &trial) {
-    on_thread(64 << 10, [&] { plan(trial.src(), trial.dst(), {.threads = 1}); });
+  expect_survives(large, [&](const Sample &sample) {
+    on_thread(64 << 10, [&] { plan(sample.src(), sample.dst(), {.threads = 1}); });
   });
-  expect_survives(large, [&](const Trial &trial) {
-    plan(trial.src(), trial.dst(), {.parallel_for = on_small_threads, .threads = 2});
+  expect_survives(large, [&](const Sample &sample) {
+    plan(sample.src(), sample.dst(), {.parallel_for = on_small_threads, .threads = 2});
   });
-  expect_survives(large, [&](const Trial &trial) {
-    const Job job(plan, trial.src(), trial.dst());
+  expect_survives(large, [&](const Sample &sample) {
+    const Job job(plan, sample.src(), sample.dst());
     on_thread(64 << 10, [&] { job.run(0, 0, job.task_count(0)); });
   });
 
   const Case small = transposition(1000, 56);
   const Plan quick(small.text(),
                    {.schedule = "tile(4,4) panel(128,48) block(896,48) stores(staged)"});
-  expect_survives(small, [&](const Trial &trial) {
-    on_thread(64 << 10, [&] { quick(trial.src(), trial.dst()); });
+  expect_survives(small, [&](const Sample &sample) {
+    on_thread(64 << 10, [&] { quick(sample.src(), sample.dst()); });
   });
 }
 
@@ -125,13 +125,13 @@ private:
 TEST_F(Stacks, AnyCallFitsIn32KiB) {
   const Fibre fibre(32 << 10);
   const Plan plan = staging(large);
-  expect_survives(large,
-                  [&](const Trial &trial) { fibre.run([&] { plan(trial.src(), trial.dst()); }); });
+  expect_survives(
+      large, [&](const Sample &sample) { fibre.run([&] { plan(sample.src(), sample.dst()); }); });
   const Case c = Case("c64", {64, 48}).dynamic({0}).permute({1, 0}).cast("c128").with(2, 1);
   for (const Backend backend : {Backend::generic, Backend::mlir})
-    expect_survives(c, [&](const Trial &trial) {
+    expect_survives(c, [&](const Sample &sample) {
       fibre.run([&] {
-        Plan(c.text(), {.backend = backend})(trial.src(), trial.dst(),
+        Plan(c.text(), {.backend = backend})(sample.src(), sample.dst(),
                                              {.extents = {64}, .alpha = 2, .beta = 1});
       });
     });
@@ -140,12 +140,12 @@ TEST_F(Stacks, AnyCallFitsIn32KiB) {
 TEST_F(Stacks, OneThatIsTooSmallFaultsOnItsGuardPage) {
   const Case c = Case("u8", {64, 48}).permute({1, 0}).cast("f32").scale(2);
   const Plan plan(c.text(), on_generic);
-  const Trial trial(c, random);
+  const Sample sample(c, random);
   int faults = 0;
   for (size_t stack_bytes = 2 << 10; stack_bytes < 24 << 10; stack_bytes += 1 << 10) {
     const Fibre fibre(stack_bytes);
     const int status =
-        status_of([&] { return fibre.run([&] { plan(trial.src(), trial.dst()); }), true; });
+        status_of([&] { return fibre.run([&] { plan(sample.src(), sample.dst()); }), true; });
     faults += status != 0 ? 1 : 0;
     EXPECT_TRUE(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV)) << stack_bytes;
     EXPECT_FALSE(fibre.wrote_below_guard()) << stack_bytes;

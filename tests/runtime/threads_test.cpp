@@ -32,16 +32,16 @@ TEST_F(Threads, TheHostRunsRangesOfTasksItself) {
   Case c = Case("f32", {300, 500}).dynamic({0}).permute({1, 0});
   c.with(2, 1);
   for (const bool in_place : {false, true}) {
-    const Trial trial(c, random);
-    const Job job(Plan(c.text(), {.backend = Backend::generic, .in_place = in_place}), trial.src(),
-                  trial.dst(), {.extents = {300}, .alpha = 2, .beta = 1});
+    const Sample sample(c, random);
+    const Job job(Plan(c.text(), {.backend = Backend::generic, .in_place = in_place}), sample.src(),
+                  sample.dst(), {.extents = {300}, .alpha = 2, .beta = 1});
     EXPECT_EQ(job.stage_count(), in_place ? 2 : 1);
     for (size_t stage = 0; stage < job.stage_count(); ++stage) {
       const int64_t count = job.task_count(stage);
       const std::jthread second_half([&] { job.run(stage, count / 2, count); });
       job.run(stage, 0, count / 2);
     }
-    EXPECT_EQ(trial.mismatch(), "");
+    EXPECT_EQ(sample.mismatch(), "");
   }
 }
 
@@ -51,10 +51,10 @@ TEST_F(Threads, CallersShareOnePlanAndOnePool) {
   for (uint64_t seed = 0; seed < callers.size(); ++seed)
     callers[seed] = std::jthread([&, seed] {
       Random own(seed);
-      const Trial trial(large, own);
+      const Sample sample(large, own);
       for (int round = 0; round < 20; ++round)
-        plan(trial.src(), trial.dst());
-      EXPECT_EQ(trial.mismatch(), "");
+        plan(sample.src(), sample.dst());
+      EXPECT_EQ(sample.mismatch(), "");
     });
 }
 

@@ -21,15 +21,15 @@ struct GuardedValues : core::CallValues {
 
 } // namespace
 
-void run_stages(const Trial &trial, Random &random,
+void run_stages(const Sample &sample, Random &random,
                 const std::function<Kernel(const core::Problem &)> &make_kernel) {
-  const Case &c = trial.description();
+  const Case &c = sample.description();
   const core::Program program = core::normalise(
       core::parse_request(c.text()), {.scaled = c.alpha != 1.0, .accumulate = c.beta != 0.0});
   const Numbers extents = c.extents();
   GuardedValues values{{program, extents}};
-  values.src = trial.source().buffer().data();
-  values.dst = trial.destination().buffer().data();
+  values.src = sample.source().buffer().data();
+  values.dst = sample.destination().buffer().data();
   values.alpha = c.alpha;
   values.beta = c.beta;
 

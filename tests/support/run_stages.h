@@ -1,4 +1,4 @@
-// Runs a Trial through the product's core and kernels of the test's choosing, with no runtime.
+// Runs a Sample through the product's core and kernels of the test's choosing, with no runtime.
 
 #pragma once
 
@@ -11,9 +11,9 @@ namespace reaxis::test {
 
 using Kernel = std::function<std::remove_pointer_t<core::KernelFunction>>;
 
-/// Normalises the trial's request and runs `make_kernel(problem)` for each stage. Its tasks run in
+/// Normalises the sample's request and runs `make_kernel(problem)` for each stage. Its tasks run in
 /// a few ranges, in random order.
-void run_stages(const Trial &trial, Random &random,
+void run_stages(const Sample &sample, Random &random,
                 const std::function<Kernel(const core::Problem &)> &make_kernel);
 
 } // namespace reaxis::test

@@ -75,7 +75,7 @@ void GuardedTensor::fill(std::span<const std::byte> elements) const {
   }
 }
 
-Trial::Trial(const Case &c, Random &random, const TrialOptions &options)
+Sample::Sample(const Case &c, Random &random, const SampleOptions &options)
     : case_(c), src_(c.type.bytes, c.shape, c.input_strides(),
                      options.src_placement.value_or(random_placement(random)), random),
       dst_(c.output_type().bytes, c.output_shape(), c.output_strides(),
@@ -96,7 +96,7 @@ Trial::Trial(const Case &c, Random &random, const TrialOptions &options)
   apply_reference(c, src(), expected_.data() + (dst() - pages.data()));
 }
 
-std::string Trial::mismatch() const {
+std::string Sample::mismatch() const {
   const std::span<std::byte> pages = dst_.buffer().pages();
   const auto wrong = std::ranges::mismatch(pages, expected_).in1;
   if (wrong == pages.end())

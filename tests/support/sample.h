@@ -1,8 +1,8 @@
 // A Case made ready to run:
 //
-//     Trial trial(c, random);
-//     plan(trial.src(), trial.dst());
-//     EXPECT_EQ(trial.mismatch(), "") << c;
+//     Sample sample(c, random);
+//     plan(sample.src(), sample.dst());
+//     EXPECT_EQ(sample.mismatch(), "") << c;
 
 #pragma once
 
@@ -34,7 +34,7 @@ private:
   GuardedBuffer buffer_;
 };
 
-struct TrialOptions {
+struct SampleOptions {
   /// By default random: mostly right against a guard page, and sometimes up to 63 bytes off.
   std::optional<Placement> src_placement, dst_placement;
   /// By default random bits, or with arithmetic a mix of ordinary and awkward values.
@@ -42,9 +42,9 @@ struct TrialOptions {
 };
 
 /// A read-only source, a destination, and what the reference makes of them.
-class Trial {
+class Sample {
 public:
-  Trial(const Case &c, Random &random, const TrialOptions &options = {});
+  Sample(const Case &c, Random &random, const SampleOptions &options = {});
 
   const Case &description() const { return case_; }
   /// The elements at index 0, as a plan takes them.

@@ -93,41 +93,42 @@ std::vector<Column> columns_for(std::span<const measure::Case> cases) {
 Cell cell(std::optional<double> value) { return value ? Cell(*value) : Cell(); }
 
 std::vector<Field> row_for(const measure::Case &item, int64_t output_bytes, int64_t traffic_bytes,
-                           const Trial &trial) {
+                           const Measurement &measurement) {
   int64_t code_bytes = 0;
-  for (const StageInfo &stage : trial.stages)
+  for (const StageInfo &stage : measurement.stages)
     code_bytes += stage.code_bytes;
   std::vector<Field> row = {{"name", item.name},
                             {"request", to_string(item.request)},
                             {"bytes", output_bytes},
-                            {"tier", to_string(trial.tier)},
-                            {"seconds", trial.seconds},
-                            {"gb_per_second", traffic_bytes / trial.seconds / 1e9},
-                            {"of_copy", trial.copy_seconds / trial.seconds},
-                            {"compile_seconds", cell(trial.compile_seconds)},
-                            {"copy_seconds", trial.copy_seconds},
-                            {"generic_seconds", cell(trial.generic_seconds)},
-                            {"disk_hit_seconds", cell(trial.disk_hit_seconds)},
+                            {"tier", to_string(measurement.tier)},
+                            {"seconds", measurement.seconds},
+                            {"gb_per_second", traffic_bytes / measurement.seconds / 1e9},
+                            {"of_copy", measurement.copy_seconds / measurement.seconds},
+                            {"compile_seconds", cell(measurement.compile_seconds)},
+                            {"copy_seconds", measurement.copy_seconds},
+                            {"generic_seconds", cell(measurement.generic_seconds)},
+                            {"disk_hit_seconds", cell(measurement.disk_hit_seconds)},
                             {"code_bytes", code_bytes},
-                            {"schedule", schedule_of(trial.stages)}};
-  if (trial.generic_seconds) {
-    row.push_back({"gain_over_generic", *trial.generic_seconds / trial.seconds});
-    if (const double saved_seconds = *trial.generic_seconds - trial.seconds; saved_seconds > 0)
-      row.push_back(
-          {"calls_to_break_even", int64_t(std::ceil(*trial.compile_seconds / saved_seconds))});
+                            {"schedule", schedule_of(measurement.stages)}};
+  if (measurement.generic_seconds) {
+    row.push_back({"gain_over_generic", *measurement.generic_seconds / measurement.seconds});
+    if (const double saved_seconds = *measurement.generic_seconds - measurement.seconds;
+        saved_seconds > 0)
+      row.push_back({"calls_to_break_even",
+                     int64_t(std::ceil(*measurement.compile_seconds / saved_seconds))});
   }
   return row;
 }
 
 class Summary {
 public:
-  void add(const std::string &name, const Trial &trial) {
+  void add(const std::string &name, const Measurement &measurement) {
     names_.push_back(name);
-    of_copy_.push_back(trial.copy_seconds / trial.seconds);
-    if (trial.generic_seconds)
-      gains_.push_back(*trial.generic_seconds / trial.seconds);
-    if (trial.compile_seconds)
-      compile_seconds_.push_back(*trial.compile_seconds);
+    of_copy_.push_back(measurement.copy_seconds / measurement.seconds);
+    if (measurement.generic_seconds)
+      gains_.push_back(*measurement.generic_seconds / measurement.seconds);
+    if (measurement.compile_seconds)
+      compile_seconds_.push_back(*measurement.compile_seconds);
   }
 
   /// `fields` holds the conditions of the run.
@@ -168,9 +169,9 @@ void bench(const BenchArguments &arguments) {
   const std::vector<measure::Case> cases = cases_to_time(arguments);
   const core::Target target = configured_target();
   measure::Buffers buffers(arguments.dst_offset_bytes);
-  TrialSettings settings{.options = arguments.kernel.options(cases),
-                         .timing = {.budget_seconds = arguments.seconds},
-                         .time_generic = !arguments.skip_generic};
+  MeasurementSettings settings{.options = arguments.kernel.options(cases),
+                               .timing = {.budget_seconds = arguments.seconds},
+                               .time_generic = !arguments.skip_generic};
   settings.options.threads = arguments.threads > 0 ? arguments.threads : os::usable_cpu_count();
   if (arguments.skip_generic && settings.options.backend == Backend::generic)
     warn("--no-generic has no effect with --backend generic");
@@ -182,10 +183,10 @@ void bench(const BenchArguments &arguments) {
   const size_t failures = for_each_case(cases, [&](const measure::Case &item) {
     const std::span<const int64_t> extents = arguments.extents_of(item);
     buffers.fit(item.request, extents);
-    const Trial trial = run_trial(item.request, extents, buffers, settings);
-    warn_if_not_followed(settings.options, trial.stages);
-    report.add(row_for(item, arguments.output_bytes(item), buffers.traffic_bytes(), trial));
-    summary.add(item.name, trial);
+    const Measurement measurement = take_measurement(item.request, extents, buffers, settings);
+    warn_if_not_followed(settings.options, measurement.stages);
+    report.add(row_for(item, arguments.output_bytes(item), buffers.traffic_bytes(), measurement));
+    summary.add(item.name, measurement);
   });
   summary.finish(report, {{"target", to_string(target)},
                           {"threads", int64_t{settings.options.threads}},

@@ -21,19 +21,20 @@ using core::fail;
 using core::Fault;
 
 using KernelCall = std::function<std::remove_pointer_t<core::KernelFunction>>;
-using SharedFunction = std::shared_ptr<const workbench::Program>;
+using SharedFunction = std::shared_ptr<const workbench::Function>;
 
-SharedFunction compile_program(const std::string &text, const workbench::ProgramOptions &options) {
+SharedFunction compile_function(const std::string &text,
+                                const workbench::FunctionOptions &options) {
   void *library = dlopen("libreaxis_workbench.so", RTLD_NOW);
-  void *entry = library ? dlsym(library, "reaxis_compile_program") : nullptr;
+  void *entry = library ? dlsym(library, "reaxis_compile_function") : nullptr;
   if (!entry)
     fail(Fault::unavailable,
          "running a function on tensors needs a full build of Reaxis: ", dlerror());
-  const auto compile = reinterpret_cast<decltype(&workbench::reaxis_compile_program)>(entry);
+  const auto compile = reinterpret_cast<decltype(&workbench::reaxis_compile_function)>(entry);
   return SharedFunction(compile(text, options));
 }
 
-Routine routine_of(const SharedFunction &function, std::span<const int64_t> indices) {
+Contestant contestant_of(const SharedFunction &function, std::span<const int64_t> indices) {
   const size_t count = function->signature().index_count;
   if (indices.size() < count)
     fail(Fault::input, "give --extents a value for each of the function's ", count, " indices");
@@ -49,8 +50,8 @@ KernelCall load(const core::Kernel &kernel) {
 }
 
 /// Runs `make_kernel(index)` as each stage.
-Routine routine_of(const core::Program &program, std::span<const int64_t> extents,
-                   const std::function<KernelCall(size_t)> &make_kernel) {
+Contestant contestant_of(const core::Program &program, std::span<const int64_t> extents,
+                         const std::function<KernelCall(size_t)> &make_kernel) {
   std::vector<KernelCall> kernels(program.stages.size());
   for (size_t index = 0; index < kernels.size(); ++index)
     kernels[index] = make_kernel(index);
@@ -115,7 +116,7 @@ void check_fits(std::span<const core::TensorType> declared, const core::TensorTy
 
 } // namespace
 
-Contest contest_for_request(const std::string &text, const workbench::ProgramOptions &options,
+Contest contest_for_request(const std::string &text, const workbench::FunctionOptions &options,
                             const core::Request &request, std::span<const int64_t> extents) {
   if (std::ssize(extents) < request.symbol_count())
     fail(Fault::input, "give --extents a value for each of the ", request.symbol_count(), " '?'");
@@ -136,7 +137,7 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
     if (kernels.size() != program.stages.size())
       fail(Fault::input, options.file_name, " has ", kernels.size(),
            " kernels, but the request needs ", program.stages.size());
-    contest.file = routine_of(program, extents, [&](size_t index) {
+    contest.file = contestant_of(program, extents, [&](size_t index) {
       return load(compiler::compile_text(kernels[index], *language, target));
     });
   } else {
@@ -145,26 +146,26 @@ Contest contest_for_request(const std::string &text, const workbench::ProgramOpt
     const core::Request dense = compiler::as_tensor_request(request);
     contest.inputs = {evaluated(dense.input(), extents)};
     contest.outputs = {evaluated(dense.output(), extents)};
-    const SharedFunction function = compile_program(text, options);
+    const SharedFunction function = compile_function(text, options);
     check_fits(function->signature().inputs, contest.inputs[0], "takes");
     check_fits(function->signature().outputs, contest.outputs[0], "gives");
-    contest.file = routine_of(function, extents);
+    contest.file = contestant_of(function, extents);
     extent_count = std::max<size_t>(extent_count, function->signature().index_count);
   }
   warn_about_spare_extents(extents, extent_count);
 
-  contest.reference = routine_of(program, extents, [&](size_t index) {
+  contest.reference = contestant_of(program, extents, [&](size_t index) {
     return runtime::GenericKernel(program.stages[index].problem);
   });
-  contest.rival = routine_of(program, extents, [&](size_t index) {
+  contest.rival = contestant_of(program, extents, [&](size_t index) {
     return load(compiler::compile({program.stages[index].problem, target, core::BackendId::mlir}));
   });
   return contest;
 }
 
-Contest contest_for_function(const std::string &text, const workbench::ProgramOptions &options,
+Contest contest_for_function(const std::string &text, const workbench::FunctionOptions &options,
                              std::span<const int64_t> indices) {
-  const SharedFunction function = kernel_language(text) ? nullptr : compile_program(text, options);
+  const SharedFunction function = kernel_language(text) ? nullptr : compile_function(text, options);
   if (!function || function->signature().takes_buffers)
     fail(Fault::input, options.file_name,
          " is below the tensor level; give the --request that it should carry out");
@@ -176,10 +177,10 @@ Contest contest_for_function(const std::string &text, const workbench::ProgramOp
 
   warn_about_spare_extents(indices, signature.index_count);
 
-  workbench::ProgramOptions plain = options;
+  workbench::FunctionOptions plain = options;
   plain.lowering = "loops";
-  const Routine reference = routine_of(compile_program(text, plain), indices);
-  return {signature.inputs, signature.outputs,        routine_of(function, indices), reference,
+  const Contestant reference = contestant_of(compile_function(text, plain), indices);
+  return {signature.inputs, signature.outputs,        contestant_of(function, indices), reference,
           reference,        "the reference lowering", "the reference lowering"};
 }
 

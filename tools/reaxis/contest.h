@@ -9,20 +9,20 @@
 namespace reaxis::cli {
 
 /// Takes the lowest address of each input and then of each output.
-using Routine = std::function<void(std::span<const workbench::TensorView>)>;
+using Contestant = std::function<void(std::span<const workbench::TensorView>)>;
 
 struct Contest {
   std::vector<core::TensorType> inputs, outputs;
-  Routine file, reference, rival;
+  Contestant file, reference, rival;
   std::string reference_name, rival_name;
 };
 
 /// `text`, at any level, against the generic kernel and the JIT's own for `request`.
-Contest contest_for_request(const std::string &text, const workbench::ProgramOptions &options,
+Contest contest_for_request(const std::string &text, const workbench::FunctionOptions &options,
                             const core::Request &request, std::span<const int64_t> extents);
 
 /// The function on tensors in `text` against its own reference lowering.
-Contest contest_for_function(const std::string &text, const workbench::ProgramOptions &options,
+Contest contest_for_function(const std::string &text, const workbench::FunctionOptions &options,
                              std::span<const int64_t> indices);
 
 } // namespace reaxis::cli

@@ -74,13 +74,13 @@ std::optional<double> disk_hit_seconds(const Request &request, const Options &op
   return hit ? std::optional(seconds) : std::nullopt;
 }
 
-Trial time_calls(const core::Request &request, std::span<const int64_t> extents,
-                 const measure::Buffers &buffers, const TrialSettings &settings) {
+Measurement time_calls(const core::Request &request, std::span<const int64_t> extents,
+                       const measure::Buffers &buffers, const MeasurementSettings &settings) {
   const int threads = settings.options.threads;
   const Plan plan(to_string(request), settings.options);
-  Trial trial{.tier = plan.tier(), .stages = plan.stages()};
+  Measurement measurement{.tier = plan.tier(), .stages = plan.stages()};
 
-  const bool is_compiled = trial.tier != Backend::generic;
+  const bool is_compiled = measurement.tier != Backend::generic;
   const bool time_generic = is_compiled && settings.time_generic;
   std::vector<measure::Contender> tiers = {contender_for(plan, extents, buffers)};
   if (time_generic || (is_compiled && request.has_arithmetic())) {
@@ -92,25 +92,25 @@ Trial time_calls(const core::Request &request, std::span<const int64_t> extents,
   tiers.resize(time_generic ? 2 : 1);
   const measure::Timings timings =
       measure::time_beside_copy(tiers, buffers, threads, settings.timing);
-  trial.seconds = timings.seconds.front();
-  trial.copy_seconds = timings.copy_seconds;
+  measurement.seconds = timings.seconds.front();
+  measurement.copy_seconds = timings.copy_seconds;
   if (time_generic)
-    trial.generic_seconds = timings.seconds.back();
-  return trial;
+    measurement.generic_seconds = timings.seconds.back();
+  return measurement;
 }
 
 } // namespace
 
-Trial run_trial(const core::Request &request, std::span<const int64_t> extents,
-                const measure::Buffers &buffers, const TrialSettings &settings) {
-  Trial trial = time_calls(request, extents, buffers, settings);
-  if (trial.tier != Backend::generic) {
-    trial.compile_seconds = 0;
-    for (const StageInfo &stage : trial.stages)
-      *trial.compile_seconds += warm_compile_seconds(stage);
-    trial.disk_hit_seconds = disk_hit_seconds(to_string(request), settings.options);
+Measurement take_measurement(const core::Request &request, std::span<const int64_t> extents,
+                             const measure::Buffers &buffers, const MeasurementSettings &settings) {
+  Measurement measurement = time_calls(request, extents, buffers, settings);
+  if (measurement.tier != Backend::generic) {
+    measurement.compile_seconds = 0;
+    for (const StageInfo &stage : measurement.stages)
+      *measurement.compile_seconds += warm_compile_seconds(stage);
+    measurement.disk_hit_seconds = disk_hit_seconds(to_string(request), settings.options);
   }
-  return trial;
+  return measurement;
 }
 
 } // namespace reaxis::cli

@@ -9,13 +9,13 @@
 
 namespace reaxis::cli {
 
-struct TrialSettings {
+struct MeasurementSettings {
   Options options; ///< With at least one thread.
   measure::TimingOptions timing;
   bool time_generic = true;
 };
 
-struct Trial {
+struct Measurement {
   Backend tier = Backend::generic;
   std::vector<StageInfo> stages;
   double seconds = 0;
@@ -26,7 +26,7 @@ struct Trial {
 };
 
 /// `buffers` must fit the request. Throws if an output is wrong.
-Trial run_trial(const core::Request &request, std::span<const int64_t> extents,
-                const measure::Buffers &buffers, const TrialSettings &settings);
+Measurement take_measurement(const core::Request &request, std::span<const int64_t> extents,
+                             const measure::Buffers &buffers, const MeasurementSettings &settings);
 
 } // namespace reaxis::cli

@@ -36,7 +36,7 @@ Examples:
   reaxis replay model.mlir --lowering shuffle --tile 8)";
 
 struct ReplayArguments {
-  workbench::ProgramOptions program;
+  workbench::FunctionOptions options;
   std::string request, inputs, outputs;
   Direction direction;
   std::vector<int64_t> extents;
@@ -172,16 +172,16 @@ void time(const Contest &contest, std::span<const TensorView> tensors, double bu
 }
 
 void replay(const ReplayArguments &arguments) {
-  const std::string text = read_ir_file(arguments.program.file_name);
-  if (const std::string &lowering = arguments.program.lowering;
+  const std::string text = read_ir_file(arguments.options.file_name);
+  if (const std::string &lowering = arguments.options.lowering;
       lowering == "reaxis" || lowering == "loops")
     arguments.tile_argument.warn_unused("with --lowering " + lowering);
   if (arguments.request.empty() && !arguments.direction.is_forward())
     fail(Fault::input, "--inverse and --adjoint need a --request");
   const Contest contest =
       arguments.request.empty()
-          ? contest_for_function(text, arguments.program, arguments.extents)
-          : contest_for_request(text, arguments.program,
+          ? contest_for_function(text, arguments.options, arguments.extents)
+          : contest_for_request(text, arguments.options,
                                 arguments.direction.apply(core::parse_request(arguments.request)),
                                 arguments.extents);
   const std::vector<std::string> paths = paths_for(arguments.outputs, contest.outputs, "--output");
@@ -200,8 +200,8 @@ void replay(const ReplayArguments &arguments) {
 void add_replay(Command &program) {
   Command command = program.subcommand("replay", "Run, check and time a file of IR", details);
   ReplayArguments &arguments = command.runs(replay);
-  arguments.program.file_name.clear();
-  command.option("file", "FILE", &arguments.program.file_name, "MLIR or LLVM IR").required();
+  arguments.options.file_name.clear();
+  command.option("file", "FILE", &arguments.options.file_name, "MLIR or LLVM IR").required();
   command.option("--request", "REQUEST", &arguments.request, "What the file should do");
   arguments.direction.add_to(command);
   command.option("--extents", "A,B", &arguments.extents,
@@ -210,11 +210,11 @@ void add_replay(Command &program) {
   command.option("-o,--output", "A.npy,B.npy", &arguments.outputs, "Written if they are right");
   command.option("--time", "SECONDS", &arguments.seconds, "How long to time it; 0 only checks")
       .within(0, 3600);
-  command.option("--function", "NAME", &arguments.program.function, "Which to run, of several");
-  command.option("--lowering", "L", &arguments.program.lowering, "Ours, or one of upstream's")
+  command.option("--function", "NAME", &arguments.options.function, "Which to run, of several");
+  command.option("--lowering", "L", &arguments.options.lowering, "Ours, or one of upstream's")
       .one_of({"reaxis", "loops", "elementwise", "shuffle", "shuffle16", "avx2"});
   arguments.tile_argument =
-      command.option("--tile", "N", &arguments.program.tile, "The side of a tile for upstream's");
+      command.option("--tile", "N", &arguments.options.tile, "The side of a tile for upstream's");
 }
 
 } // namespace reaxis::cli

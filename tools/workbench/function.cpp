@@ -70,9 +70,9 @@ mlir::FunctionOpInterface find_function(mlir::ModuleOp module, const std::string
   fail(Fault::input, "the module has ", found.size(), " public functions; name the one to run");
 }
 
-class CompiledProgram final : public Program {
+class CompiledFunction final : public Function {
 public:
-  CompiledProgram(std::string_view text, const ProgramOptions &options) {
+  CompiledFunction(std::string_view text, const FunctionOptions &options) {
     mlir::MLIRContext context(registry(), mlir::MLIRContext::Threading::DISABLED);
     context.getDiagEngine().registerHandler([this](mlir::Diagnostic &diagnostic) {
       if (first_error_.empty() && diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error)
@@ -185,8 +185,8 @@ private:
 
 } // namespace
 
-Program *reaxis_compile_program(std::string_view text, const ProgramOptions &options) {
-  return new CompiledProgram(text, options);
+Function *reaxis_compile_function(std::string_view text, const FunctionOptions &options) {
+  return new CompiledFunction(text, options);
 }
 
 } // namespace reaxis::workbench

@@ -8,7 +8,7 @@
 
 namespace reaxis::workbench {
 
-struct ProgramOptions {
+struct FunctionOptions {
   std::string file_name = "input"; ///< For messages.
   std::string function;            ///< May be empty if the module has one public function.
   std::string first_passes;        ///< A pass pipeline to run before all else.
@@ -31,9 +31,9 @@ struct Signature {
   bool takes_buffers = false;
 };
 
-class Program {
+class Function {
 public:
-  virtual ~Program() = default;
+  virtual ~Function() = default;
 
   virtual const Signature &signature() const = 0;
 
@@ -45,6 +45,6 @@ public:
 
 /// Throws core::Error with MLIR's diagnostics. The caller owns the result. The name is not mangled
 /// so that the CLI can load this library, and libMLIR with it, only when it is needed.
-extern "C" Program *reaxis_compile_program(std::string_view text, const ProgramOptions &options);
+extern "C" Function *reaxis_compile_function(std::string_view text, const FunctionOptions &options);
 
 } // namespace reaxis::workbench

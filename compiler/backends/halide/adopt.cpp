@@ -105,7 +105,7 @@ void adopt(llvm::Function &function, bool streams) {
 
 } // namespace
 
-void adopt_pipelines(llvm::Module &module, const Program &program) {
+void adopt_pipelines(llvm::Module &module, const PipelineSet &set) {
   llvm::StripDebugInfo(module);
   module.setSourceFileName("kernel");
   for (llvm::GlobalObject &object : module.global_objects()) {
@@ -114,7 +114,7 @@ void adopt_pipelines(llvm::Module &module, const Program &program) {
       object.setComdat(nullptr);
     }
   }
-  for (const Pipeline &pipeline : program.pipelines)
+  for (const Pipeline &pipeline : set.pipelines)
     adopt(*module.getFunction(pipeline.name), pipeline.dst.starts_on_line);
 }
 

@@ -59,12 +59,12 @@ std::optional<core::Error> objection(const core::KernelSpec &spec) {
 
 OwnedModule lower(const core::Problem &problem, const core::Schedule &schedule,
                   const core::Target &target, StepTimer &timer) {
-  const Program program = write_program(problem, schedule, target);
-  const std::string bitcode = halide_module().compile_to_bitcode(program);
+  const PipelineSet set = write_pipelines(problem, schedule, target);
+  const std::string bitcode = halide_module().compile_to_bitcode(set);
   timer.finish("lower and optimise in Halide");
   OwnedModule module = parse_module(bitcode);
-  adopt_pipelines(*module, program);
-  write_entry(*module, program, problem, schedule);
+  adopt_pipelines(*module, set);
+  write_entry(*module, set, problem, schedule);
   timer.finish("add the entry point");
   return module;
 }
@@ -76,7 +76,7 @@ std::string print(const core::Problem &problem, const core::Schedule &schedule,
       "// ", core::to_string(problem), "\n// ", core::to_string(schedule),
       "\n//\n// The loops of the problem are i0, i1 and so on. A call of `tiles` moves one "
       "block.\n\n#include <Halide.h>\n");
-  for (const Pipeline &pipeline : write_program(problem, schedule, target).pipelines)
+  for (const Pipeline &pipeline : write_pipelines(problem, schedule, target).pipelines)
     text += "\n" + write_listing(pipeline, halide_module().describe(pipeline, target));
   return text;
 }

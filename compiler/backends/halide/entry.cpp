@@ -58,9 +58,9 @@ struct Part {
 };
 
 /// The Problem within a function whose first arguments are those of a core::KernelFunction.
-class Nest {
+class Walker {
 public:
-  Nest(llvm::Function &function, const Problem &problem) : ir(function), problem_(problem) {
+  Walker(llvm::Function &function, const Problem &problem) : ir(function), problem_(problem) {
     for (int index = 0; index < problem.symbol_count(); ++index)
       symbols_.push_back(ir.wrap(load_parameter(0, ir.getInt64Ty(), index)));
     for (int index = 0; problem.epilogue && index < 2 * problem.epilogue->factor_count(); ++index)
@@ -172,13 +172,13 @@ llvm::Function *write_element_loops(llvm::Module &module, const Problem &problem
   auto *const function =
       llvm::Function::Create(llvm::FunctionType::get(types.getVoidTy(), parameters, false),
                              llvm::Function::InternalLinkage, "elements", module);
-  Nest nest(*function, problem);
-  IrWriter &ir = nest.ir;
+  Walker walker(*function, problem);
+  IrWriter &ir = walker.ir;
   const std::function<void(size_t, const Part &)> walk = [&](size_t depth, const Part &point) {
     if (depth == loops.size())
-      return nest.call(element, point, point);
+      return walker.call(element, point, point);
     ir.for_each(ir.integer(0), ir.wrap(ir.argument(3 + depth)),
-                [&](Int step) { walk(depth + 1, nest.advance(point, loops[depth], step)); });
+                [&](Int step) { walk(depth + 1, walker.advance(point, loops[depth], step)); });
   };
   walk(0, {{ir.argument(0), ir.argument(1)}, Ints(problem.loops.size(), ir.integer(1))});
   ir.CreateRetVoid();
@@ -188,12 +188,12 @@ llvm::Function *write_element_loops(llvm::Module &module, const Problem &problem
 /// The tasks of one schedule, leaving aside what it does otherwise.
 class Tasks {
 public:
-  Tasks(Nest &nest, const Problem &problem, const Schedule &schedule)
-      : nest_(nest), ir_(nest.ir), problem_(problem), schedule_(schedule),
+  Tasks(Walker &walker, const Problem &problem, const Schedule &schedule)
+      : walker_(walker), ir_(walker.ir), problem_(problem), schedule_(schedule),
         loops_(block_loops(problem, schedule)), whole_{{ir_.argument(0), ir_.argument(1)}},
         count_(ir_.integer(1)) {
     for (size_t loop = 0; loop < problem.loops.size(); ++loop) {
-      const Int extent = nest.extent(loop);
+      const Int extent = walker.extent(loop);
       whole_.lengths.push_back(extent);
       // The last block absorbs a tail that steps back, so that no two blocks write the same byte.
       const int64_t least = schedule.tails == Schedule::Tails::overlap ? schedule.tile[loop] : 1;
@@ -202,7 +202,7 @@ public:
       count_ = count_ * counts_.back();
     }
     whole_.addresses[0] =
-        ir_.CreatePtrAdd(whole_.addresses[0], nest.first_from_lowest(whole_, Side::src).value);
+        ir_.CreatePtrAdd(whole_.addresses[0], walker.first_from_lowest(whole_, Side::src).value);
   }
 
   Int count() const { return count_; }
@@ -225,7 +225,7 @@ public:
       }
       const bool prefetches = schedule_.prefetch_src || schedule_.prefetch_dst;
       ir_.branch(has_tiles, [&] {
-        nest_.call(tiles, covered, prefetches ? block(min(task + 1, count_ - 1)) : covered);
+        walker_.call(tiles, covered, prefetches ? block(min(task + 1, count_ - 1)) : covered);
       });
       write_remainder(whole, covered, elements);
     });
@@ -238,7 +238,7 @@ private:
       const int64_t size = schedule_.block[loop];
       const Int step = loop == schedule_.block_order.front() ? task : task % counts_[loop];
       task = task / counts_[loop];
-      part = nest_.advance(part, loop, step * size);
+      part = walker_.advance(part, loop, step * size);
       part.lengths[loop] =
           problem_.loops[loop].extent.factor % size == 0 && size % schedule_.tile[loop] == 0
               ? ir_.integer(size)
@@ -266,7 +266,7 @@ private:
       Int span = ir_.integer(0);
       for (const size_t loop : loops_)
         span = span + (min(whole_.lengths[loop], ir_.integer(largest[loop])) - 1) *
-                          nest_.step(loop, side, side == Side::src ? tiles.src : tiles.dst);
+                          walker_.step(loop, side, side == Side::src ? tiles.src : tiles.dst);
       fits = fits & (span < max_span_units + 1);
     }
     return fits;
@@ -279,7 +279,7 @@ private:
         continue;
       const Int beyond = rest.lengths[loop] - covered.lengths[loop];
       ir_.branch(beyond > 0, [&] {
-        const Part slab = nest_.advance(rest, loop, covered.lengths[loop]);
+        const Part slab = walker_.advance(rest, loop, covered.lengths[loop]);
         std::vector<llvm::Value *> arguments = {slab.address(Side::src), slab.address(Side::dst),
                                                 ir_.argument(2)};
         for (const size_t other : loops_)
@@ -290,7 +290,7 @@ private:
     }
   }
 
-  Nest &nest_;
+  Walker &walker_;
   IrWriter &ir_;
   const Problem &problem_;
   const Schedule &schedule_;
@@ -301,15 +301,16 @@ private:
 };
 
 /// Whether a conditional schedule serves this call.
-Int serves_call(Nest &nest, const Problem &problem, const Schedule &schedule) {
-  const Int bytes = nest.evaluate(problem.element_count()) * problem.dst_element_bytes();
+Int serves_call(Walker &walker, const Problem &problem, const Schedule &schedule) {
+  const Int bytes = walker.evaluate(problem.element_count()) * problem.dst_element_bytes();
   const Int is_large = bytes > schedule.least_bytes - 1;
   if (schedule.stores != Schedule::Stores::streamed)
     return is_large;
-  Int low_bits = nest.ir.wrap(nest.ir.CreatePtrToInt(nest.ir.argument(1), nest.ir.getInt64Ty()));
+  Int low_bits =
+      walker.ir.wrap(walker.ir.CreatePtrToInt(walker.ir.argument(1), walker.ir.getInt64Ty()));
   const std::vector<core::Size> distances = *core::line_distances(problem, schedule);
   for (const core::Size distance : distances)
-    low_bits = low_bits | nest.evaluate(distance);
+    low_bits = low_bits | walker.evaluate(distance);
   return is_large & (low_bits % core::cache_line_bytes < 1);
 }
 
@@ -322,50 +323,51 @@ void write_fence(IrWriter &ir, const core::Target &target) {
 
 } // namespace
 
-Program write_program(const Problem &problem, const Schedule &schedule,
-                      const core::Target &target) {
-  Program program{target};
+PipelineSet write_pipelines(const Problem &problem, const Schedule &schedule,
+                            const core::Target &target) {
+  PipelineSet set{target};
   bool needs_element = false;
   std::string name = "tiles";
   for (const Schedule *choice = &schedule; choice; name += "_otherwise") {
-    program.pipelines.push_back(translate(problem, *choice, name));
+    set.pipelines.push_back(translate(problem, *choice, name));
     needs_element |= may_leave_elements(problem, *choice);
     choice = choice->is_conditional() ? &choice->otherwise.front() : nullptr;
   }
   if (needs_element)
-    program.pipelines.push_back(translate(problem, core::scalar_schedule(problem), "element"));
-  return program;
+    set.pipelines.push_back(translate(problem, core::scalar_schedule(problem), "element"));
+  return set;
 }
 
-void write_entry(llvm::Module &module, const Program &program, const Problem &problem,
+void write_entry(llvm::Module &module, const PipelineSet &set, const Problem &problem,
                  const Schedule &schedule) {
   llvm::Type *const pointer = llvm::PointerType::getUnqual(module.getContext());
   llvm::Type *const integer = llvm::Type::getInt64Ty(module.getContext());
   auto *const type =
       llvm::FunctionType::get(integer, {pointer, pointer, pointer, integer, integer}, false);
-  Nest nest(*llvm::Function::Create(type, llvm::Function::ExternalLinkage, kernel_symbol, module),
-            problem);
-  IrWriter &ir = nest.ir;
+  Walker walker(
+      *llvm::Function::Create(type, llvm::Function::ExternalLinkage, kernel_symbol, module),
+      problem);
+  IrWriter &ir = walker.ir;
 
-  const Tasks tasks(nest, problem, schedule);
+  const Tasks tasks(walker, problem, schedule);
   const Int end = max(min(ir.wrap(ir.argument(4)), tasks.count()), ir.integer(0));
   const Int first = min(max(ir.wrap(ir.argument(3)), ir.integer(0)), end);
   const std::function<void(const Schedule &, size_t)> choose = [&](const Schedule &choice,
                                                                    size_t depth) {
     const auto run = [&] {
       // The number of tasks must not depend on the pointers, so a fallback shares out its own.
-      Tasks own(nest, problem, choice);
+      Tasks own(walker, problem, choice);
       const auto share = [&](Int task) {
         return depth == 0 ? task : task * own.count() / max(tasks.count(), ir.integer(1));
       };
       const Int own_first = share(first);
-      own.write(own_first, share(end), program.pipelines[depth], program.pipelines.back());
+      own.write(own_first, share(end), set.pipelines[depth], set.pipelines.back());
       if (choice.stores == Schedule::Stores::streamed)
-        write_fence(ir, program.target);
+        write_fence(ir, set.target);
     };
     if (!choice.is_conditional())
       return run();
-    ir.branch(serves_call(nest, problem, choice), run,
+    ir.branch(serves_call(walker, problem, choice), run,
               [&] { choose(choice.otherwise.front(), depth + 1); });
   };
   choose(schedule, 0);

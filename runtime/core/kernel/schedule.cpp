@@ -41,10 +41,10 @@ Flaw find_order_flaw(std::string_view name, const LoopOrder &order, const Proble
                 " loops once, counting from 0");
 }
 
-/// How many chains the panels of one block write.
+/// How many stretches the panels of one block write.
 int64_t staged_row_count(const Problem &problem, const Schedule &schedule) {
   Box rows = largest_box(problem, schedule, schedule.block);
-  for (size_t index : find_chain(problem, schedule).loops)
+  for (size_t index : find_stretch(problem, schedule).loops)
     rows[index] = 1;
   return volume(rows);
 }
@@ -105,7 +105,7 @@ Box largest_box(const Problem &problem, const Schedule &schedule, const Box &siz
   return largest;
 }
 
-Chain find_chain(const Problem &problem, const Schedule &schedule) {
+Stretch find_stretch(const Problem &problem, const Schedule &schedule) {
   const Box panel = largest_box(problem, schedule, schedule.panel);
   const Box block = largest_box(problem, schedule, schedule.block);
   const auto depth = [&](size_t index) {
@@ -118,18 +118,18 @@ Chain find_chain(const Problem &problem, const Schedule &schedule) {
            (extent == block[inner] && panel[outer] == 1 && depth(outer) < depth(inner));
   };
 
-  Chain chain;
+  Stretch stretch;
   Size bytes = problem.dst_element_bytes();
   for (size_t index : loops_by_stride(problem, Side::dst)) {
     const Loop &loop = problem.loops[index];
     if (loop.dst_stride_bytes != bytes ||
-        !std::ranges::all_of(chain.loops, [&](size_t inner) { return waits_for(index, inner); }))
+        !std::ranges::all_of(stretch.loops, [&](size_t inner) { return waits_for(index, inner); }))
       break;
-    chain.loops.push_back(index);
+    stretch.loops.push_back(index);
     bytes = bytes * loop.extent;
   }
-  chain.bytes = estimate(bytes);
-  return chain;
+  stretch.bytes = estimate(bytes);
+  return stretch;
 }
 
 std::optional<std::vector<Size>> line_distances(const Problem &problem, const Schedule &schedule) {

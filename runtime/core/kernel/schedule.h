@@ -75,12 +75,12 @@ Box largest_box(const Problem &problem, const Schedule &schedule, const Box &siz
 
 /// The stretch of the destination that staged panels write from one end to the other, so that only
 /// its two ends can leave a line incomplete. Blocks are taken to go in the destination's order.
-struct Chain {
+struct Stretch {
   std::vector<size_t> loops;
   double bytes = 0;
 };
 
-Chain find_chain(const Problem &problem, const Schedule &schedule);
+Stretch find_stretch(const Problem &problem, const Schedule &schedule);
 
 /// Tiles write whole cache lines if the destination starts on one and each of these distances,
 /// which depend on the extents given at the call, is a multiple of a line. Absent if they never do.

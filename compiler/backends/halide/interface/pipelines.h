@@ -1,5 +1,5 @@
-// All that passes between the compiler library and the module that links Halide: a Program goes in,
-// and bitcode or text comes back. Neither side sees the other's LLVM.
+// All that passes between the compiler library and the module that links Halide: a PipelineSet goes
+// in, and bitcode or text comes back. Neither side sees the other's LLVM.
 
 #pragma once
 
@@ -84,7 +84,7 @@ inline std::string factor_name(int index) {
   return "factor" + std::to_string(index / 2) + (index % 2 == 0 ? "_re" : "_im");
 }
 
-struct Program {
+struct PipelineSet {
   core::Target target;
   std::vector<Pipeline> pipelines;
 };
@@ -100,7 +100,7 @@ struct PipelineText {
 /// What the module exports. Its functions throw core::Error, and may be called from any thread.
 struct Module {
   /// One LLVM module with a function for each pipeline.
-  std::string (*compile_to_bitcode)(const Program &);
+  std::string (*compile_to_bitcode)(const PipelineSet &);
   PipelineText (*describe)(const Pipeline &, const core::Target &);
 };
 

@@ -210,12 +210,12 @@ struct Reporter : Halide::CompileTimeErrorReporter {
   }
 } reporter;
 
-std::string compile_to_bitcode(const Program &program) {
-  Halide::Module module("kernel", halide_target(program.target));
+std::string compile_to_bitcode(const PipelineSet &set) {
+  Halide::Module module("kernel", halide_target(set.target));
   module.set_any_strict_float(true);
-  for (const Pipeline &pipeline : program.pipelines) {
-    Halide::Internal::LoweredFunc function = Builder(pipeline, program.target).lower();
-    function.body = zip_within_lanes(function.body, program.target.vector_bytes());
+  for (const Pipeline &pipeline : set.pipelines) {
+    Halide::Internal::LoweredFunc function = Builder(pipeline, set.target).lower();
+    function.body = zip_within_lanes(function.body, set.target.vector_bytes());
     function.linkage = Halide::LinkageType::External;
     module.append(function);
   }
