@@ -204,6 +204,18 @@ std::vector<int> listCells(const core::Footprint &shape, const core::Box &tile, 
   return cells;
 }
 
+// A Schedule names a tile and not its network, so the choice of one follows fixed rules, and not
+// the planner's model of a machine.
+
+/// No L1 that matters has fewer ways, or larger ones.
+constexpr int64_t l1Ways = 8, l1WayBytes = 4096;
+
+/// Cores issue about two loads, two shuffles and one vector store at a time.
+double weight(const Network &network) {
+  const NetworkCost count = countInstructions(network);
+  return 0.4 * count.loads + 0.5 * count.shuffles + 0.9 * count.stores;
+}
+
 } // namespace
 
 bool areConsecutive(const std::vector<Piece> &pieces, int unitsPerLane) {
@@ -215,9 +227,6 @@ bool areConsecutive(const std::vector<Piece> &pieces, int unitsPerLane) {
 }
 
 Network buildNetwork(const core::Problem &problem, const core::Box &tile, NetworkOptions options) {
-  // No L1 that matters has fewer ways, or larger ones. A Schedule does not name the order of packs,
-  // so it must not depend on the machine.
-  constexpr int64_t l1Ways = 8, l1WayBytes = 4096;
   const Network empty{
       .unitBytes = static_cast<int>(std::min<int64_t>(problem.src_element_bytes, 8)),
       .src = core::footprint(problem, tile, core::Side::src),
@@ -263,7 +272,7 @@ Network buildNetwork(const core::Problem &problem, const core::Box &tile, Networ
       if (!options.wholeStores || dstCell == dst.runUnits)
         networks.push_back(build(srcCell, dstCell));
   return std::move(*std::ranges::min_element(
-      networks, {}, [](const Network &network) { return countInstructions(network).cycles(); }));
+      networks, {}, [](const Network &network) { return weight(network); }));
 }
 
 } // namespace mlir::reaxis::shuffle

@@ -1,4 +1,4 @@
-"""Includes run one way."""
+"""Includes run one way, and the hash that names a build covers all that the worker is made of."""
 
 import re
 from pathlib import Path
@@ -6,46 +6,110 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PUBLIC_API = "reaxis"
-LLVM = ["llvm", "llvm-c", "mlir"]
+API = "reaxis"  # What runtime/include holds.
+LLVM = ["llvm", "llvm-c"]
+MLIR = [*LLVM, "mlir"]
 HALIDE = "Halide.h"
-# What the compiler may use of the runtime: no plans, caches, threads or settings.
-SHARED = ["runtime/core", "runtime/os", "runtime/format", "runtime/generic"]
+
+KERNEL = ["runtime/core/support", "runtime/core/kernel"]
+# All of the runtime that is not libreaxis: no plans, caches, threads or settings.
+SHARED = ["runtime/core", "runtime/generic", "runtime/os", "runtime/format"]
+FOR_BACKENDS = [*KERNEL, "compiler/llvm", "compiler/planner", "compiler/backends/*"]
+FOR_DRIVER = [*SHARED, *MLIR, "dialects", "compiler/llvm", "compiler/planner", "compiler/backends"]
+FOR_PROGRAMS = [*SHARED, *MLIR, API, "dialects", "compiler", "tools/measure", "tools/workbench"]
 
 # What each folder may include besides itself and other libraries. A file goes by its nearest entry.
+# `folder/*` stands for the files directly in a folder.
 ALLOWED = {
-    "runtime/include": [PUBLIC_API],
-    "runtime/core": [],
-    "runtime/os": ["runtime/core"],
-    "runtime/generic": ["runtime/core"],
-    "runtime/format": ["runtime/core", "runtime/os"],
-    "runtime/process": [*SHARED, PUBLIC_API],
+    "runtime/core/support": [],
+    "runtime/core/kernel": ["runtime/core/support"],
+    "runtime/core/request": KERNEL,
+    "runtime/generic": KERNEL,
+    "runtime/os": KERNEL,
+    "runtime/format": [*KERNEL, "runtime/os"],
+    "runtime/include": [API],
+    "runtime/process": [*SHARED, API],
     "runtime/worker": [*SHARED, "runtime/process"],
     "runtime/cache": [*SHARED, "runtime/process", "runtime/worker"],
-    "runtime/plan": [*SHARED, "runtime/process", "runtime/cache", PUBLIC_API],
-    "runtime/api": ["runtime", PUBLIC_API],
-    "dialects": [*SHARED, *LLVM],
-    "dialects/Shuffle": ["runtime/core"],
-    "compiler": [*SHARED, "dialects", *LLVM],
-    "compiler/planner": ["runtime/core", "dialects/Shuffle"],
-    "compiler/halide/module": [*SHARED, "compiler/backends/halide/interface/pipelines.h", HALIDE],
-    "benchmarks/measure": SHARED,
-    "tools": [*SHARED, "dialects", "compiler", "benchmarks/measure", PUBLIC_API, *LLVM],
-    "python": [PUBLIC_API],
+    "runtime/plan": [*SHARED, API, "runtime/process", "runtime/cache"],
+    "runtime/api": ["runtime", API],
+    "dialects/Shuffle": KERNEL,
+    "dialects/IR": [*SHARED, *MLIR],
+    "dialects/Tensor": [*SHARED, *MLIR, "dialects/IR"],
+    "dialects/Buffer": [*KERNEL, *MLIR, "dialects/IR", "dialects/Shuffle"],
+    "dialects": MLIR,
+    "compiler/llvm": [*KERNEL, *LLVM],
+    "compiler/planner": [*KERNEL, "dialects/Shuffle"],
+    "compiler/backends": [*KERNEL, "compiler/llvm", "compiler/planner"],
+    "compiler/backends/mlir": [*FOR_BACKENDS, *MLIR, "dialects/IR", "dialects/Buffer"],
+    "compiler/backends/halide": [*FOR_BACKENDS, *LLVM],
+    # Halide brings an LLVM of its own, so what links it sees nothing of ours.
+    "compiler/backends/halide/interface": KERNEL,
+    "compiler/backends/halide/module": [
+        *KERNEL,
+        HALIDE,
+        "runtime/os",
+        "compiler/backends/halide/interface",
+    ],
+    "compiler/driver": FOR_DRIVER,
+    "compiler/tuner": [*SHARED, "compiler/planner", "compiler/driver"],
+    "compiler/aot": [*SHARED, *LLVM, "compiler/llvm", "compiler/driver"],
+    "compiler/plugin": [*SHARED, *MLIR, "dialects", "compiler/planner"],
+    "compiler/worker": [*SHARED, "compiler/driver", "compiler/tuner"],
+    "tools/measure": SHARED,
+    "tools/workbench": [*SHARED, *MLIR, "dialects", "compiler/plugin"],
+    "tools/reaxis": FOR_PROGRAMS,
+    "tools/reaxis-opt": FOR_PROGRAMS,
+    "benchmarks": FOR_PROGRAMS,
+    "python": [API],
 }
-TRACKED = {Path(folder).parts[0] for folder in ALLOWED} | {"tests", PUBLIC_API, HALIDE, *LLVM}
+TOPS = sorted({Path(folder).parts[0] for folder in ALLOWED})
+TRACKED = {*TOPS, "tests", API, HALIDE, *MLIR}
 
 
-@pytest.mark.parametrize(
-    "top", ["runtime", "dialects", "compiler", "benchmarks/measure", "tools", "python"]
-)
+def sources_in(top: str) -> list[Path]:
+    paths = [path for path in (ROOT / top).rglob("*") if path.suffix in (".h", ".hpp", ".cpp")]
+    assert paths
+    return [path.relative_to(ROOT) for path in paths]
+
+
+def includes(source: Path) -> list[Path]:
+    text = (ROOT / source).read_text()
+    return [Path(name) for name in re.findall(r'^#include ["<](.*)[">]', text, re.MULTILINE)]
+
+
+def lies_in(header: Path, place: str) -> bool:
+    return header.match(place) if place.endswith("*") else header.is_relative_to(place)
+
+
+@pytest.mark.parametrize("top", TOPS)
 def test_includes(top: str) -> None:
-    sources = [path for path in (ROOT / top).rglob("*") if path.suffix in (".h", ".hpp", ".cpp")]
-    assert sources
-    for source in (path.relative_to(ROOT) for path in sources):
+    for source in sources_in(top):
         folder = next(str(parent) for parent in source.parents if str(parent) in ALLOWED)
-        text = (ROOT / source).read_text()
-        for header in map(Path, re.findall(r'^#include ["<](.*)[">]', text, re.MULTILINE)):
+        for header in includes(source):
             assert header.parts[0] not in TRACKED or any(
-                header.is_relative_to(place) for place in [folder, *ALLOWED[folder]]
+                lies_in(header, place) for place in [folder, *ALLOWED[folder]]
             ), f"{source} may not include {header}"
+
+
+def test_only_the_driver_and_its_own_folder_name_halide() -> None:
+    for source in sources_in("compiler"):
+        if not any(map(source.is_relative_to, ["compiler/driver", "compiler/backends/halide"])):
+            assert "halide" not in (ROOT / source).read_text().lower(), source
+
+
+def test_the_build_hash_covers_all_that_the_worker_reaches() -> None:
+    rules = (ROOT / "runtime/format/CMakeLists.txt").read_text()
+    hashed = re.findall(r"foreach\(folder ([^)]*)\)", rules)[0].split()
+    reached: set[Path] = set()
+    pending = [Path("compiler/worker/main.cpp")]
+    while pending:
+        path = pending.pop()
+        if path not in reached and (ROOT / path).is_file():
+            reached.add(path)
+            pending += [
+                *includes(path),
+                *(cpp.relative_to(ROOT) for cpp in ROOT.glob(f"{path.parent}/*.cpp")),
+            ]
+    assert Path("dialects/Buffer/Emitter.cpp") in reached
+    assert [path for path in reached if not any(map(path.is_relative_to, hashed))] == []
