@@ -74,8 +74,10 @@ core::Shape Chain::traceShape(ReshapeOp reshape) const {
   auto extent = reshape.getExtents().begin();
   for (const int64_t size : reshape.getType().getShape())
     shape.push_back(ShapedType::isDynamic(size) ? traceExtent(*extent++).value_or(-1) : size);
-  // One unknown follows from the number of elements. Of several, a request would guess the order.
-  if (llvm::count(shape, -1) > 1 || (request_.symbol_count() == 0 && !reshape.getExtents().empty()))
+  // One unknown follows from the number of elements, unless another extent may be 0. Of several, a
+  // request would guess the order.
+  if ((llvm::is_contained(shape, -1) && reshape.getExtents().size() > 1) ||
+      (request_.symbol_count() == 0 && !reshape.getExtents().empty()))
     core::fail(core::Fault::input, "reshape: the extents do not follow from those of the source");
   return shape;
 }

@@ -159,3 +159,13 @@ func.func @other_constants()
   %4 = reaxis.permute %empty [1, 0] : tensor<2x0xi32> -> tensor<0x2xi32>
   return %0, %2, %3, %4 : tensor<3xi1>, tensor<100000x2xi8>, tensor<2xcomplex<f32>>, tensor<0x2xi32>
 }
+
+// An empty tensor of 0 by 3 may become one of 0 by 5.
+// CHECK-LABEL: @extent_beside_one_that_may_be_zero
+// CHECK: reaxis.reshape %arg0 extents(%{{.*}}, %arg1)
+func.func @extent_beside_one_that_may_be_zero(%x: tensor<?x?xf32>, %n: index) -> tensor<?x?xf32> {
+  %c0 = arith.constant 0 : index
+  %rows = tensor.dim %x, %c0 : tensor<?x?xf32>
+  %0 = reaxis.reshape %x extents(%rows, %n) : tensor<?x?xf32> -> tensor<?x?xf32>
+  return %0 : tensor<?x?xf32>
+}
