@@ -302,8 +302,11 @@ std::optional<core::Request> requestOf(linalg::TransposeOp transpose) {
     return type.getLayout().isIdentity() && !type.getMemorySpace();
   };
   core::TensorType input = toTensorType(source);
-  if (!isDense(source) && !(input.strides_bytes = constantStridesBytes(source)))
-    return std::nullopt;
+  if (!isDense(source)) {
+    input.strides_bytes = constantStridesBytes(source);
+    if (!input.strides_bytes)
+      return std::nullopt;
+  }
   core::Request request(input);
   request.permute(transpose.getPermutation());
   if (isDense(destination))

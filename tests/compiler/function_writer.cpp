@@ -147,7 +147,7 @@ Tensor FunctionWriter::conform(const Tensor &source, const Extents &extents) {
 Tensor FunctionWriter::constant(const Numbers &shape) {
   // `arith.constant` has no unsigned tensors.
   const Type type = element.kind == Type::Kind::unsigned_int ? "i32" : element;
-  const Tensor result{new_name(), type, static_extents(shape)};
+  Tensor result{new_name(), type, static_extents(shape)};
   DenseTensor value = random_tensor(random, element, shape);
   const Value *next = value.elements.data();
   std::string literal;

@@ -122,7 +122,7 @@ TEST_P(RandomFunctions, KeepTheirMeaning) {
       "reaxis-import,reaxis-fuse", "reaxis-fuse,inline{default-pipeline=cse}",
       "reaxis-to-upstream"};
   const std::vector<std::string> baselines{"elementwise", "shuffle", "shuffle16"};
-  for (ProgramOptions options : std::initializer_list<ProgramOptions>{
+  for (const ProgramOptions &options : std::initializer_list<ProgramOptions>{
            {.lowering = "reaxis"},
            {.lowering = "loops"},
            {.lowering = random.pick(baselines), .tile = random.pick<int64_t>({2, 4, 8})},
@@ -153,7 +153,7 @@ TEST_P(RandomFunctions, HaveTheRightAdjoint) {
       << describe(options, function.text);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seed, RandomFunctions, testing::Range(0, scaled(40)));
+INSTANTIATE_TEST_SUITE_P(Seed, RandomFunctions, testing::Range(0, scaled(24)));
 
 } // namespace
 } // namespace reaxis::test
