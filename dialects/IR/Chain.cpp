@@ -70,11 +70,12 @@ std::optional<core::Size> Chain::traceExtent(Value extent) const {
 }
 
 void Chain::append(Operation *step) {
-  // One unknown follows from the number of elements. Of several, a request would guess the order.
-  int unknownCount = 0;
+  // One unknown follows from the number of elements, unless another extent may be 0. Of several, a
+  // request would guess the order.
+  const bool hasOneExtent = step->getNumOperands() == 2;
   const auto trace = [&](Value extent) {
     const std::optional<core::Size> size = traceExtent(extent);
-    if ((!size && ++unknownCount > 1) || request_.symbol_count() == 0)
+    if ((!size && !hasOneExtent) || request_.symbol_count() == 0)
       core::fail(core::Fault::input, "reshape: the extents do not follow from those of the source");
     return size.value_or(-1);
   };
