@@ -83,7 +83,7 @@ private:
         emitTiles(panel, {copy.getDst(),
                           llvm::map_to_vector(walker.problem.loops,
                                               std::mem_fn(&core::Loop::dst_stride_bytes)),
-                          /*nontemporal=*/nest.schedule.stores == Stores::streamed});
+                          /*nontemporal=*/walker.schedule.stores == Stores::streamed});
     });
   }
 
