@@ -9,6 +9,10 @@
 #include "runtime/core/kernel/kernel.h"
 #include "runtime/core/support/error.h"
 
+#include <memory>
+#include <optional>
+#include <string_view>
+
 namespace reaxis::compiler {
 
 /// The one function that a back end's module exports, a core::KernelFunction.

@@ -2,6 +2,8 @@
 
 #include "compiler/planner/planner.h"
 
+#include <memory>
+
 namespace reaxis::compiler::halide {
 
 /// Its recipes are cached where Halide cannot follow another kind of store, and its schedules
