@@ -22,6 +22,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include <map>
+
 namespace mlir::reaxis {
 namespace {
 
@@ -102,7 +104,7 @@ struct BufferValues {
   ImplicitLocOpBuilder b;
   Value sourceBuffer, resultBuffer;
   SmallVector<Value> symbols;
-  DenseMap<core::BufferId, Value> workspaces;
+  std::map<core::BufferId, Value> workspaces;
 };
 
 /// The strides of a dense buffer of `type` and `shape`, in elements.
