@@ -3,6 +3,7 @@
 #include "compiler/driver/backends.h"
 #include "compiler/driver/compiler.h"
 #include "compiler/driver/explain.h"
+#include "compiler/tuner/tuner.h"
 #include "runtime/core/support/error.h"
 #include "runtime/os/file.h"
 #include "runtime/os/host.h"
