@@ -19,7 +19,8 @@ def test_explain_prints_halide_code(reaxis: Command) -> None:
     code = reaxis("explain", TRANSPOSE, "--stage", "halide").stdout
     for part in ("dst(i1, i0) = input(i0, i1);", ".vectorize(", "produce dst"):
         assert part in code
-    assert "MLIR" in reaxis.refusal("explain", TRANSPOSE, "--stage", "halide", "--backend", "mlir")
+    refusal = reaxis.refusal("explain", TRANSPOSE, "--stage", "halide", "--backend", "mlir")
+    assert "for the back end mlir" in refusal
 
 
 @needs_halide

@@ -23,7 +23,8 @@ X86_LEVELS = {
 
 def reaxis(*arguments: str | Path) -> str:
     result = subprocess.run(["reaxis", *arguments], capture_output=True, text=True, check=False)
-    assert (result.returncode, result.stderr) == (0, "")
+    # Every case is given an extent, and only some have a '?'.
+    assert (result.returncode, re.sub(r".*--extents has more.*\n", "", result.stderr)) == (0, "")
     return result.stdout
 
 
