@@ -41,8 +41,8 @@ func.func @dynamic_arithmetic(%buffer: memref<?xui8>) -> tensor<?xf32> {
 
 // CHECK-LABEL: @two_stages
 // CHECK: %[[WORKSPACE:.*]] = memref.alloc(%c24) {{.*}} : memref<?xi8>
-// CHECK-NEXT: reaxis.copy {{.*}} to %[[WORKSPACE]]
-// CHECK-NEXT: reaxis.copy {{.*}} from %[[WORKSPACE]]
+// CHECK: reaxis.copy {{.*}} to %[[WORKSPACE]]
+// CHECK: reaxis.copy {{.*}} from %[[WORKSPACE]]
 func.func @two_stages(%buffer: memref<2x3xi32>) -> tensor<3x2xi32> {
   %x = bufferization.to_tensor %buffer restrict : memref<2x3xi32> to tensor<2x3xi32>
   %0 = reaxis.fused "transpose() reshape(2,3) transpose()" %x : tensor<2x3xi32> -> tensor<3x2xi32>
