@@ -39,6 +39,7 @@ TEST(Program, RunsThroughWorkspacesOfDifferentSizes) {
   values.beta = 10;
   // As a job does, it binds every stage before it runs any.
   std::vector<Arguments<CallValues>> bound;
+  bound.reserve(program.stages.size());
   for (size_t stage = 0; stage < program.stages.size(); ++stage)
     bound.push_back(bind(program, stage, values));
   for (size_t stage = 0; stage < bound.size(); ++stage) {
