@@ -13,9 +13,10 @@ mkdir -p "$folder"
 save_case() {
   local name request target backend stage
   read -r name request <<<"${1%%#*}"
+  "$reaxis" explain "$request" --stage problem >"$folder/$name" || return
   for target in x86-64 x86-64-v2 x86-64-v3 x86-64-v4 aarch64; do
     for backend in mlir halide; do
-      for stage in problem schedule asm; do
+      for stage in schedule asm; do
         "$reaxis" explain "$request" --target $target --backend $backend --stage $stage || return
       done >"$folder/$name.$target.$backend"
     done
