@@ -3,8 +3,10 @@ reaxis_tablegen(Passes.td PASSES Buffer)
 target_sources(reaxis_dialect_objects PRIVATE
   Addressing.cpp
   Arithmetic.cpp
+  Choice.cpp
   Emitter.cpp
   Prefetch.cpp
+  Shares.cpp
   Staging.cpp
   Tile.cpp
   ToLLVM.cpp

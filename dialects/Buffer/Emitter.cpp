@@ -1,7 +1,5 @@
 #include "dialects/Buffer/Emitter.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -54,10 +52,24 @@ Index operator%(Index left, Index right) {
   return right.constant() == 1 ? 0 : Index::emit<arith::RemUIOp>(left, right);
 }
 
+Index operator>>(Index left, Index right) {
+  if (!left.base && !right.base)
+    return left.offset >> right.offset;
+  return right.constant() == 0 ? left : Index::emit<arith::ShRUIOp>(left, right);
+}
+
+Index operator&(Index left, Index right) {
+  if (!left.base && !right.base)
+    return left.offset & right.offset;
+  return right.constant() == 0 ? right : Index::emit<arith::AndIOp>(left, right);
+}
+
 Index operator|(Index left, Index right) {
   if (!left.base && !right.base)
     return left.offset | right.offset;
-  return left.constant() == 0 ? right : Index::emit<arith::OrIOp>(left, right);
+  if (!left.base)
+    std::swap(left, right);
+  return right.constant() == 0 ? left : Index::emit<arith::OrIOp>(left, right);
 }
 
 Index min(Index left, Index right) {
@@ -83,6 +95,19 @@ Emitter::Emitter(CopyOp copy)
     : ImplicitLocOpBuilder(copy.getLoc(), copy), extents(copy.getExtents()),
       entry(findEntryBlock(copy)) {}
 
+Emitter::~Emitter() {
+  if (!table)
+    return;
+  const auto type = MemRefType::get({std::ssize(tableEntries)}, getIndexType());
+  OpBuilder detached(getContext());
+  auto global = memref::GlobalOp::create(
+      detached, getLoc(), table.getName(), getStringAttr("private"), type,
+      getIndexTensorAttr(tableEntries), /*constant=*/true, /*alignment=*/IntegerAttr());
+  SymbolTable symbols(SymbolTable::getNearestSymbolTable(entry->getParentOp()));
+  table.setName(symbols.insert(global).getValue());
+  table.getResult().setType(type);
+}
+
 Index Emitter::evaluate(core::Size size) {
   Index product = size.factor;
   for (auto [symbol, extent] : llvm::enumerate(extents))
@@ -102,17 +127,25 @@ Value Emitter::materialise(Index index) {
   return index.base ? arith::AddIOp::create(*this, index.base, offset) : offset;
 }
 
-Value Emitter::equal(Index left, Index right) {
+Value Emitter::compare(arith::CmpIPredicate predicate, Index left, Index right) {
+  if (!left.base && !right.base)
+    return constant(getBoolAttr(arith::applyCmpPredicate(predicate, APInt(64, left.offset, true),
+                                                         APInt(64, right.offset, true))));
   const Value leftValue = materialise(left);
-  return arith::CmpIOp::create(*this, arith::CmpIPredicate::eq, leftValue, materialise(right));
+  return arith::CmpIOp::create(*this, predicate, leftValue, materialise(right));
+}
+
+Value Emitter::equal(Index left, Index right) {
+  return compare(arith::CmpIPredicate::eq, left, right);
 }
 
 Value Emitter::less(Index left, Index right) {
-  const Value leftValue = materialise(left);
-  return arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, leftValue, materialise(right));
+  return compare(arith::CmpIPredicate::slt, left, right);
 }
 
 Index Emitter::select(Value condition, Index ifTrue, Index ifFalse) {
+  if (const auto known = getConstantIntValue(condition))
+    return *known != 0 ? ifTrue : ifFalse;
   const Value trueValue = materialise(ifTrue);
   return index(arith::SelectOp::create(*this, condition, trueValue, materialise(ifFalse)));
 }
@@ -127,40 +160,69 @@ Value Emitter::constant(TypedAttr value) {
   return cached;
 }
 
-Value Emitter::table(StringRef name, ArrayRef<int64_t> entries) {
-  const auto type = MemRefType::get({std::ssize(entries)}, getIndexType());
-  OpBuilder detached(getContext());
-  auto global = memref::GlobalOp::create(detached, getLoc(), name, getStringAttr("private"), type,
-                                         getIndexTensorAttr(entries), /*constant=*/true,
-                                         /*alignment=*/IntegerAttr());
-  SymbolTable symbols(SymbolTable::getNearestSymbolTable(entry->getParentOp()));
-  return memref::GetGlobalOp::create(*this, type, symbols.insert(global).getValue());
+Index Emitter::lookUp(ArrayRef<int64_t> entries, Index position) {
+  if (llvm::all_equal(entries))
+    return entries.front();
+  if (const auto known = position.constant())
+    return entries[*known];
+  if (!table) {
+    const InsertionGuard guard(*this);
+    setInsertionPointToStart(entry);
+    table = memref::GetGlobalOp::create(*this, MemRefType::get({0}, getIndexType()), "reaxis_table");
+  }
+  const int64_t start = std::ranges::search(tableEntries, entries).begin() - tableEntries.begin();
+  if (start == std::ssize(tableEntries))
+    llvm::append_range(tableEntries, entries);
+  return index(memref::LoadOp::create(*this, table, materialise(position + start)));
 }
 
 Value Emitter::reserve(MemRefType type) {
   const InsertionGuard guard(*this);
   setInsertionPointToStart(entry);
-  return memref::AllocaOp::create(*this, type, getI64IntegerAttr(core::cache_line_bytes));
+  const int64_t alignment = type.getElementType().isIndex() ? 8 : core::cache_line_bytes;
+  return memref::AllocaOp::create(*this, type, getI64IntegerAttr(alignment));
 }
 
-void Emitter::forEach(Index begin, Index end, function_ref<void(Index)> body) {
-  if (begin.constant() && end.constant() == *begin.constant() + 1)
-    return body(begin);
+void Emitter::forEach(Index begin, Index end, Index step, function_ref<void(Index)> body) {
+  if (!begin.base && !end.base && !step.base && end.offset - begin.offset <= step.offset) {
+    if (begin.offset < end.offset)
+      body(begin);
+    return;
+  }
   const Value beginValue = materialise(begin);
   const Value endValue = materialise(end);
-  auto loop = scf::ForOp::create(*this, beginValue, endValue, materialise(1));
+  auto loop = scf::ForOp::create(*this, beginValue, endValue, materialise(step));
   const InsertionGuard guard(*this);
   setInsertionPointToStart(loop.getBody());
   body(index(loop.getInductionVar()));
 }
 
 void Emitter::branch(Value condition, function_ref<void()> ifTrue, function_ref<void()> ifFalse) {
-  auto op = scf::IfOp::create(*this, condition, /*withElseRegion=*/true);
+  if (const auto known = getConstantIntValue(condition)) {
+    if (const function_ref<void()> taken = *known != 0 ? ifTrue : ifFalse)
+      taken();
+    return;
+  }
+  auto op = scf::IfOp::create(*this, condition, /*withElseRegion=*/bool(ifFalse));
   const InsertionGuard guard(*this);
   setInsertionPointToStart(op.thenBlock());
   ifTrue();
+  if (!ifFalse)
+    return;
   setInsertionPointToStart(op.elseBlock());
   ifFalse();
+}
+
+Variables::Variables(Emitter &emitter, int64_t count)
+    : emitter(emitter), memory(emitter.reserve(MemRefType::get({count}, emitter.getIndexType()))) {}
+
+Index Variables::get(Index position) const {
+  return emitter.index(memref::LoadOp::create(emitter, memory, emitter.materialise(position)));
+}
+
+void Variables::set(Index position, Index value) const {
+  const Value stored = emitter.materialise(value);
+  memref::StoreOp::create(emitter, stored, memory, emitter.materialise(position));
 }
 
 } // namespace mlir::reaxis

@@ -7,6 +7,9 @@
 
 #include "dialects/IR/BufferOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 namespace mlir::reaxis {
 
 class Emitter;
@@ -22,9 +25,11 @@ public:
   friend Index operator+(Index left, Index right);
   friend Index operator-(Index left, Index right);
   friend Index operator*(Index left, Index right);
-  /// Division and remainder are of values that are not negative.
+  /// Division, remainder and shift are of values that are not negative.
   friend Index operator/(Index left, Index right);
   friend Index operator%(Index left, Index right);
+  friend Index operator>>(Index left, Index right);
+  friend Index operator&(Index left, Index right);
   friend Index operator|(Index left, Index right);
   friend Index min(Index left, Index right);
   friend Index max(Index left, Index right);
@@ -44,6 +49,9 @@ private:
 class Emitter : public ImplicitLocOpBuilder {
 public:
   explicit Emitter(CopyOp copy);
+  ~Emitter();
+  Emitter(const Emitter &) = delete;
+  Emitter &operator=(const Emitter &) = delete;
 
   Index index(Value value) { return {*this, value}; }
   /// `size` for the extents that the copy is given.
@@ -57,19 +65,39 @@ public:
 
   /// A constant that serves the whole function.
   Value constant(TypedAttr value);
-  /// A constant array of indices, which the module holds under a name that starts with `name`.
-  Value table(StringRef name, ArrayRef<int64_t> entries);
+  /// `entries[position]`. What is not known yet is read from a constant table of the module.
+  Index lookUp(ArrayRef<int64_t> entries, Index position);
   /// Stack memory that is reserved once, when the function is entered.
   Value reserve(MemRefType type);
 
   /// Builds `body` for each step of `[begin, end)`, with no loop if there is known to be one step.
-  void forEach(Index begin, Index end, function_ref<void(Index)> body);
-  void branch(Value condition, function_ref<void()> ifTrue, function_ref<void()> ifFalse);
+  void forEach(Index begin, Index end, Index step, function_ref<void(Index)> body);
+  void forEach(Index begin, Index end, function_ref<void(Index)> body) {
+    forEach(begin, end, 1, body);
+  }
+  void branch(Value condition, function_ref<void()> ifTrue, function_ref<void()> ifFalse = nullptr);
 
 private:
+  Value compare(arith::CmpIPredicate predicate, Index left, Index right);
+
   SmallVector<Value> extents;
   Block *entry;
   DenseMap<Attribute, Value> constants;
+  SmallVector<int64_t> tableEntries;
+  memref::GetGlobalOp table; ///< Of no length until the Emitter ends.
+};
+
+/// Indices on the stack. LLVM keeps them in registers if it knows every position.
+class Variables {
+public:
+  Variables(Emitter &emitter, int64_t count);
+
+  Index get(Index position) const;
+  void set(Index position, Index value) const;
+
+private:
+  Emitter &emitter;
+  Value memory;
 };
 
 } // namespace mlir::reaxis

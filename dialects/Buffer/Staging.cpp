@@ -1,5 +1,6 @@
 #include "dialects/Buffer/Staging.h"
 
+#include "dialects/Buffer/Shares.h"
 #include "runtime/core/support/scanner.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -164,13 +165,13 @@ LogicalResult defineStagingFunctions(Operation *module) {
                            ParserConfig(module->getContext(), /*verifyAfterParse=*/false));
 }
 
-Stager::Stager(const Walker &walker, Value dst)
-    : walker(walker), emitter(walker.emitter), dst(dst) {
-  const core::Box panel = core::largest_box(walker.problem, walker.schedule, walker.schedule.panel);
-  const core::Box block = core::largest_box(walker.problem, walker.schedule, walker.schedule.block);
+Stager::Stager(const Walker &walker, Choice choice, Value dst)
+    : walker(walker), choice(std::move(choice)), emitter(walker.emitter), dst(dst) {
+  const core::Schedule &schedule = this->choice.any();
+  const core::Box panel = core::largest_box(walker.problem, schedule, schedule.panel);
   shape = core::footprint(walker.problem, panel, core::Side::dst);
 
-  const int64_t tileBytes = core::volume(walker.schedule.tile) * walker.problem.dst_element_bytes();
+  const int64_t tileBytes = core::volume(schedule.tile) * walker.problem.dst_element_bytes();
   stepsPerRow = std::max<int64_t>(1, shape.run_bytes / tileBytes);
   if (!shape.row_loops.empty())
     rowsPerStep = llvm::bit_floor<uint64_t>(
@@ -185,30 +186,43 @@ Stager::Stager(const Walker &walker, Value dst)
   for (size_t loop : shape.row_loops)
     strides[loop] = std::exchange(bytes, bytes * panel[loop]);
 
-  // Rows that come one after another have neighbouring slots.
-  const core::Stretch stretch = core::find_stretch(walker.problem, walker.schedule);
-  slotStrides.resize(panel.size(), 0);
-  for (size_t loop : llvm::reverse(walker.schedule.panel_order))
-    if (!llvm::is_contained(stretch.loops, loop) && block[loop] > 1)
-      slotStrides[loop] = std::exchange(slotCount, slotCount * block[loop]);
-
+  const int64_t slots =
+      this->choice.most([&](const core::Schedule &other) { return layOutSlots(other).back(); });
   scratch = reserveArray(emitter, origin + bytes, emitter.getI8Type());
-  slotBytes = reserveArray(emitter, (slotCount + 1) * lineBytes, emitter.getI8Type());
-  slotEnds = reserveArray(emitter, slotCount + rowsAhead, emitter.getIndexType());
+  slotBytes = reserveArray(emitter, (slots + 1) * lineBytes, emitter.getI8Type());
+  slotEnds = reserveArray(emitter, slots + rowsAhead, emitter.getIndexType());
+}
 
-  // An empty slot ends on a line boundary, so nothing waits in it, and before any row starts.
+/// Rows that come one after another have neighbouring slots.
+SmallVector<int64_t> Stager::layOutSlots(const core::Schedule &schedule) const {
+  const core::Box block = core::largest_box(walker.problem, schedule, schedule.block);
+  const core::Stretch stretch = core::find_stretch(walker.problem, schedule);
+  SmallVector<int64_t> layout(block.size(), 0);
+  int64_t count = 1;
+  for (size_t loop : llvm::reverse(schedule.panel_order))
+    if (!llvm::is_contained(stretch.loops, loop) && block[loop] > 1)
+      layout[loop] = std::exchange(count, count * block[loop]);
+  layout.push_back(count);
+  return layout;
+}
 
+Index Stager::slotCount() const {
+  return choice([&](const core::Schedule &schedule) { return layOutSlots(schedule).back(); });
+}
+
+/// An empty slot ends on a line boundary, so nothing waits in it, and before any row starts.
+void Stager::start() const {
   const Value empty = emitter.materialise(Index(-lineBytes) - emitter.addressOf(dst) % lineBytes);
-  emitter.forEach(0, slotCount + rowsAhead, [&](Index slot) {
+  emitter.forEach(0, slotCount() + rowsAhead, [&](Index slot) {
     memref::StoreOp::create(emitter, empty, slotEnds, emitter.materialise(slot));
   });
 }
 
-int64_t Stager::stepCount() const {
-  core::Box step = walker.schedule.panel;
+int64_t Stager::stepCount(const core::Schedule &schedule) const {
+  core::Box step = schedule.panel;
   for (size_t loop : shape.row_loops)
     step[loop] = loop == shape.row_loops.front() ? rowsPerStep : 1;
-  return walker.countInBlock(step) * stepsPerRow;
+  return countBoxes(schedule.block, step) * stepsPerRow;
 }
 
 void Stager::flush(const Part &panel, function_ref<void()> beforeStep) const {
@@ -216,16 +230,20 @@ void Stager::flush(const Part &panel, function_ref<void()> beforeStep) const {
   if (!shape.run_loops.empty())
     length =
         panel.ranges[shape.run_loops.back()].length * walker.dstStrides[shape.run_loops.back()];
-  const auto *rowLoop = llvm::find(slotStrides, 1);
-  const Index ahead = rowLoop == slotStrides.end()
-                          ? 0
-                          : walker.dstStrides[rowLoop - slotStrides.begin()] * rowsAhead;
+  SmallVector<Index> slotStrides;
+  Index ahead = 0;
+  for (size_t loop = 0; loop < panel.ranges.size(); ++loop) {
+    slotStrides.push_back(
+        choice([&](const core::Schedule &schedule) { return layOutSlots(schedule)[loop]; }));
+    ahead = ahead + walker.dstStrides[loop] * choice([&](const core::Schedule &schedule) {
+                      return layOutSlots(schedule)[loop] == 1 ? rowsAhead : 0;
+                    });
+  }
 
   const SmallVector<size_t> rowLoops(llvm::reverse(shape.row_loops));
   walker.forEachPoint(panel, rowLoops, walker.dstStrides, [&](const Part &row) {
     if (beforeStep && rowsPerStep > 1)
-      emitter.branch(emitter.equal(row.ranges[rowLoops.back()].start % rowsPerStep, 0), beforeStep,
-                     [] {});
+      emitter.branch(emitter.equal(row.ranges[rowLoops.back()].start % rowsPerStep, 0), beforeStep);
     else if (beforeStep)
       emitter.forEach(0, stepsPerRow, [&](Index) { beforeStep(); });
     Index from = origin;
@@ -243,7 +261,7 @@ void Stager::flush(const Part &panel, function_ref<void()> beforeStep) const {
 }
 
 void Stager::finish() const {
-  emitter.forEach(0, slotCount, [&](Index slot) {
+  emitter.forEach(0, slotCount(), [&](Index slot) {
     func::CallOp::create(emitter, "reaxis_evict", TypeRange(),
                          {dst, slotBytes, slotEnds, emitter.materialise(slot)});
   });

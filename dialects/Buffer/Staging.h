@@ -14,8 +14,11 @@ namespace mlir::reaxis {
 
 class Stager {
 public:
-  /// Reserves the scratch memory and empties the slots.
-  Stager(const Walker &walker, Value dst);
+  /// Reserves the scratch memory. The schedules must agree on their tiles and panels.
+  Stager(const Walker &walker, Choice choice, Value dst);
+
+  /// Empties the slots.
+  void start() const;
 
   /// Where tiles write in place of the destination.
   Value buffer() const { return scratch; }
@@ -27,20 +30,23 @@ public:
   /// of each.
   void flush(const Part &panel, function_ref<void()> beforeStep) const;
   /// How many such steps a block takes.
-  int64_t stepCount() const;
+  int64_t stepCount(const core::Schedule &schedule) const;
   /// Writes what still waits in the slots.
   void finish() const;
 
 private:
+  /// The distance between slots along each loop, and last how many there are.
+  SmallVector<int64_t> layOutSlots(const core::Schedule &schedule) const;
+  Index slotCount() const;
+
   const Walker &walker;
+  Choice choice;
   Emitter &emitter;
   Value dst;
   core::Footprint shape; ///< Of the largest panel.
   int64_t rowsPerStep = 1;
   int64_t stepsPerRow = 1;
   SmallVector<core::Size> strides;
-  SmallVector<int64_t> slotStrides;
-  int64_t slotCount = 1;
   Value scratch;
   Value slotBytes;
   Value slotEnds;

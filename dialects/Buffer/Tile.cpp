@@ -20,6 +20,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <set>
+
 namespace mlir::reaxis {
 
 #define GEN_PASS_DEF_TILEPASS
@@ -27,7 +29,8 @@ namespace mlir::reaxis {
 
 namespace {
 
-using Stores = core::Schedule::Stores;
+using core::Schedule;
+using Stores = Schedule::Stores;
 
 /// Where tiles write.
 struct Output {
@@ -36,103 +39,103 @@ struct Output {
   bool nontemporal = false;
 };
 
-/// Emits the loops of one schedule, leaving aside what it does otherwise.
+/// Whether one piece of code moves the panels of both.
+bool haveOnePanel(const Schedule &left, const Schedule &right) {
+  const auto code = [](const Schedule &schedule) {
+    return std::tie(schedule.vector_bytes, schedule.tile, schedule.tile_order, schedule.tails,
+                    schedule.stores, schedule.grid);
+  };
+  return code(left) == code(right) && (left.stores != Stores::staged || left.panel == right.panel);
+}
+
+/// Emits one nest of blocks and panels, for schedules that agree on the order of panels.
 class Tiler {
 public:
-  Tiler(Emitter &emitter, CopyOp copy, const core::Problem &problem, const core::Schedule &schedule)
-      : copy(copy), emitter(emitter), walker(emitter, copy, problem, schedule) {}
-
-  Index taskCount() const { return walker.blockCount(); }
+  Tiler(const Walker &walker, CopyOp copy, const Choice &choice)
+      : copy(copy), emitter(walker.emitter), walker(walker), choice(choice),
+        kinds(choice.groups(haveOnePanel)), stagers(kinds.size()) {
+    for (auto [kind, stager] : llvm::zip(kinds, stagers))
+      if (kind.any().stores == Stores::staged)
+        stager.emplace(walker, kind, copy.getDst());
+    if (walker.countBlocks(choice).constant() != 1)
+      prefetcher.emplace(walker, choice, copy,
+                         [&](const Schedule &schedule) { return countSteps(schedule); });
+  }
 
   void emitTasks(Index firstTask, Index endTask) {
-    if (walker.schedule.stores == Stores::staged)
-      stager.emplace(walker, copy.getDst());
-    setUpPrefetching();
-    emitter.forEach(firstTask, endTask, [&](Index task) { emitBlock(task); });
-    if (stager)
-      stager->finish();
-    if (walker.schedule.stores != Stores::cached)
-      FenceOp::create(emitter);
+    withStager(&Stager::start);
+    walker.forEachBlock(choice, firstTask, endTask, [&](const Part &block, auto next) {
+      if (prefetcher)
+        prefetcher->startBlock(next);
+      walker.forEachPanel(choice, block, [&](const Part &panel) {
+        choice.branch(kinds, [&](size_t kind) { emitPanel(kinds[kind], stagers[kind], panel); });
+      });
+    });
+    withStager(&Stager::finish);
+    const Index isCached =
+        choice([](const Schedule &schedule) { return schedule.stores == Stores::cached; });
+    emitter.branch(emitter.equal(isCached, 0), [&] { FenceOp::create(emitter); });
   }
 
 private:
-  void setUpPrefetching() {
-    if (walker.blockCount().constant() == 1)
-      return;
-    const int64_t steps =
-        walker.countInBlock(walker.schedule.tile) + (stager ? stager->stepCount() : 0);
-    if (walker.schedule.prefetch_src)
-      prefetches.push_back({core::Side::src, {walker, core::Side::src, copy.getSrc(), steps}});
-    if (walker.schedule.prefetch_dst)
-      prefetches.push_back({core::Side::dst, {walker, core::Side::dst, copy.getDst(), steps}});
-    if (!prefetches.empty())
-      stepCounter = emitter.reserve(MemRefType::get({}, emitter.getIndexType()));
+  int64_t countSteps(const Schedule &schedule) const {
+    int64_t steps = countBoxes(schedule.block, schedule.tile);
+    for (auto [kind, stager] : llvm::zip(kinds, stagers))
+      if (stager && haveOnePanel(kind.any(), schedule))
+        steps += stager->stepCount(schedule);
+    return steps;
   }
 
-  void emitBlock(Index task) {
-    if (stepCounter) {
-      const Part next = walker.block(min(task + 1, walker.blockCount() - 1));
-      for (Prefetch &prefetch : prefetches)
-        prefetch.nextOffset = walker.lowestOffset(next, prefetch.side);
-      memref::StoreOp::create(emitter, emitter.materialise(0), stepCounter);
-    }
-    walker.forEachPanel(walker.block(task), [&](const Part &panel) {
-      if (stager)
-        emitStagedPanel(panel);
-      else
-        emitTiles(panel, {copy.getDst(),
-                          llvm::map_to_vector(walker.problem.loops,
-                                              std::mem_fn(&core::Loop::dst_stride_bytes)),
-                          /*nontemporal=*/walker.schedule.stores == Stores::streamed});
-    });
+  void withStager(void (Stager::*emit)() const) const {
+    for (size_t kind = 0; kind < kinds.size(); ++kind)
+      if (const std::optional<Stager> &stager = stagers[kind])
+        emitter.branch(choice.isIn(kinds[kind]), [&] { (*stager.*emit)(); });
   }
 
-  void emitStagedPanel(const Part &panel) {
+  void emitPanel(const Choice &kind, const std::optional<Stager> &stager, const Part &panel) {
+    if (!stager)
+      return emitTiles(
+          kind, panel,
+          {copy.getDst(),
+           llvm::map_to_vector(walker.problem.loops, std::mem_fn(&core::Loop::dst_stride_bytes)),
+           /*nontemporal=*/kind.any().stores == Stores::streamed});
     Part staged = panel;
     staged.dstOffset = Stager::origin;
-    emitTiles(staged, {stager->buffer(), llvm::to_vector(stager->stridesBytes())});
-    const auto prefetch = [&] { emitPrefetches(); };
-    stager->flush(panel, stepCounter ? function_ref<void()>(prefetch) : nullptr);
+    emitTiles(kind, staged, {stager->buffer(), llvm::to_vector(stager->stridesBytes())});
+    const auto prefetch = [&] { prefetcher->step(kind); };
+    const bool prefetches = prefetcher && kind.most(std::mem_fn(&Schedule::prefetch_src)) != 0;
+    stager->flush(panel, prefetches ? function_ref<void()>(prefetch) : nullptr);
   }
 
-  void emitTiles(const Part &panel, const Output &output) {
+  void emitTiles(const Choice &kind, const Part &panel, const Output &output) {
+    const Schedule &schedule = kind.any();
     const auto strides = llvm::map_to_vector(
         output.stridesBytes, [&](core::Size stride) { return emitter.evaluate(stride); });
-    walker.forEachTile(panel, strides, [&](const Part &tile) {
-      emitPrefetches();
-      const Value isFull = emitFullnessCheck(tile);
-      if (!isFull)
-        return emitCopy(tile, walker.schedule.tile, output);
-      const core::Box element(strides.size(), 1);
+    walker.forEachTile(schedule, panel, strides, [&](const Part &tile) {
+      if (prefetcher)
+        prefetcher->step(kind);
       emitter.branch(
-          isFull, [&] { emitCopy(tile, walker.schedule.tile, output); },
+          emitFullnessCheck(schedule, tile),
+          [&] { emitCopy(tile, schedule.tile, schedule.vector_bytes, output); },
           [&] {
             walker.forEachPoint(tile, core::scalar_schedule(walker.problem).tile_order, strides,
                                 [&](const Part &point) {
-                                  emitCopy(point, element, {output.buffer, output.stridesBytes});
+                                  emitCopy(point, core::Box(strides.size(), 1),
+                                           schedule.vector_bytes,
+                                           {output.buffer, output.stridesBytes});
                                 });
           });
     });
   }
 
-  void emitPrefetches() {
-    if (!stepCounter)
-      return;
-    const Index step = emitter.index(memref::LoadOp::create(emitter, stepCounter));
-    for (const Prefetch &prefetch : prefetches)
-      prefetch.prefetcher.emitShare(prefetch.nextOffset, step);
-    memref::StoreOp::create(emitter, emitter.materialise(step + 1), stepCounter);
-  }
-
-  /// Null if `tile` is known to be full.
-  Value emitFullnessCheck(const Part &tile) {
+  Value emitFullnessCheck(const Schedule &schedule, const Part &tile) {
     Index shortfall = 0;
-    for (auto [range, size] : llvm::zip(tile.ranges, walker.schedule.tile))
+    for (auto [range, size] : llvm::zip(tile.ranges, schedule.tile))
       shortfall = shortfall + (Index(size) - range.length);
-    return shortfall.constant() == 0 ? Value() : emitter.equal(shortfall, 0);
+    return emitter.equal(shortfall, 0);
   }
 
-  void emitCopy(const Part &part, const core::Box &box, const Output &output) {
+  void emitCopy(const Part &part, const core::Box &box, int64_t vectorBytes, const Output &output) {
     core::Problem tile = walker.problem;
     tile.loops.clear();
     for (auto [loop, size, stride] : llvm::zip(walker.problem.loops, box, output.stridesBytes))
@@ -143,78 +146,105 @@ private:
     const Value dstOffset = emitter.materialise(part.dstOffset);
     auto op = CopyOp::create(emitter, tile, copy.getSrc(), srcOffset, output.buffer, dstOffset,
                              copy.getExtents(), copy.getFactors());
-    op.setVectorBytes(walker.schedule.vector_bytes);
+    op.setVectorBytes(vectorBytes);
     op.setNontemporal(output.nontemporal);
   }
 
-  struct Prefetch {
-    core::Side side;
-    Prefetcher prefetcher;
-    Index nextOffset;
-  };
-
   CopyOp copy;
   Emitter &emitter;
-  Walker walker;
-  std::optional<Stager> stager;
-  std::vector<Prefetch> prefetches;
-  Value stepCounter; ///< Null without prefetches.
+  const Walker &walker;
+  const Choice &choice;
+  SmallVector<Choice> kinds; ///< Of panel.
+  std::vector<std::optional<Stager>> stagers;
+  std::optional<Prefetcher> prefetcher;
 };
 
-/// Whether a conditional schedule serves this call.
-Value emitCondition(Emitter &emitter, CopyOp copy, const core::Problem &problem,
-                    const core::Schedule &schedule) {
+/// Zero if the schedule that is picked serves this call.
+Index emitObjections(const Walker &walker, CopyOp copy, const Choice &choice) {
+  Emitter &emitter = walker.emitter;
+  const core::Problem &problem = walker.problem;
   Index objections = 0;
-  if (schedule.stores == Stores::streamed) {
-    Index lowBits = emitter.addressOf(copy.getDst()) + emitter.index(copy.getDstOffset());
-    const auto distances = core::line_distances(problem, schedule);
-    for (const core::Size distance : *distances)
-      lowBits = lowBits | emitter.evaluate(distance);
-    objections = lowBits % core::cache_line_bytes;
+  const Index addressMask = choice(
+      [&](const Schedule &schedule) { return core::dst_alignment_bytes(problem, schedule) - 1; });
+  if (addressMask.constant() != 0)
+    objections =
+        (emitter.addressOf(copy.getDst()) + emitter.index(copy.getDstOffset())) & addressMask;
+
+  const auto distancesOf = [&](const Schedule &schedule) {
+    return schedule.stores == Stores::streamed ? *core::line_distances(problem, schedule)
+                                               : std::vector<core::Size>();
+  };
+  std::set<core::Size> distances;
+  for (const Schedule &schedule : choice.schedules())
+    std::ranges::copy(distancesOf(schedule), std::inserter(distances, distances.end()));
+  for (const core::Size distance : distances) {
+    const Index mask = choice([&](const Schedule &schedule) {
+      return llvm::is_contained(distancesOf(schedule), distance) ? core::cache_line_bytes - 1 : 0;
+    });
+    objections = objections | (emitter.evaluate(distance) & mask);
   }
-  if (schedule.least_bytes > 0) {
-    const Index bytes = emitter.evaluate(problem.element_count()) * problem.dst_element_bytes();
-    objections = objections | max(Index(schedule.least_bytes) - bytes, 0);
-  }
-  return emitter.equal(objections, 0);
+
+  const Index leastBytes = choice(std::mem_fn(&Schedule::least_bytes));
+  if (leastBytes.constant() == 0)
+    return objections;
+  const Index bytes = emitter.evaluate(problem.element_count()) * problem.dst_element_bytes();
+  return objections | max(leastBytes - bytes, 0);
 }
 
-void replaceCopy(CopyOp copy, const core::Problem &problem, const core::Schedule &schedule) {
-  Emitter emitter(copy);
-  Tiler tiler(emitter, copy, problem, schedule);
-  const Index count = tiler.taskCount();
+/// Each schedule of a copy, followed by those that it falls back on.
+struct ScheduleTable {
+  explicit ScheduleTable(ArrayRef<Schedule> offered) {
+    for (const Schedule &first : offered) {
+      firstRows.push_back(std::ssize(rows));
+      for (rows.push_back(first); rows.back().is_conditional();)
+        rows.push_back(Schedule(rows.back().otherwise.front()));
+      mostFallbacks = std::max(mostFallbacks, std::ssize(rows) - firstRows.back() - 1);
+    }
+  }
+
+  std::vector<Schedule> rows;
+  SmallVector<int64_t> firstRows;
+  int64_t mostFallbacks = 0;
+};
+
+void replaceCopy(Emitter &emitter, CopyOp copy, const ScheduleTable &table) {
+  const Walker walker(emitter, copy, copy.parseProblem());
+  const ValueRange tasks = copy.getTasks();
+  Index row = 0;
+  if (tasks.size() > 2)
+    row = emitter.lookUp(table.firstRows, max(min(emitter.index(tasks[2]),
+                                                  std::ssize(table.firstRows) - 1), 0));
+  const Choice asked(emitter, table.rows, table.firstRows, row);
+  const Index count = walker.countBlocks(asked);
   Index first = 0;
   Index end = count;
-  if (const ValueRange tasks = copy.getTasks(); !tasks.empty()) {
+  if (!tasks.empty()) {
     end = max(min(emitter.index(tasks[1]), count), 0);
     first = min(max(emitter.index(tasks[0]), 0), end);
   }
 
+  const auto allRows = llvm::to_vector(llvm::seq(std::ssize(table.rows)));
+  for (int64_t fallback = 0; fallback < table.mostFallbacks; ++fallback) {
+    const Index objections = emitObjections(walker, copy, {emitter, table.rows, allRows, row});
+    row = row + emitter.select(emitter.equal(objections, 0), 0, 1);
+  }
+  const Choice choice(emitter, table.rows, allRows, row);
   // The number of tasks must not depend on the pointers, so a fallback shares out its own among
   // them.
-  std::function<void(const core::Schedule &)> emitChoice = [&](const core::Schedule &choice) {
-    const auto emitTasks = [&] {
-      if (&choice == &schedule)
-        return tiler.emitTasks(first, end);
-      Tiler other(emitter, copy, problem, choice);
-      const auto share = [&](Index task) { return task * other.taskCount() / max(count, 1); };
-      const Index otherFirst = share(first);
-      other.emitTasks(otherFirst, share(end));
-    };
-    if (!choice.is_conditional())
-      return emitTasks();
-    emitter.branch(emitCondition(emitter, copy, problem, choice), emitTasks,
-                   [&] { emitChoice(choice.otherwise.front()); });
-  };
-  emitChoice(schedule);
+  if (table.mostFallbacks > 0) {
+    const Index ownCount = walker.countBlocks(choice);
+    first = first * ownCount / max(count, 1);
+    end = end * ownCount / max(count, 1);
+  }
 
+  const auto nests = choice.groups([](const Schedule &left, const Schedule &right) {
+    return left.panel_order == right.panel_order;
+  });
+  emitter.branch(emitter.less(first, end), [&] {
+    choice.branch(nests, [&](size_t nest) { Tiler(walker, copy, nests[nest]).emitTasks(first, end); });
+  });
   if (copy.getTaskCount())
     copy.getTaskCount().replaceAllUsesWith(emitter.materialise(count));
-  copy.erase();
-}
-
-bool stages(const core::Schedule &schedule) {
-  return schedule.stores == Stores::staged || llvm::any_of(schedule.otherwise, stages);
 }
 
 struct TilePass : impl::TilePassBase<TilePass> {
@@ -225,12 +255,14 @@ struct TilePass : impl::TilePassBase<TilePass> {
         copies.push_back(copy);
     });
     for (CopyOp copy : copies) {
-      const core::Problem problem = copy.parseProblem();
-      const core::Schedule schedule =
-          copy.getSchedule() ? copy.parseSchedule() : core::scalar_schedule(problem);
-      if (stages(schedule) && failed(defineStagingFunctions(copy->getParentOfType<ModuleOp>())))
+      const ScheduleTable table(copy.parseSchedules());
+      const auto stages = [](const Schedule &row) { return row.stores == Stores::staged; };
+      if (llvm::any_of(table.rows, stages) &&
+          failed(defineStagingFunctions(copy->getParentOfType<ModuleOp>())))
         return signalPassFailure();
-      replaceCopy(copy, problem, schedule);
+      Emitter emitter(copy);
+      replaceCopy(emitter, copy, table);
+      copy.erase();
     }
   }
 };

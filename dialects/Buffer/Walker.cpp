@@ -4,10 +4,10 @@
 
 namespace mlir::reaxis {
 
-using Tails = core::Schedule::Tails;
+using core::Schedule;
 
-Walker::Walker(Emitter &emitter, CopyOp copy, core::Problem problem, core::Schedule schedule)
-    : emitter(emitter), problem(std::move(problem)), schedule(std::move(schedule)) {
+Walker::Walker(Emitter &emitter, CopyOp copy, core::Problem problem)
+    : emitter(emitter), problem(std::move(problem)), dst(copy.getDst()) {
   for (const core::Loop &loop : this->problem.loops) {
     srcStrides.push_back(emitter.evaluate(loop.src_stride_bytes));
     dstStrides.push_back(emitter.evaluate(loop.dst_stride_bytes));
@@ -16,11 +16,6 @@ Walker::Walker(Emitter &emitter, CopyOp copy, core::Problem problem, core::Sched
   const Index lowestFromFirst = lowestOffset(whole, core::Side::src);
   whole.srcOffset = emitter.index(copy.getSrcOffset()) - lowestFromFirst;
   whole.dstOffset = emitter.index(copy.getDstOffset());
-
-  for (auto [loop, range] : llvm::enumerate(whole.ranges)) {
-    blockCuts.push_back(cutIntoBoxes(loop, range, this->schedule.block[loop]));
-    totalBlocks = totalBlocks * blockCuts.back().count;
-  }
 }
 
 Index Walker::lowestOffset(const Part &part, core::Side side) const {
@@ -33,38 +28,49 @@ Index Walker::lowestOffset(const Part &part, core::Side side) const {
   return offset;
 }
 
-/// With overlapping tails the last box absorbs whatever is left that is less than a tile, so that
-/// the tile which steps back never reaches into another box.
-Walker::Cut Walker::cutIntoBoxes(size_t loop, const Part::Range &range, int64_t size) const {
-  const int64_t tile = schedule.tile[loop];
-  const bool absorbs = schedule.tails == Tails::overlap && range.divisor % tile != 0;
-  Index count = (range.length + (size - (absorbs ? tile : 1))) / size;
-  if (absorbs && !problem.loops[loop].extent.is_constant())
-    count = max(count, min(range.length, 1));
+/// A tile that steps back must never reach into another box.
+int64_t Walker::leastPanel(const Schedule &schedule, size_t loop) const {
+  return schedule.overlaps(loop) ? schedule.tile[loop] : 1;
+}
 
-  return {count, [=, this](Index step) -> Part::Range {
-            if (count.constant() == 1)
-              return {0, range.length, range.divisor};
-            const Index start = step * size;
-            if (range.divisor % size == 0)
-              return {start, size, size};
-            return {start,
-                    emitter.select(emitter.equal(step, count - 1), range.length - start, size),
-                    std::gcd(range.divisor, size)};
+/// It allows for the longest lead.
+int64_t Walker::leastBlock(const Schedule &schedule, size_t loop) const {
+  return leastPanel(schedule, loop) + (schedule.shifts(loop) ? schedule.tile[loop] - 1 : 0);
+}
+
+/// The first box also takes the lead, and the last whatever is left that is less than `least`.
+Walker::Cut Walker::cutIntoBoxes(const Part::Range &range, Index size, Index least) const {
+  const Index end = max(range.length - least + 1, 1);
+  return {0, end, size, [=, this](Index start) -> Part::Range {
+            const bool hasLead = range.lead.constant() != 0;
+            const int64_t divisor =
+                hasLead ? 1 : std::gcd(range.divisor, size.constant().value_or(1));
+            if (!hasLead && size.constant() == divisor)
+              return {start, size, divisor};
+            const Index lead = hasLead ? emitter.select(emitter.equal(start, 0), range.lead, 0) : 0;
+            const Index begin = start + range.lead - lead;
+            const Value isInner = emitter.less(start + size, end);
+            return {begin, emitter.select(isInner, size + lead, range.length - begin), divisor, lead};
           }};
 }
 
-Walker::Cut Walker::cutIntoTiles(size_t loop, const Part::Range &range) const {
+Walker::Cut Walker::cutIntoTiles(const Schedule &schedule, size_t loop,
+                                 const Part::Range &range) const {
   const int64_t tile = schedule.tile[loop];
-  return {(range.length + (tile - 1)) / tile, [=, this](Index step) -> Part::Range {
-            const Index start = step * tile;
-            if (range.divisor % tile == 0)
-              return {start, tile};
-            if (schedule.tails == Tails::scalar)
-              return {start, min(range.length - start, tile)};
+  const core::Size extent = problem.loops[loop].extent;
+  const bool shifts = schedule.shifts(loop);
+  const bool overlaps = schedule.overlaps(loop);
+  if (!shifts && extent.factor % tile == 0)
+    return {0, extent == tile ? tile : range.length, tile,
+            [=](Index start) { return Part::Range{start, tile}; }};
+
+  const Index begin = shifts ? (range.lead + (tile - 1)) % tile - (tile - 1) : 0;
+  return {begin, range.length, tile, [=](Index step) -> Part::Range {
+            const Index start = shifts ? max(step, 0) : step;
+            if (!overlaps)
+              return {start, min(step + tile, range.length) - start};
             // Only an extent that is given at the call can be shorter than the tile.
-            const Index length =
-                problem.loops[loop].extent.is_constant() ? tile : min(range.length, tile);
+            const Index length = extent.is_constant() ? tile : min(range.length, tile);
             return {min(start, range.length - length), length};
           }};
 }
@@ -72,7 +78,9 @@ Walker::Cut Walker::cutIntoTiles(size_t loop, const Part::Range &range) const {
 void Walker::narrow(Part &part, size_t loop, const Part::Range &piece, Index dstStride) const {
   part.srcOffset = part.srcOffset + piece.start * srcStrides[loop];
   part.dstOffset = part.dstOffset + piece.start * dstStride;
-  part.ranges[loop] = {part.ranges[loop].start + piece.start, piece.length, piece.divisor};
+  const Index start = part.ranges[loop].start + piece.start;
+  part.ranges[loop] = piece;
+  part.ranges[loop].start = start;
 }
 
 void Walker::walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
@@ -81,52 +89,132 @@ void Walker::walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstS
     return body(part);
   const size_t loop = loops.front();
   const Cut pieces = cut(loop, part.ranges[loop]);
-  emitter.forEach(0, pieces.count, [&](Index step) {
+  emitter.forEach(pieces.begin, pieces.end, pieces.step, [&](Index step) {
     Part inner = part;
     narrow(inner, loop, pieces.piece(step), dstStrides[loop]);
     walk(inner, loops.drop_front(), dstStrides, cut, body);
   });
 }
 
-Part Walker::block(Index task) const {
-  const auto outermost = llvm::find_if(
-      schedule.block_order, [&](size_t loop) { return blockCuts[loop].count.constant() != 1; });
-  Part part = whole;
-  for (size_t loop : llvm::reverse(llvm::make_range(outermost, schedule.block_order.end()))) {
-    const Cut &cut = blockCuts[loop];
-    const Index step = loop == *outermost ? task : task % cut.count;
-    if (loop != *outermost)
-      task = task / cut.count;
-    narrow(part, loop, cut.piece(step), dstStrides[loop]);
-    part.ranges[loop].start = 0;
-  }
-  return part;
+Index Walker::countBlocks(const Choice &choice, size_t loop) const {
+  const Index length = whole.ranges[loop].length;
+  if (const auto known = length.constant())
+    return choice([&](const Schedule &schedule) {
+      return core::ceil_div(std::max<int64_t>(*known - leastBlock(schedule, loop) + 1, 1),
+                            schedule.block[loop]);
+    });
+  const Index size = choice([&](const Schedule &schedule) { return schedule.block[loop]; });
+  const Index least = choice([&](const Schedule &schedule) { return leastBlock(schedule, loop); });
+  return max((length + size - least) / size, min(length, 1));
 }
 
-int64_t Walker::countInBlock(const core::Box &box) const {
-  core::Box counts(box.size());
-  std::ranges::transform(schedule.block, box, counts.begin(), core::ceil_div);
-  return std::min(core::volume(counts), maxCount);
+Index Walker::countBlocks(const Choice &choice) const {
+  Index count = 1;
+  for (size_t loop = 0; loop < problem.loops.size(); ++loop)
+    count = count * countBlocks(choice, loop);
+  return count;
 }
 
-void Walker::forEachPanel(const Part &block, Body body) const {
-  const auto cut = [&](size_t loop, const Part::Range &range) -> Cut {
-    if (schedule.panel[loop] == schedule.block[loop])
-      return {1, [=](Index) { return Part::Range{0, range.length, range.divisor}; }};
-    return cutIntoBoxes(loop, range, schedule.panel[loop]);
+Part Walker::shiftedNest(const Choice &choice) const {
+  const int64_t elementBytes = problem.dst_element_bytes();
+  const Index mask = choice([&](const Schedule &schedule) {
+    return schedule.grid == Schedule::Grid::shifted
+               ? std::gcd(schedule.tile.back() * elementBytes, core::cache_line_bytes) - 1
+               : 0;
+  });
+  Part nest = whole;
+  if (mask.constant() != 0)
+    nest.ranges.back().lead =
+        ((Index(0) - (emitter.addressOf(dst) + whole.dstOffset)) & mask) / elementBytes;
+  return nest;
+}
+
+/// Blocks go by as the digits of a counter do. Which loop a digit stands for may be a matter of the
+/// call, so the digits are kept by loop in memory.
+void Walker::forEachBlock(const Choice &choice, Index first, Index end,
+                          function_ref<void(const Part &, function_ref<Part()>)> body) const {
+  const Part nest = shiftedNest(choice);
+  SmallVector<std::pair<size_t, Index>> cutLoops;
+  for (size_t loop = 0; loop < problem.loops.size(); ++loop)
+    if (const Index count = countBlocks(choice, loop); count.constant() != 1)
+      cutLoops.emplace_back(loop, count);
+  if (cutLoops.empty())
+    return body(nest, [&] { return nest; });
+
+  const Variables counts(emitter, std::ssize(problem.loops));
+  const Variables steps(emitter, std::ssize(problem.loops));
+  for (const auto &[loop, count] : cutLoops)
+    counts.set(static_cast<int64_t>(loop), count);
+  const auto loopOfDigit = [&](size_t digit) {
+    return choice([&](const Schedule &schedule) {
+      const auto order = llvm::filter_to_vector(schedule.block_order, [&](size_t loop) {
+        return llvm::is_contained(llvm::make_first_range(cutLoops), loop);
+      });
+      return static_cast<int64_t>(order.rbegin()[digit]);
+    });
   };
-  walk(block, schedule.panel_order, dstStrides, cut, body);
+  Index rest = first;
+  for (size_t digit = 0; digit + 1 < cutLoops.size(); ++digit) {
+    const Index loop = loopOfDigit(digit);
+    const Index count = counts.get(loop);
+    steps.set(loop, rest % count);
+    rest = rest / count;
+  }
+  steps.set(loopOfDigit(cutLoops.size() - 1), rest);
+
+  const auto current = [&] {
+    Part part = nest;
+    for (const size_t loop : llvm::make_first_range(cutLoops)) {
+      const Cut cut = cutIntoBoxes(
+          nest.ranges[loop], choice([&](const Schedule &schedule) { return schedule.block[loop]; }),
+          choice([&](const Schedule &schedule) { return leastBlock(schedule, loop); }));
+      narrow(part, loop, cut.piece(steps.get(static_cast<int64_t>(loop)) * cut.step),
+             dstStrides[loop]);
+      part.ranges[loop].start = 0;
+    }
+    return part;
+  };
+  emitter.forEach(first, end, [&](Index) {
+    const Part block = current();
+    Index carry = 1;
+    for (size_t digit = 0; digit < cutLoops.size(); ++digit) {
+      const Index loop = loopOfDigit(digit);
+      const Index step = steps.get(loop) + carry;
+      const Value wraps = emitter.equal(step, counts.get(loop));
+      steps.set(loop, emitter.select(wraps, 0, step));
+      if (digit + 1 < cutLoops.size())
+        carry = emitter.select(wraps, 1, 0);
+    }
+    body(block, current);
+  });
 }
 
-void Walker::forEachTile(const Part &panel, ArrayRef<Index> dstStrides, Body body) const {
-  const auto cut = [&](size_t loop, const Part::Range &range) { return cutIntoTiles(loop, range); };
+void Walker::forEachPanel(const Choice &choice, const Part &block, Body body) const {
+  const auto isCut = [&](size_t loop) {
+    return llvm::any_of(choice.schedules(), [&](const Schedule &schedule) {
+      return schedule.panel[loop] != schedule.block[loop];
+    });
+  };
+  const auto cut = [&](size_t loop, const Part::Range &range) {
+    const Index size = choice([&](const Schedule &schedule) { return schedule.panel[loop]; });
+    const Index least = choice([&](const Schedule &schedule) { return leastPanel(schedule, loop); });
+    return cutIntoBoxes(range, size, least + range.lead);
+  };
+  walk(block, llvm::filter_to_vector(choice.any().panel_order, isCut), dstStrides, cut, body);
+}
+
+void Walker::forEachTile(const Schedule &schedule, const Part &panel, ArrayRef<Index> dstStrides,
+                         Body body) const {
+  const auto cut = [&](size_t loop, const Part::Range &range) {
+    return cutIntoTiles(schedule, loop, range);
+  };
   walk(panel, schedule.tile_order, dstStrides, cut, body);
 }
 
 void Walker::forEachPoint(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
                           Body body) const {
   const auto cut = [](size_t, const Part::Range &range) -> Cut {
-    return {range.length, [](Index step) { return Part::Range{step, 1}; }};
+    return {0, range.length, 1, [](Index step) { return Part::Range{step, 1}; }};
   };
   walk(part, loops, dstStrides, cut, body);
 }

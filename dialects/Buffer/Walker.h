@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "dialects/Buffer/Emitter.h"
+#include "dialects/Buffer/Choice.h"
 
 namespace mlir::reaxis {
 
@@ -12,6 +12,7 @@ struct Part {
     Index start; ///< From the start of the block.
     Index length;
     int64_t divisor = 1; ///< Known to divide `length`.
+    Index lead = 0;      ///< The steps before a shifted grid starts, fewer than a tile's.
   };
 
   SmallVector<Range> ranges; ///< For each loop.
@@ -21,22 +22,24 @@ struct Part {
 
 class Walker {
 public:
-  /// Products of counts up to this cannot overflow.
-  static constexpr int64_t maxCount = 1 << 30;
-
   using Body = function_ref<void(const Part &)>;
 
-  Walker(Emitter &emitter, CopyOp copy, core::Problem problem, core::Schedule schedule);
+  Walker(Emitter &emitter, CopyOp copy, core::Problem problem);
 
-  Index blockCount() const { return totalBlocks; }
-  Part block(Index task) const;
-  /// About how many boxes of this size a block holds, up to `maxCount`.
-  int64_t countInBlock(const core::Box &box) const;
+  /// Along `loop`, or in all. Neither depends on the pointers.
+  Index countBlocks(const Choice &choice, size_t loop) const;
+  Index countBlocks(const Choice &choice) const;
 
-  void forEachPanel(const Part &block, Body body) const;
+  /// Builds `body` for the blocks `[first, end)`, of which there is at least one. It can ask for
+  /// the block that comes next.
+  void forEachBlock(const Choice &choice, Index first, Index end,
+                    function_ref<void(const Part &, function_ref<Part()> next)> body) const;
+  /// The schedules must agree on the order of panels.
+  void forEachPanel(const Choice &choice, const Part &block, Body body) const;
   /// Steps through the destination by `dstStrides`, which for a staged panel are not the nest's.
   /// A tile has a constant length along every loop but those where it may fall short.
-  void forEachTile(const Part &panel, ArrayRef<Index> dstStrides, Body body) const;
+  void forEachTile(const core::Schedule &schedule, const Part &panel, ArrayRef<Index> dstStrides,
+                   Body body) const;
   /// Steps along `loops`, outermost first, one element at a time.
   void forEachPoint(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
                     Body body) const;
@@ -46,26 +49,27 @@ public:
 
   Emitter &emitter;
   const core::Problem problem;
-  const core::Schedule schedule;
   SmallVector<Index> srcStrides;
   SmallVector<Index> dstStrides;
 
 private:
-  /// How one level cuts the range of one loop.
+  /// How one level cuts the range of one loop: a piece for each `step` of `[begin, end)`.
   struct Cut {
-    Index count;
-    std::function<Part::Range(Index step)> piece; ///< Its `start` counts from that of the range.
+    Index begin, end, step;
+    std::function<Part::Range(Index)> piece; ///< Its `start` counts from that of the range.
   };
 
-  Cut cutIntoBoxes(size_t loop, const Part::Range &range, int64_t size) const;
-  Cut cutIntoTiles(size_t loop, const Part::Range &range) const;
+  int64_t leastPanel(const core::Schedule &schedule, size_t loop) const;
+  int64_t leastBlock(const core::Schedule &schedule, size_t loop) const;
+  Cut cutIntoBoxes(const Part::Range &range, Index size, Index least) const;
+  Cut cutIntoTiles(const core::Schedule &schedule, size_t loop, const Part::Range &range) const;
+  Part shiftedNest(const Choice &choice) const;
   void walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
             function_ref<Cut(size_t, const Part::Range &)> cut, Body body) const;
   void narrow(Part &part, size_t loop, const Part::Range &piece, Index dstStride) const;
 
+  Value dst;
   Part whole;
-  SmallVector<Cut> blockCuts;
-  Index totalBlocks = 1;
 };
 
 } // namespace mlir::reaxis

@@ -33,13 +33,19 @@ void CopyOp::build(OpBuilder &builder, OperationState &state, const core::Proble
   build(builder, state, tasks.empty() ? Type() : builder.getIndexType(),
         builder.getStringAttr(core::to_string(problem)), src, srcOffset, dst, dstOffset, extents,
         factors, tasks, /*schedule=*/StringAttr(), /*vector_bytes=*/IntegerAttr(),
-        /*nontemporal=*/UnitAttr());
+        /*nontemporal=*/UnitAttr(), /*alternatives=*/ArrayAttr());
 }
 
 core::Problem CopyOp::parseProblem() { return core::parse_problem(getProblem()); }
 
-core::Schedule CopyOp::parseSchedule() {
-  return core::parse_schedule(*getSchedule(), parseProblem());
+std::vector<core::Schedule> CopyOp::parseSchedules() {
+  const core::Problem problem = parseProblem();
+  std::vector schedules = {getSchedule() ? core::parse_schedule(*getSchedule(), problem)
+                                         : core::scalar_schedule(problem)};
+  if (const ArrayAttr alternatives = getAlternativesAttr())
+    for (const StringRef text : alternatives.getAsValueRange<StringAttr>())
+      schedules.push_back(core::parse_schedule(text, problem));
+  return schedules;
 }
 
 static LogicalResult verifyNest(CopyOp op, const core::Problem &problem) {
@@ -85,7 +91,11 @@ static LogicalResult verifyTile(CopyOp op, const core::Problem &problem) {
 LogicalResult CopyOp::verify() {
   if (!getSrc().getType().getLayout().isIdentity() || !getDst().getType().getLayout().isIdentity())
     return emitOpError("needs buffers with the identity layout");
-  if (getTasks().size() != (getTaskCount() ? 2 : 0))
+  if ((getTasks().size() == 3) != getAlternatives().has_value() ||
+      (getAlternatives() && !getSchedule()))
+    return emitOpError("takes a third operand of tasks exactly when it has a schedule and "
+                       "alternatives");
+  if (std::ssize(getTasks()) - (getAlternatives() ? 1 : 0) != (getTaskCount() ? 2 : 0))
     return emitOpError("takes a first and an end task exactly when it returns the task count");
   if (getNontemporal() && !isTile())
     return emitOpError("can be nontemporal only as a tile; otherwise its schedule decides");
@@ -95,8 +105,7 @@ LogicalResult CopyOp::verify() {
       return failure();
     if (isTile())
       return verifyTile(*this, problem);
-    if (getSchedule())
-      core::parse_schedule(*getSchedule(), problem);
+    parseSchedules();
     return success();
   } catch (const core::Error &error) {
     return emitOpError(error.what());

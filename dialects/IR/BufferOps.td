@@ -30,6 +30,10 @@ def Reaxis_CopyOp : Reaxis_Op<"copy", [AttrSizedOperandSegments]> {
 
     With `tasks(%first, %end)` the copy does only that part of its work and returns how many tasks
     there are. Tasks write disjoint bytes, and those that do not exist are skipped.
+
+    A scheduled copy may have `alternatives`, which are more schedules. A third operand of `tasks`
+    then picks one: 0 or less for `schedule`, 1 for the first alternative, and so on up to the last.
+    Each has tasks of its own.
   }];
 
   let arguments = (ins
@@ -43,7 +47,8 @@ def Reaxis_CopyOp : Reaxis_Op<"copy", [AttrSizedOperandSegments]> {
     Variadic<Index>:$tasks,
     OptionalAttr<StrAttr>:$schedule,
     OptionalAttr<I64Attr>:$vector_bytes,
-    UnitAttr:$nontemporal);
+    UnitAttr:$nontemporal,
+    OptionalAttr<StrArrayAttr>:$alternatives);
   let results = (outs Optional<Index>:$task_count);
 
   let assemblyFormat = [{
@@ -59,8 +64,8 @@ def Reaxis_CopyOp : Reaxis_Op<"copy", [AttrSizedOperandSegments]> {
 
   let extraClassDeclaration = [{
     ::reaxis::core::Problem parseProblem();
-    /// The op must have a schedule.
-    ::reaxis::core::Schedule parseSchedule();
+    /// Its schedule, or one that goes element by element, and then the alternatives.
+    std::vector<::reaxis::core::Schedule> parseSchedules();
     bool isTile() { return getVectorBytes().has_value(); }
   }];
   let hasVerifier = 1;

@@ -49,6 +49,8 @@ core::Schedule draw(const core::Problem &problem, Random &random, Stores stores,
   if (random.one_in(4))
     schedule.tails = core::Schedule::Tails::scalar;
   schedule.stores = stores;
+  if (stores != Stores::staged && random.one_in(3))
+    schedule.grid = core::Schedule::Grid::shifted;
   schedule.prefetch_src = random.one_in(2);
   schedule.prefetch_dst = stores == Stores::cached && random.one_in(2);
   if (may_fall_back && random.one_in(5))

@@ -307,6 +307,8 @@ std::optional<std::string> find_objection(const core::Schedule &schedule,
   if (schedule.stores == Stores::staged)
     return "it has no way to cut lines out of scratch memory, which stores(staged) asks for; use "
            "stores(cached)";
+  if (schedule.grid == core::Schedule::Grid::shifted)
+    return "its loops cannot start where the call's address says; use grid(fixed)";
   if (schedule.vector_bytes != target.vector_bytes())
     return concat("it takes the width of its vectors from the target, so for ", target.level().name,
                   " it needs vector(", target.vector_bytes(), ")");

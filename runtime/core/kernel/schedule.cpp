@@ -67,6 +67,19 @@ Flaw find_streaming_flaw(const Schedule &schedule, const Problem &problem) {
   return {};
 }
 
+Flaw find_grid_flaw(const Schedule &schedule, const Problem &problem) {
+  if (schedule.grid == Schedule::Grid::fixed)
+    return {};
+  if (schedule.stores == Schedule::Stores::staged)
+    return "stores(staged) finds the destination's lines itself, so it needs grid(fixed)";
+  if (problem.loops.empty() || problem.loops.back().dst_stride_bytes != problem.dst_element_bytes() ||
+      !problem.loops.back().extent.is_constant() ||
+      problem.loops.back().extent.factor == schedule.tile.back())
+    return "grid(shifted) needs a last loop that is contiguous in the destination, of a fixed "
+           "extent, and longer than the tile";
+  return {};
+}
+
 Flaw find_fallback_flaw(const Schedule &schedule, const Problem &problem) {
   if (schedule.least_bytes < 0)
     return concat("least_bytes(", schedule.least_bytes, ") is negative");
@@ -132,6 +145,12 @@ Stretch find_stretch(const Problem &problem, const Schedule &schedule) {
   return stretch;
 }
 
+int64_t dst_alignment_bytes(const Problem &problem, const Schedule &schedule) {
+  if (schedule.stores != Schedule::Stores::streamed)
+    return 1;
+  return schedule.grid == Schedule::Grid::shifted ? problem.dst_element_bytes() : cache_line_bytes;
+}
+
 std::optional<std::vector<Size>> line_distances(const Problem &problem, const Schedule &schedule) {
   const Footprint tile = footprint(problem, schedule.tile, Side::dst);
   std::vector<Size> distances = {tile.run_bytes};
@@ -139,7 +158,7 @@ std::optional<std::vector<Size>> line_distances(const Problem &problem, const Sc
     const Loop &loop = problem.loops[index];
     if (std::ranges::find(tile.run_loops, index) == tile.run_loops.end())
       distances.push_back(loop.dst_stride_bytes);
-    else if (index == tile.run_loops.back() && schedule.tails == Schedule::Tails::overlap)
+    else if (index == tile.run_loops.back() && schedule.overlaps(index))
       distances.push_back(loop.extent * loop.dst_stride_bytes);
   }
   std::erase_if(distances, [](Size distance) { return distance.factor % cache_line_bytes == 0; });
@@ -172,6 +191,8 @@ Flaw find_flaw(const Schedule &schedule, const Problem &problem) {
                   max_tile_bytes, " bytes)");
   if (problem.accumulates() && schedule.tails == Schedule::Tails::overlap)
     return "overlapping tiles would accumulate twice, so this problem needs tails(scalar)";
+  if (Flaw flaw = find_grid_flaw(schedule, problem))
+    return flaw;
   if (Flaw flaw = find_fallback_flaw(schedule, problem))
     return flaw;
   if (schedule.stores == Schedule::Stores::cached)

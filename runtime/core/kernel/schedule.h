@@ -35,6 +35,13 @@ struct Schedule {
     staged,
   };
 
+  /// Where tiles start along the last loop.
+  enum class Grid {
+    fixed, ///< At its first element.
+    /// On the destination's lines, wherever the call has those. What comes before is a tail too.
+    shifted,
+  };
+
   int64_t vector_bytes = 16;
   Box tile;
   Box panel;
@@ -44,6 +51,7 @@ struct Schedule {
   LoopOrder block_order;
   Tails tails = Tails::overlap;
   Stores stores = Stores::cached;
+  Grid grid = Grid::fixed;
   /// Whether a block fetches the next one's bytes as it goes.
   bool prefetch_src = false;
   bool prefetch_dst = false;
@@ -55,6 +63,12 @@ struct Schedule {
   std::vector<Schedule> otherwise;
 
   bool is_conditional() const { return stores == Stores::streamed || least_bytes > 0; }
+  bool prefetches(Side side) const { return side == Side::src ? prefetch_src : prefetch_dst; }
+  bool shifts(size_t loop) const { return grid == Grid::shifted && loop + 1 == tile.size(); }
+  /// A streamed tile that stepped back on a shifted grid would leave the lines.
+  bool overlaps(size_t loop) const {
+    return tails == Tails::overlap && !(stores == Stores::streamed && shifts(loop));
+  }
 
   bool operator==(const Schedule &) const = default;
 };
@@ -82,7 +96,10 @@ struct Stretch {
 
 Stretch find_stretch(const Problem &problem, const Schedule &schedule);
 
-/// Tiles write whole cache lines if the destination starts on one and each of these distances,
+/// Of which the destination's address must be a multiple, for `schedule` to serve a call.
+int64_t dst_alignment_bytes(const Problem &problem, const Schedule &schedule);
+
+/// Tiles write whole cache lines if the destination is so aligned and each of these distances,
 /// which depend on the extents given at the call, is a multiple of a line. Absent if they never do.
 std::optional<std::vector<Size>> line_distances(const Problem &problem, const Schedule &schedule);
 

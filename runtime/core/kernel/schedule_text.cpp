@@ -14,6 +14,7 @@ namespace {
 // In the order of the enumerators.
 constexpr std::array<std::string_view, 2> tails_names = {"overlap", "scalar"};
 constexpr std::array<std::string_view, 3> stores_names = {"cached", "streamed", "staged"};
+constexpr std::array<std::string_view, 2> grid_names = {"fixed", "shifted"};
 constexpr std::array<std::string_view, 2> side_names = {"src", "dst"};
 
 template <typename Enum, size_t Count>
@@ -61,6 +62,9 @@ void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) 
   else if (field == "stores")
     schedule.stores = read_argument(
         scanner, [&] { return read_choice<Schedule::Stores>(scanner, stores_names); });
+  else if (field == "grid")
+    schedule.grid =
+        read_argument(scanner, [&] { return read_choice<Schedule::Grid>(scanner, grid_names); });
   else if (field == "prefetch")
     scanner.list('(', ')', [&] {
       const bool is_src = read_choice<Side>(scanner, side_names) == Side::src;
@@ -70,7 +74,7 @@ void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) 
     fail(
         Fault::input, "schedule: unknown field ", quote(field),
         " (valid: vector, tile, panel, block, tile_order, panel_order, block_order, tails, stores, "
-        "prefetch, least_bytes, otherwise)");
+        "grid, prefetch, least_bytes, otherwise)");
 }
 
 /// Reads fields up to the end of the text or, at some `depth`, a closing parenthesis.
@@ -98,6 +102,7 @@ Schedule read_schedule(Scanner &scanner, const Problem &problem, int depth) {
       depth < max_fallbacks) {
     schedule.otherwise = {schedule};
     schedule.otherwise.front().stores = Schedule::Stores::staged;
+    schedule.otherwise.front().grid = Schedule::Grid::fixed;
     schedule.otherwise.front().least_bytes = 0;
   }
   return schedule;
@@ -141,7 +146,8 @@ std::string to_string(const Schedule &schedule) {
       print_integers("panel_order", schedule.panel_order),
       print_integers("block_order", schedule.block_order), " tails(",
       tails_names[static_cast<size_t>(schedule.tails)], ") stores(",
-      stores_names[static_cast<size_t>(schedule.stores)], ") prefetch(",
+      stores_names[static_cast<size_t>(schedule.stores)], ")",
+      schedule.grid == Schedule::Grid::fixed ? "" : " grid(shifted)", " prefetch(",
       schedule.prefetch_src ? "src" : "", schedule.prefetch_src && schedule.prefetch_dst ? "," : "",
       schedule.prefetch_dst ? "dst" : "", ")",
       schedule.least_bytes == 0 ? "" : concat(" least_bytes(", schedule.least_bytes, ")"),
