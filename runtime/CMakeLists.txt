@@ -5,6 +5,7 @@ add_subdirectory(core)
 add_subdirectory(generic)
 add_subdirectory(os)
 add_subdirectory(format)
+add_subdirectory(learning)
 
 add_library(reaxis SHARED
   api/boundary.cpp
@@ -18,6 +19,7 @@ add_library(reaxis SHARED
   cache/disk_cache.cpp
   cache/failure.cpp
   cache/kernel_slot.cpp
+  cache/lessons.cpp
   cache/memory_cache.cpp
   plan/execution.cpp
   plan/family.cpp
@@ -40,7 +42,8 @@ target_include_directories(reaxis PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_include_directories(reaxis SYSTEM PUBLIC "$<BUILD_INTERFACE:${REAXIS_DLPACK_INCLUDE_DIR}>")
-target_link_libraries(reaxis PRIVATE reaxis_format reaxis_generic Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(reaxis PRIVATE
+  reaxis_format reaxis_generic reaxis_learning Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(api/boundary.cpp PROPERTIES
   COMPILE_DEFINITIONS REAXIS_VERSION="${PROJECT_VERSION}")
 # Its threads and fork handlers outlive any dlclose, so the library stays loaded.

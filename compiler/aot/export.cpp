@@ -105,8 +105,11 @@ ExportedKernels export_kernels(const std::string &library_name,
   for (size_t index = 0; index < problems.size(); ++index) {
     StepTimer timer;
     const core::KernelSpec spec = revise({problems[index], target, backend});
-    const LoweredKernel kernel = lower(backend_of(spec.backend), spec, timer);
-    define_from(*module, kernel_name(index), *kernel.module, kernel_symbol);
+    const Backend &maker = backend_of(spec.backend);
+    // An exported kernel has no runtime to try alternatives.
+    const core::Schedule schedule = choose_schedules(maker, spec).schedules.front();
+    const OwnedModule kernel = lower(maker, spec.problem, {&schedule, 1}, spec.target, timer);
+    define_from(*module, kernel_name(index), *kernel, kernel_symbol);
   }
 
   // The check itself must run on any CPU of the architecture.

@@ -11,12 +11,11 @@ namespace reaxis::compiler {
 
 namespace {
 
-/// The planner's schedule, or the one that `spec` brings.
-Planning choose_schedule(const Backend &backend, const core::KernelSpec &spec) {
-  if (const auto objection = backend.objection(spec))
-    throw core::Error(*objection);
-  return spec.schedule.empty() ? backend.planner(spec.problem, spec.target)->plan()
-                               : Planning{core::parse_schedule(spec.schedule, spec.problem)};
+std::vector<std::string> alternatives_as_text(Schedules schedules) {
+  std::vector<std::string> texts;
+  for (const core::Schedule &schedule : schedules.subspan(1))
+    texts.push_back(core::to_string(schedule));
+  return texts;
 }
 
 } // namespace
@@ -33,23 +32,39 @@ const Backend &backend_of(core::BackendId id) {
   core::fail(core::Fault::input, "the generic kernel is part of the runtime, and is not compiled");
 }
 
-LoweredKernel lower(const Backend &backend, const core::KernelSpec &spec, StepTimer &timer) {
-  const core::Schedule schedule = choose_schedule(backend, spec).schedule;
-  timer.finish("plan");
-  OwnedModule module = backend.lower(spec.problem, schedule, spec.target, timer);
-  optimise(*module, spec.target);
+OwnedModule lower(const Backend &backend, const core::Problem &problem, Schedules schedules,
+                  const core::Target &target, StepTimer &timer) {
+  OwnedModule module = backend.lower(problem, schedules, target, timer);
+  optimise(*module, target);
   timer.finish("optimise");
-  return {core::to_string(schedule), std::move(module)};
+  return module;
 }
 
-core::Kernel compile(const Backend &backend, const core::KernelSpec &spec, StepTimer &timer) {
-  LoweredKernel lowered = lower(backend, spec, timer);
-  const Object object = emit_object(*lowered.module, spec.target);
+core::Kernel compile(const Backend &backend, const core::Problem &problem, Schedules schedules,
+                     const core::Target &target, StepTimer &timer) {
+  const Object object = emit_object(*lower(backend, problem, schedules, target, timer), target);
   timer.finish("generate code");
   Image image = link_image(object.bytes, kernel_symbol);
   timer.finish("link");
-  return {backend.id, std::move(lowered.schedule), std::move(image.bytes), image.entry_offset,
-          object.stack_bytes};
+  return {.backend = backend.id,
+          .schedule = core::to_string(schedules.front()),
+          .image = std::move(image.bytes),
+          .entry_offset = image.entry_offset,
+          .stack_bytes = object.stack_bytes,
+          .alternatives = alternatives_as_text(schedules)};
+}
+
+Planning choose_schedules(const Backend &backend, const core::KernelSpec &spec) {
+  if (const auto objection = backend.objection(spec))
+    throw core::Error(*objection);
+  return spec.schedule.empty() ? backend.planner(spec.problem, spec.target)->plan()
+                               : Planning{{core::parse_schedule(spec.schedule, spec.problem)}};
+}
+
+core::Kernel compile(const Backend &backend, const core::KernelSpec &spec, StepTimer &timer) {
+  const Planning planning = choose_schedules(backend, spec);
+  timer.finish("plan");
+  return compile(backend, spec.problem, planning.schedules, spec.target, timer);
 }
 
 core::Kernel compile(const core::KernelSpec &spec) {
@@ -64,8 +79,9 @@ std::vector<StepTime> time_compile(const core::KernelSpec &spec) {
 }
 
 PlannedSchedule explain_schedule(const core::KernelSpec &spec) {
-  Planning planning = choose_schedule(backend_of(spec.backend), spec);
-  return {core::to_string(planning.schedule), std::move(planning.reasons)};
+  Planning planning = choose_schedules(backend_of(spec.backend), spec);
+  return {core::to_string(planning.schedules.front()), std::move(planning.reasons),
+          alternatives_as_text(planning.schedules)};
 }
 
 std::vector<Listing> listings() {
@@ -80,16 +96,17 @@ std::vector<Listing> listings() {
 
 std::string print_listing(const core::KernelSpec &spec, std::string_view name) {
   const Backend &backend = backend_of(spec.backend);
-  StepTimer timer;
-  if (name == "llvm")
-    return to_string(*lower(backend, spec, timer).module);
-  if (name == "asm")
-    return emit_assembly(*lower(backend, spec, timer).module, spec.target);
+  const std::vector<core::Schedule> schedules = choose_schedules(backend, spec).schedules;
+  if (name == "llvm" || name == "asm") {
+    StepTimer timer;
+    const OwnedModule module = lower(backend, spec.problem, schedules, spec.target, timer);
+    return name == "llvm" ? to_string(*module) : emit_assembly(*module, spec.target);
+  }
   const size_t index = std::ranges::find(backend.listings, name) - backend.listings.begin();
   if (index == backend.listings.size())
     core::fail(core::Fault::input, "this kernel is for the back end ", to_string(backend.id),
                ", and '", name, "' belongs to another");
-  return backend.print(spec.problem, choose_schedule(backend, spec).schedule, spec.target, index);
+  return backend.print(spec.problem, schedules, spec.target, index);
 }
 
 } // namespace reaxis::compiler

@@ -10,8 +10,9 @@ namespace reaxis::compiler {
 
 struct PlannedSchedule {
   std::string schedule; ///< As text.
-  std::vector<std::string>
-      reasons; ///< A sentence for each choice. Empty if `spec` brought its own.
+  /// A sentence for each choice. Empty if `spec` brought its own.
+  std::vector<std::string> reasons;
+  std::vector<std::string> alternatives; ///< For a plan to try on its calls.
 };
 
 /// The schedule that `compile` follows for `spec`.

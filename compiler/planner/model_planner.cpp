@@ -170,10 +170,10 @@ core::Schedule ModelPlanner::make_schedule(const Recipe &recipe) const {
 Planning Planner::plan() const {
   Planning planning;
   const Stores stores = choose_stores(&planning.reasons);
-  planning.schedule = make_schedule(choose_recipe(stores, &planning.reasons));
-  if (planning.schedule.least_bytes > 0)
+  planning.schedules = {make_schedule(choose_recipe(stores, &planning.reasons))};
+  if (planning.schedules.front().least_bytes > 0)
     planning.reasons.push_back(concat("A call that writes less than ",
-                                      in_kib(planning.schedule.least_bytes),
+                                      in_kib(planning.schedules.front().least_bytes),
                                       " takes a schedule for the cache instead."));
   return planning;
 }

@@ -9,7 +9,8 @@ namespace reaxis::compiler {
 
 /// The planner's choice, and why.
 struct Planning {
-  core::Schedule schedule;
+  /// Its first guess, and then alternatives for a plan to try on its calls.
+  std::vector<core::Schedule> schedules;
   std::vector<std::string> reasons;
 };
 
@@ -22,7 +23,8 @@ public:
 
   virtual ~Planner() = default;
 
-  Planning plan() const;
+  /// By default it puts the parts below together, and has no alternatives.
+  virtual Planning plan() const;
 
   virtual Stores choose_stores(Reasons *reasons = nullptr) const = 0;
   /// The tiles that suit `stores`, cheapest first. There is always one for cached stores.

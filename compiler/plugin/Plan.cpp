@@ -34,7 +34,7 @@ struct PlanPass : impl::PlanPassBase<PlanPass> {
       namespace compiler = ::reaxis::compiler;
       const compiler::Planning planning =
           compiler::ModelPlanner(copy.parseProblem(), compiler::model_for(machine)).plan();
-      copy.setSchedule(core::to_string(planning.schedule));
+      copy.setSchedule(core::to_string(planning.schedules.front()));
       if (remarks)
         for (const std::string &reason : planning.reasons)
           emitRemark(copy.getLoc(), reason);

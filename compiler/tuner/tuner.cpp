@@ -122,7 +122,7 @@ public:
     // Another back end seldom wins, so it gets more time only if its first try is ahead.
     for (const Backend *rival : rivals)
       if (!rival->objection({spec_.problem, spec_.target, rival->id}) &&
-          wins(*rival, rival->planner(spec_.problem, spec_.target)->plan().schedule))
+          wins(*rival, rival->planner(spec_.problem, spec_.target)->plan().schedules.front()))
         climb(*rival, budget_seconds_ / 2);
     climb(first, budget_seconds_);
     if (best_->kernel.schedule != best_->schedule)

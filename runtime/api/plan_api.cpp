@@ -1,5 +1,6 @@
 #include "runtime/api/boundary.h"
 #include "runtime/api/options.h"
+#include "runtime/cache/lessons.h"
 #include "runtime/plan/execution.h"
 #include "runtime/plan/one_shot.h"
 #include "runtime/plan/tensor.h"
@@ -24,7 +25,7 @@ struct reaxis_job {
   reaxis_job(const Plan &plan, const void *src, void *dst, const reaxis_call &call)
       : execution(plan, src, dst, with_own_extents(call)) {
     for (size_t index = 0; index < execution.stage_count(); ++index)
-      stages.push_back(execution.bind(index));
+      stages.push_back(execution.bind_for_host(index));
   }
 
   reaxis_call with_own_extents(reaxis_call call) {
@@ -105,7 +106,10 @@ reaxis_status reaxis_plan_adjoint(const reaxis_plan *plan, const int64_t *src_st
                  adjoint);
 }
 
-void reaxis_plan_destroy(reaxis_plan *plan) { delete plan; }
+void reaxis_plan_destroy(reaxis_plan *plan) {
+  lessons::save();
+  delete plan;
+}
 
 reaxis_status reaxis_plan_run(const reaxis_plan *plan, const void *src, void *dst,
                               const reaxis_call *call) {
@@ -143,7 +147,10 @@ reaxis_status reaxis_plan_workspace_bytes(const reaxis_plan *plan, const reaxis_
 }
 
 reaxis_status reaxis_plan_wait(const reaxis_plan *plan) {
-  return guarded([&] { plan_of(plan).wait(); });
+  return guarded([&] {
+    plan_of(plan).wait();
+    lessons::save();
+  });
 }
 
 reaxis_backend reaxis_plan_tier(const reaxis_plan *plan) {
@@ -167,10 +174,12 @@ reaxis_status reaxis_plan_describe(const reaxis_plan *plan,
                              REAXIS_BACKEND_GENERIC,
                              REAXIS_ORIGIN_BUILT_IN,
                              0};
-      if (const Code *code = stage.code())
+      const Code *code = stage.code();
+      const Learner *learner = plan->plan.learner_of(code);
+      if (code)
         info = {sizeof info,
                 problem.c_str(),
-                code->schedule.c_str(),
+                code->schedules[learner ? learner->latest_choice() : 0].c_str(),
                 "",
                 reaxis_backend(code->backend),
                 origin_of(stage, *code),

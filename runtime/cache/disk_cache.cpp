@@ -1,6 +1,5 @@
 #include "runtime/cache/disk_cache.h"
 
-#include "runtime/format/cache_entry.h"
 #include "runtime/format/hash.h"
 #include "runtime/process/report.h"
 #include "runtime/process/settings.h"
@@ -84,14 +83,15 @@ void describe(Listing &listing, const std::string &bytes, const core::Target &ho
     listing.is_usable = tuning_key(winner.target) == tuning_key(host);
   } else {
     const KernelEntry entry = decode_kernel_entry(bytes);
-    fill(entry.spec, entry.kernel.backend, entry.kernel.schedule);
+    fill(entry.spec, entry.kernel.backend,
+         entry.kernel.schedule_of(entry.lessons.empty() ? 0 : entry.lessons.front().choice));
     listing.is_usable = entry.spec.target == host && entry.build_id == compiler_build_id();
   }
 }
 
 } // namespace
 
-std::optional<core::Kernel> load(const CacheFolder &folder, const core::KernelSpec &spec) {
+std::optional<KernelEntry> load(const CacheFolder &folder, const core::KernelSpec &spec) {
   if (!folder.is_usable())
     return std::nullopt;
   const std::string name = kernel_file_name(spec);
@@ -103,7 +103,7 @@ std::optional<core::Kernel> load(const CacheFolder &folder, const core::KernelSp
     if (entry.spec != spec || entry.build_id != compiler_build_id())
       core::fail(core::Fault::input, "it holds another kernel than its name says");
     folder.mark_used(name);
-    return std::move(entry.kernel);
+    return entry;
   } catch (const core::Error &error) {
     log_warning("discarding ", (folder.path() / name).string(), ": ", error.what());
     folder.remove(name);
@@ -126,6 +126,20 @@ void save(const core::KernelSpec &spec, const core::Kernel &kernel) {
     warn_about_cache(core::concat("kernels are not being saved in ", now->cache_dir.string(),
                                   message.substr(std::min(message.rfind(':'), message.size()))));
   }
+}
+
+void save_lessons(const core::KernelSpec &spec, std::vector<Lesson> lessons) {
+  const CacheFolder folder(settings()->cache_dir, CacheFolder::Log::nothing);
+  const std::string name = kernel_file_name(spec);
+  const auto bytes = folder.is_usable() ? folder.read(name) : std::nullopt;
+  if (!bytes)
+    return;
+  KernelEntry entry = decode_kernel_entry(*bytes);
+  for (const Lesson &older : entry.lessons)
+    if (std::ranges::count(lessons, older.situation, &Lesson::situation) == 0)
+      lessons.push_back(older);
+  entry.lessons = std::move(lessons);
+  folder.write(name, encode_kernel_entry(entry), /*durable=*/false);
 }
 
 std::optional<core::KernelSpec> load_tuning(const CacheFolder &folder,

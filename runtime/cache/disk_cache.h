@@ -4,14 +4,16 @@
 #pragma once
 
 #include "runtime/cache/cache_folder.h"
-#include "runtime/core/kernel/kernel.h"
+#include "runtime/format/cache_entry.h"
 
 namespace reaxis::runtime::disk_cache {
 
 /// A damaged entry is discarded.
-std::optional<core::Kernel> load(const CacheFolder &folder, const core::KernelSpec &spec);
+std::optional<KernelEntry> load(const CacheFolder &folder, const core::KernelSpec &spec);
 /// Evicts the least recently used kernels when the folder outgrows its limit.
 void save(const core::KernelSpec &spec, const core::Kernel &kernel);
+/// Adds to the kernel's entry, if there is one. It throws and never logs, as it may run at exit.
+void save_lessons(const core::KernelSpec &spec, std::vector<Lesson> lessons);
 
 /// The winner of an earlier search that suits the problem, target and back end of `wanted`.
 std::optional<core::KernelSpec> load_tuning(const CacheFolder &folder,

@@ -1,6 +1,7 @@
 #include "runtime/cache/kernel_slot.h"
 
 #include "runtime/cache/disk_cache.h"
+#include "runtime/cache/lessons.h"
 #include "runtime/cache/memory_cache.h"
 #include "runtime/process/report.h"
 #include "runtime/process/settings.h"
@@ -44,6 +45,7 @@ std::shared_ptr<KernelSlot> KernelSlot::remember(const std::shared_ptr<KernelSlo
 }
 
 KernelSlot::Found KernelSlot::find(const KernelSpec &wanted, bool use_tuning) {
+  lessons::save(); // Before a new entry evicts the kernel that they are about.
   use_tuning &= wanted.schedule.empty();
   std::string key = memory_key(wanted, use_tuning);
   auto slot = memory_cache::find<KernelSlot>(key);
@@ -100,9 +102,9 @@ void KernelSlot::settle() {
 }
 
 void KernelSlot::load_from_disk() {
-  if (const auto kernel = disk_cache::load(CacheFolder(settings()->cache_dir), spec_)) {
+  if (const auto entry = disk_cache::load(CacheFolder(settings()->cache_dir), spec_)) {
     ++counters.disk_hits;
-    publish(*kernel, true);
+    publish(entry->kernel, true, entry->lessons);
   }
 }
 
@@ -119,26 +121,33 @@ core::Kernel KernelSlot::compile(CompilerTurn &turn) const {
     if (!follows_record())
       throw;
     log_warning("ignoring the tuning record for ", to_string(spec_.problem), ": ", error.what());
-    auto kernel = disk_cache::load(CacheFolder(settings()->cache_dir), untuned_);
-    if (!kernel)
-      kernel = compile_and_save(untuned_);
+    const auto entry = disk_cache::load(CacheFolder(settings()->cache_dir), untuned_);
+    core::Kernel kernel = entry ? entry->kernel : compile_and_save(untuned_);
     // This build will always refuse the record, so later processes need not ask it again.
-    if (error.fault() == core::Fault::input && kernel->backend == spec_.backend)
-      disk_cache::save(spec_, *kernel);
-    return *kernel;
+    if (error.fault() == core::Fault::input && kernel.backend == spec_.backend)
+      disk_cache::save(spec_, kernel);
+    return kernel;
   }
 }
 
-void KernelSlot::publish(const core::Kernel &kernel, bool from_disk) {
+void KernelSlot::publish(const core::Kernel &kernel, bool from_disk,
+                         std::span<const Lesson> stored) {
   try {
     std::unique_ptr<Code> made(new Code{os::ExecutableKernel(kernel), kernel.backend,
-                                        kernel.schedule, kernel.image.size(), from_disk,
+                                        kernel.alternatives, kernel.image.size(), from_disk,
                                         spec_.problem.epilogue.has_value()});
+    made->schedules.insert(made->schedules.begin(), kernel.schedule);
+    size_t bytes = made->executable.mapped_bytes() + sizeof(Code) +
+                   made->schedules.size() * kernel.schedule.size();
+    if (!kernel.alternatives.empty()) {
+      made->learner = std::make_shared<Learner>(spec_, kernel, stored);
+      lessons::watch(spec_, made->learner);
+      bytes += sizeof(Learner);
+    }
     if (const Code *none = nullptr; !code_.compare_exchange_strong(none, made.get()))
       return;
     const os::ExecutableKernel &executable = made.release()->executable;
-    memory_cache::charge(
-        key_, this, int64_t(executable.mapped_bytes() + sizeof(Code) + kernel.schedule.size()));
+    memory_cache::charge(key_, this, int64_t(bytes));
     if (settings()->perf_map)
       add_to_perf_map(executable.address(), kernel.image.size(),
                       "reaxis " + to_string(spec_.problem));

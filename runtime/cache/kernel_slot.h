@@ -3,6 +3,7 @@
 #include "runtime/cache/failure.h"
 #include "runtime/core/kernel/kernel.h"
 #include "runtime/format/protocol.h"
+#include "runtime/learning/learner.h"
 #include "runtime/os/executable_kernel.h"
 
 #include <atomic>
@@ -17,10 +18,11 @@ class CompilerTurn;
 struct Code {
   os::ExecutableKernel executable;
   core::BackendId backend;
-  std::string schedule;
+  std::vector<std::string> schedules; ///< For each choice.
   size_t image_bytes;
   bool from_disk;
   bool does_arithmetic;
+  std::shared_ptr<Learner> learner; ///< Null if there is nothing to choose.
 };
 
 /// The place of one kernel, which all plans that want it share through the memory cache.
@@ -62,7 +64,7 @@ private:
 
   void load_from_disk();
   core::Kernel compile(CompilerTurn &turn) const;
-  void publish(const core::Kernel &kernel, bool from_disk);
+  void publish(const core::Kernel &kernel, bool from_disk, std::span<const Lesson> stored = {});
   void give_up(const core::Error &error, Failure::Clock::duration spent = {});
 
   std::atomic<const Code *> code_ = nullptr;

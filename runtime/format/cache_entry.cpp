@@ -2,6 +2,7 @@
 
 #include "runtime/core/kernel/schedule.h"
 #include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 #include "runtime/format/hash.h"
 #include "runtime/format/record.h"
 
@@ -34,6 +35,16 @@ Record kernel_key(const core::KernelSpec &spec, const std::string &build_id) {
   return record;
 }
 
+Lesson parse_lesson(std::string_view text, const core::Kernel &kernel) {
+  core::Scanner scanner(text, "lesson");
+  const Lesson lesson{Situation::of_code(uint32_t(scanner.integer())), scanner.integer(),
+                      scanner.integer()};
+  if (lesson.choice < 0 || lesson.choice > std::ssize(kernel.alternatives) ||
+      lesson.situation.traffic_log2 > 62 || lesson.situation.threads_log2 > 30)
+    core::fail(Fault::input, "a lesson is out of range");
+  return lesson;
+}
+
 } // namespace
 
 std::string kernel_file_name(const core::KernelSpec &spec) {
@@ -43,6 +54,9 @@ std::string kernel_file_name(const core::KernelSpec &spec) {
 std::string encode_kernel_entry(const KernelEntry &entry) {
   Record record = kernel_key(entry.spec, entry.build_id);
   add_kernel(record, entry.kernel);
+  for (const Lesson &lesson : entry.lessons)
+    record.fields.emplace_back("lesson", core::concat(lesson.situation.code(), ' ', lesson.choice,
+                                                      ' ', lesson.nanoseconds_per_gib));
   const std::string bytes = to_string(record);
   return bytes + digest(bytes);
 }
@@ -54,7 +68,10 @@ KernelEntry decode_kernel_entry(std::string_view bytes) {
   const Record record = parse_titled(kernel_title, body);
   if (record.number("abi") != core::kernel_abi_version)
     core::fail(Fault::input, "it is for another kernel ABI");
-  return {read_spec(record), record.text("build"), read_kernel(record)};
+  KernelEntry entry{read_spec(record), record.text("build"), read_kernel(record)};
+  for (const std::string &text : record.texts("lesson"))
+    entry.lessons.push_back(parse_lesson(text, entry.kernel));
+  return entry;
 }
 
 std::string tuning_file_name(const core::Problem &problem, const core::Target &target,

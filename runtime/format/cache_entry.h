@@ -5,6 +5,7 @@
 
 #include "runtime/core/kernel/kernel.h"
 #include "runtime/core/support/error.h"
+#include "runtime/format/lesson.h"
 
 #include <functional>
 
@@ -17,6 +18,7 @@ struct KernelEntry {
   core::KernelSpec spec;
   std::string build_id;
   core::Kernel kernel;
+  std::vector<Lesson> lessons; ///< The latest first.
 };
 
 /// For this build of the compiler.

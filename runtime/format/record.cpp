@@ -31,6 +31,14 @@ const std::string &Record::text(std::string_view name) const {
   core::fail(Fault::input, "the field '", name, "' is missing");
 }
 
+std::vector<std::string> Record::texts(std::string_view name) const {
+  std::vector<std::string> values;
+  for (const auto &field : fields)
+    if (field.first == name)
+      values.push_back(field.second);
+  return values;
+}
+
 int64_t Record::number(std::string_view name) const {
   const std::string &digits = text(name);
   int64_t value = 0;
@@ -79,6 +87,8 @@ void add_kernel(Record &record, const core::Kernel &kernel) {
                                              {"follows", kernel.schedule},
                                              {"entry", std::to_string(kernel.entry_offset)},
                                              {"stack", std::to_string(kernel.stack_bytes)}});
+  for (const std::string &schedule : kernel.alternatives)
+    record.fields.emplace_back("alternative", schedule);
   record.payload.assign(reinterpret_cast<const char *>(kernel.image.data()), kernel.image.size());
 }
 
@@ -88,7 +98,8 @@ core::Kernel read_kernel(const Record &record) {
                       record.text("follows"),
                       {image.begin(), image.end()},
                       uint64_t(record.number("entry")),
-                      uint64_t(record.number("stack"))};
+                      uint64_t(record.number("stack")),
+                      record.texts("alternative")};
   if (kernel.entry_offset >= image.size())
     core::fail(Fault::input, "the entry point lies outside the image");
   return kernel;

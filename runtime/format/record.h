@@ -15,6 +15,8 @@ struct Record {
   /// Both throw if the field is missing or malformed.
   const std::string &text(std::string_view name) const;
   int64_t number(std::string_view name) const;
+  /// Of a field that may come any number of times.
+  std::vector<std::string> texts(std::string_view name) const;
 };
 
 Record parse_record(std::string_view bytes);

@@ -64,7 +64,7 @@ struct TaskRange {
   static void *run(void *self) {
     auto &[bound, first_task, end_task, task_count] = *static_cast<TaskRange *>(self);
     const auto &[has_elements, src, dst, factors] = bound.arguments;
-    const core::KernelParams params{bound.extents, factors};
+    const core::KernelParams params{bound.extents, factors, bound.choice};
     const os::DefaultFloatMode mode(bound.does_arithmetic);
     if (has_elements)
       task_count = bound.code
@@ -178,12 +178,25 @@ BoundStage Execution::bind(size_t stage) {
           code, does_arithmetic};
 }
 
+BoundStage Execution::bind_for_host(size_t stage) {
+  BoundStage bound = bind(stage);
+  const int64_t threads = useful_threads(traffic_bytes_, plan_.policy(), {});
+  if (const Learner *learner = plan_.learner_of(bound.code))
+    if (const auto situation = situation_of(bound.arguments.dst, traffic_bytes_, threads))
+      bound.choice = learner->best_choice(*situation);
+  return bound;
+}
+
 bool Execution::run(const reaxis_call &call) {
   const int64_t threads = useful_threads(traffic_bytes_, plan_.policy(), call);
   bool all_compiled = true;
   for (size_t index = 0; index < stage_count_; ++index) {
-    const BoundStage stage = bind(index);
+    BoundStage stage = bind(index);
     all_compiled &= stage.code != nullptr;
+    std::optional<Learner::Turn> turn;
+    if (Learner *learner = plan_.learner_of(stage.code))
+      if (const auto situation = situation_of(stage.arguments.dst, traffic_bytes_, threads))
+        stage.choice = turn.emplace(*learner, *situation, traffic_bytes_).choice();
     if (threads > 1)
       run_in_parallel(stage, threads, call);
     else

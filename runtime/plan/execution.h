@@ -17,6 +17,7 @@ struct BoundStage {
   const GenericKernel *generic;
   const Code *code; ///< Null for the generic kernel.
   bool does_arithmetic;
+  int64_t choice = 0; ///< Among the schedules of `code`.
 
   /// Gives the same bits on any thread, whatever its stack and its floating-point mode.
   int64_t run(int64_t first_task, int64_t end_task) const;
@@ -32,12 +33,13 @@ public:
   Execution &operator=(const Execution &) = delete;
 
   size_t stage_count() const { return stage_count_; }
-  /// At most once for each stage.
-  BoundStage bind(size_t stage);
+  /// For the host to run as it likes, and so with no trials. At most once for each stage.
+  BoundStage bind_for_host(size_t stage);
   /// Returns whether only compiled kernels ran.
   bool run(const reaxis_call &call);
 
 private:
+  BoundStage bind(size_t stage);
   void place_workspace(const reaxis_call &call, const Geometry &geometry);
 
   const Plan &plan_;
@@ -68,7 +70,7 @@ inline bool run_directly(const Plan &plan, const void *src, void *dst) {
   const Geometry &geometry = plan.fixed_geometry();
   const Code *code = slot ? slot->code() : nullptr;
   if (!code || !src || !dst || geometry.traffic_bytes >= min_parallel_traffic_bytes ||
-      code->executable.stack_bytes() > unchecked_stack_bytes)
+      code->executable.stack_bytes() > unchecked_stack_bytes || plan.learner_of(code))
     return false;
   const uintptr_t from = uintptr_t(src) + geometry.src.lowest_offset_bytes;
   const uintptr_t to = uintptr_t(dst) + geometry.dst.lowest_offset_bytes;

@@ -68,7 +68,9 @@ void Plan::prepare(const Scheduling &scheduling) {
   // Both are worked out here, so that no call on this thread has to.
   default_thread_count();
   has_stack_for(0);
-  target_ = settings()->target;
+  const auto now = settings();
+  target_ = now->target;
+  learns_ = now->learning;
   prepared_ = make_routine(policy_.scaled, policy_.accumulate, scheduling).release();
   routines_[policy_.scaled][policy_.accumulate] = prepared_;
   const std::vector<core::Stage> &stages = prepared_->program().stages;

@@ -49,6 +49,10 @@ public:
   const Policy &policy() const { return policy_; }
   /// Whether a call's alpha is conjugated and applied first.
   bool is_adjoint() const { return is_adjoint_; }
+  /// Null if it follows the first schedule of `code`, which may itself be null.
+  Learner *learner_of(const Code *code) const {
+    return learns_ && code ? code->learner.get() : nullptr;
+  }
   size_t symbol_count() const { return symbol_count_; }
   /// Worked out once, and so of use only if there are no symbols.
   const Geometry &fixed_geometry() const { return geometry_; }
@@ -67,7 +71,9 @@ private:
   const Routine *prepared_ = nullptr;
   mutable std::array<std::array<std::atomic<const Routine *>, 2>, 2> routines_{};
   Policy policy_;
-  core::Target target_; ///< The setting as it was when the plan was made.
+  // The settings as they were when the plan was made.
+  core::Target target_;
+  bool learns_ = false;
   bool is_adjoint_ = false;
   core::Request request_;
   std::optional<core::Request> forward_; ///< What `request_` runs backwards, if it does.

@@ -123,7 +123,7 @@ struct Setting {
   std::string (*print)(const Settings &);
 };
 
-constexpr std::array<Setting, 8> table{{
+constexpr std::array<Setting, 9> table{{
     {"cache_dir", default_cache_dir,
      [](Settings &s, std::string_view text) { s.cache_dir = parse_path(text); },
      [](const Settings &s) { return s.cache_dir.string(); }},
@@ -145,6 +145,9 @@ constexpr std::array<Setting, 8> table{{
     {"worker_timeout", [] { return std::string("20"); },
      [](Settings &s, std::string_view text) { s.worker_timeout_seconds = parse_seconds(text); },
      [](const Settings &s) { return core::concat(s.worker_timeout_seconds); }},
+    {"learning", [] { return std::string("1"); },
+     [](Settings &s, std::string_view text) { s.learning = parse_switch(text); },
+     [](const Settings &s) { return std::string(s.learning ? "1" : "0"); }},
     {"perf_map", [] { return std::string("0"); },
      [](Settings &s, std::string_view text) { s.perf_map = parse_switch(text); },
      [](const Settings &s) { return std::string(s.perf_map ? "1" : "0"); }},

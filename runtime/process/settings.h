@@ -18,6 +18,7 @@ struct Settings {
   core::Target target;
   std::filesystem::path worker;
   double worker_timeout_seconds = 0;
+  bool learning = true;
   bool perf_map = false;
 };
 

@@ -125,7 +125,7 @@ TEST(Halide, AChainOfCastsKeepsEachStep) {
             .cast(types[2]),
         random,
         [](const auto &problem, const auto &target) {
-          return halide.planner(problem, target)->plan().schedule;
+          return halide.planner(problem, target)->plan().schedules.front();
         },
         data);
   }
@@ -149,7 +149,7 @@ TEST(Halide, ImportsNothingForALoopOfOneStore) {
 TEST(Halide, PlannedBroadcastsAndReversalsOfEveryWidth) {
   Random random(10);
   const auto planned = [](const Problem &problem, const core::Target &target) {
-    return halide.planner(problem, target)->plan().schedule;
+    return halide.planner(problem, target)->plan().schedules.front();
   };
   for (const Type type : {"u8", "f16", "bytes3", "f32", "f64", "c128"})
     for (const int64_t stride : {int64_t{0}, -type.bytes})

@@ -57,8 +57,9 @@ std::optional<core::Error> objection(const core::KernelSpec &spec) {
   }
 }
 
-OwnedModule lower(const core::Problem &problem, const core::Schedule &schedule,
-                  const core::Target &target, StepTimer &timer) {
+OwnedModule lower(const core::Problem &problem, Schedules schedules, const core::Target &target,
+                  StepTimer &timer) {
+  const core::Schedule &schedule = schedules.front();
   const PipelineSet set = write_pipelines(problem, schedule, target);
   const std::string bitcode = halide_module().compile_to_bitcode(set);
   timer.finish("lower and optimise in Halide");
@@ -70,8 +71,9 @@ OwnedModule lower(const core::Problem &problem, const core::Schedule &schedule,
 }
 
 /// The kernel's pipelines as a C++ file for Halide, with their lowered statements.
-std::string print(const core::Problem &problem, const core::Schedule &schedule,
-                  const core::Target &target, size_t /*listing*/) {
+std::string print(const core::Problem &problem, Schedules schedules, const core::Target &target,
+                  size_t /*listing*/) {
+  const core::Schedule &schedule = schedules.front();
   std::string text = core::concat(
       "// ", core::to_string(problem), "\n// ", core::to_string(schedule),
       "\n//\n// The loops of the problem are i0, i1 and so on. A call of `tiles` moves one "

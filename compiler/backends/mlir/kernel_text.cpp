@@ -26,19 +26,28 @@ std::string load_operands(std::string &body, std::string_view name, std::string_
 } // namespace
 
 std::string write_mlir_kernel(const core::Problem &problem, const core::Target &target,
-                              const core::Schedule &schedule) {
+                              Schedules schedules) {
   std::string loads;
   std::string operands = load_operands(loads, "extents", "index", problem.symbol_count());
   if (problem.epilogue)
     operands += load_operands(loads, "factors", "f64", 2 * problem.epilogue->factor_count());
+  const auto quoted = [](const core::Schedule &schedule) {
+    return concat('"', core::to_string(schedule), '"');
+  };
+  const bool chooses = schedules.size() > 1;
+  const std::string alternatives =
+      chooses ? concat(", alternatives = [", core::join(schedules.subspan(1), ", ", quoted), "]")
+              : "";
   return concat("module attributes {reaxis.target = \"", core::to_string(target), R"mlir("} {
   func.func @kernel(%src: memref<?xi8>, %dst: memref<?xi8>, %extents: memref<?xindex>,
-                    %factors: memref<?xf64>, %first_task: index, %end_task: index) -> index {
+                    %factors: memref<?xf64>, %first_task: index, %end_task: index)mlir",
+                chooses ? ", %choice: index" : "", R"mlir() -> index {
     %c0 = arith.constant 0 : index
 )mlir",
                 loads, "%task_count = reaxis.copy \"", core::to_string(problem),
-                "\" from %src[%c0] to %dst[%c0] ", operands,
-                "tasks(%first_task, %end_task) {schedule = \"", core::to_string(schedule), R"mlir("}
+                "\" from %src[%c0] to %dst[%c0] ", operands, "tasks(%first_task, %end_task",
+                chooses ? ", %choice" : "", ") {schedule = ", quoted(schedules.front()),
+                alternatives, R"mlir(}
         : memref<?xi8>, memref<?xi8> -> index
     return %task_count : index
   }
@@ -46,18 +55,24 @@ std::string write_mlir_kernel(const core::Problem &problem, const core::Target &
 }
 
 // A lowered memref is two pointers, an offset, a size and a stride. Kernels never ask for the size.
-std::string write_mlir_entry() {
+std::string write_mlir_entry(bool takes_choice) {
+  const char *load_choice = R"mlir(
+  %choice_at = llvm.getelementptr %params[2] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
+  %choice = llvm.load %choice_at : !llvm.ptr -> i64)mlir";
   return concat("llvm.func @", kernel_symbol, R"mlir((%src: !llvm.ptr, %dst: !llvm.ptr,
     %params: !llvm.ptr, %first_task: i64, %end_task: i64) -> i64 {
   %0 = llvm.mlir.constant(0 : i64) : i64
   %1 = llvm.mlir.constant(1 : i64) : i64
   %extents = llvm.load %params : !llvm.ptr -> !llvm.ptr
   %factors_at = llvm.getelementptr %params[1] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
-  %factors = llvm.load %factors_at : !llvm.ptr -> !llvm.ptr
+  %factors = llvm.load %factors_at : !llvm.ptr -> !llvm.ptr)mlir",
+                takes_choice ? load_choice : "", R"mlir(
   %task_count = llvm.call @kernel(%src, %src, %0, %0, %1, %dst, %dst, %0, %0, %1,
-      %extents, %extents, %0, %0, %1, %factors, %factors, %0, %0, %1, %first_task, %end_task)
+      %extents, %extents, %0, %0, %1, %factors, %factors, %0, %0, %1, %first_task, %end_task)mlir",
+                takes_choice ? ", %choice" : "", R"mlir()
       : (!llvm.ptr, !llvm.ptr, i64, i64, i64, !llvm.ptr, !llvm.ptr, i64, i64, i64,
-         !llvm.ptr, !llvm.ptr, i64, i64, i64, !llvm.ptr, !llvm.ptr, i64, i64, i64, i64, i64) -> i64
+         !llvm.ptr, !llvm.ptr, i64, i64, i64, !llvm.ptr, !llvm.ptr, i64, i64, i64, i64, i64)mlir",
+                takes_choice ? ", i64" : "", R"mlir() -> i64
   llvm.return %task_count : i64
 })mlir");
 }

@@ -84,9 +84,12 @@ public:
 
   /// Adds the entry point, to which every other function becomes private, and leaves MLIR.
   OwnedModule translate() {
+    // Four memrefs of five values each, and two tasks, come before a choice.
+    auto kernel = module_->lookupSymbol<mlir::LLVM::LLVMFuncOp>("kernel");
+    const bool takes_choice = kernel && kernel.getNumArguments() > 4 * 5 + 2;
     const mlir::ParserConfig unverified(&context_, /*verifyAfterParse=*/false);
     check(mlir::succeeded(
-              mlir::parseSourceString(write_mlir_entry(), module_->getBody(), unverified)) &&
+              mlir::parseSourceString(write_mlir_entry(takes_choice), module_->getBody(), unverified)) &&
               mlir::succeeded(mlir::verify(*module_)),
           Fault::input);
     auto llvm_context = std::make_unique<llvm::LLVMContext>();
@@ -138,13 +141,13 @@ const Backend mlir_backend{
       return std::make_unique<ModelPlanner>(problem, model_for(target));
     },
     .lower =
-        [](const auto &problem, const auto &schedule, const auto &target, StepTimer &timer) {
-          return lower_mlir(write_mlir_kernel(problem, target, schedule), timer);
+        [](const auto &problem, Schedules schedules, const auto &target, StepTimer &timer) {
+          return lower_mlir(write_mlir_kernel(problem, target, schedules), timer);
         },
     .listings = {"mlir-buffer", "mlir-tiled", "mlir-vector"},
     .print =
-        [](const auto &problem, const auto &schedule, const auto &target, size_t listing) {
-          Lowering lowering(write_mlir_kernel(problem, target, schedule));
+        [](const auto &problem, Schedules schedules, const auto &target, size_t listing) {
+          Lowering lowering(write_mlir_kernel(problem, target, schedules));
           if (listing >= 1)
             lowering.run(mlir::reaxis::createTilePass());
           if (listing >= 2)

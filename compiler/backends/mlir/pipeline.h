@@ -13,11 +13,13 @@ extern const Backend mlir_backend;
 ///
 ///     func.func @kernel(%src: memref<?xi8>, %dst: memref<?xi8>, %extents: memref<?xindex>,
 ///                       %factors: memref<?xf64>, %first_task: index, %end_task: index) -> index
+///
+/// With several schedules it also takes `%choice: index`, last.
 std::string write_mlir_kernel(const core::Problem &problem, const core::Target &target,
-                              const core::Schedule &schedule);
+                              Schedules schedules);
 
 /// The function, in the LLVM dialect, that gives a lowered `@kernel` the kernel ABI.
-std::string write_mlir_entry();
+std::string write_mlir_entry(bool takes_choice);
 
 /// Lowers such a module, from any level at or below that, to LLVM IR that is not yet optimised.
 OwnedModule lower_mlir(std::string_view text, StepTimer &timer);

@@ -11,11 +11,14 @@
 namespace reaxis::core {
 
 /// Rises with any change to KernelParams, KernelFunction or the layout of an image.
-inline constexpr uint32_t kernel_abi_version = 1;
+inline constexpr uint32_t kernel_abi_version = 2;
 
 struct KernelParams {
   const int64_t *extents; ///< The value of each symbol. Unread if the Problem has none.
   const double *factors;  ///< Epilogue::factor_count() pairs of real and imaginary part.
+  /// 0 for the Kernel's schedule, 1 for its first alternative, and so on. Each has tasks of its own.
+  /// Unread if it has no alternatives.
+  int64_t choice = 0;
 };
 
 /// Runs those of the tasks `[first_task, end_task)` that exist, and returns how many the kernel has
@@ -26,6 +29,8 @@ using KernelFunction = int64_t (*)(const void *src, void *dst, const KernelParam
                                    int64_t first_task, int64_t end_task);
 
 inline constexpr int64_t all_tasks = INT64_MAX;
+
+inline constexpr size_t max_alternatives = 15;
 
 enum class BackendId { automatic, mlir, halide, generic };
 
@@ -52,6 +57,12 @@ struct Kernel {
   std::vector<std::byte> image;
   uint64_t entry_offset = 0; ///< Of a KernelFunction in `image`.
   uint64_t stack_bytes = 0;  ///< At least as many as a call takes.
+  /// More schedules that the same code follows, if a call chooses them.
+  std::vector<std::string> alternatives;
+
+  const std::string &schedule_of(size_t choice) const {
+    return choice == 0 ? schedule : alternatives.at(choice - 1);
+  }
 };
 
 } // namespace reaxis::core

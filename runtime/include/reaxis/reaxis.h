@@ -343,6 +343,7 @@ REAXIS_API reaxis_status reaxis_wait(void);
  *  target          what to compile for, by default this CPU: "x86-64-v3 l2=524288" and the like
  *  worker          the path of reaxis-worker
  *  worker_timeout  seconds after which a silent worker counts as hung
+ *  learning        0 for later plans to follow the planner's first guess, and try nothing else
  *  perf_map        1 to name kernels in /tmp/perf-PID.map */
 REAXIS_API reaxis_status reaxis_setting_set(const char *name, const char *value);
 REAXIS_API reaxis_status reaxis_setting_get(const char *name, char **value);

@@ -1,0 +1,30 @@
+// What calls have shown about the schedules of a kernel.
+
+#pragma once
+
+#include <cstdint>
+
+namespace reaxis::runtime {
+
+/// What is known before a call, and bears on which schedule is fastest for it.
+struct Situation {
+  uint8_t traffic_log2 = 0; ///< Of the bytes read and written, rounded down.
+  uint8_t threads_log2 = 0; ///< Rounded up.
+  bool dst_is_aligned = false;
+
+  /// Never 0.
+  uint32_t code() const { return 1U << 17 | dst_is_aligned << 16 | threads_log2 << 8 | traffic_log2; }
+  static Situation of_code(uint32_t code) {
+    return {uint8_t(code), uint8_t(code >> 8), (code >> 16 & 1) != 0};
+  }
+  bool operator==(const Situation &) const = default;
+};
+
+struct Lesson {
+  Situation situation;
+  int64_t choice = 0; ///< As in KernelParams.
+  int64_t nanoseconds_per_gib = 0;
+  bool operator==(const Lesson &) const = default;
+};
+
+} // namespace reaxis::runtime

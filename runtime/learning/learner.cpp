@@ -1,0 +1,134 @@
+#include "runtime/learning/learner.h"
+
+#include "runtime/core/kernel/schedule.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace reaxis::runtime {
+namespace {
+
+constexpr int64_t least_timed_traffic_bytes = 64 << 10;
+/// Timing a kernel alone favours stores that bypass the cache, but whatever reads the output next
+/// has to fetch it from memory. This charges for that, where it would have stayed in the cache.
+constexpr double bypass_handicap = 1.15;
+
+constinit std::atomic<uint64_t> lessons_learned = 0;
+
+} // namespace
+
+std::optional<Situation> situation_of(const void *dst, int64_t traffic_bytes, int64_t threads) {
+  if (traffic_bytes < least_timed_traffic_bytes)
+    return std::nullopt;
+  return Situation{uint8_t(std::bit_width(uint64_t(traffic_bytes)) - 1),
+                   uint8_t(std::bit_width(uint64_t(threads - 1))),
+                   uintptr_t(dst) % core::cache_line_bytes == 0};
+}
+
+Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel,
+                 std::span<const Lesson> stored)
+    : last_level_bytes_(spec.target.caches.l3_bytes) {
+  const size_t count = std::min(1 + kernel.alternatives.size(), Race::max_entrants);
+  for (size_t choice = 0; choice < count; ++choice) {
+    const core::Schedule schedule = core::parse_schedule(kernel.schedule_of(choice), spec.problem);
+    schedules_.push_back(
+        {.bypasses_cache = schedule.stores != core::Schedule::Stores::cached,
+         .needs_aligned_dst =
+             core::dst_alignment_bytes(spec.problem, schedule) == core::cache_line_bytes});
+  }
+  // Room is left for what this process alone does.
+  for (const Lesson &lesson : stored.first(std::min(stored.size(), max_situations / 2))) {
+    if (lesson.choice >= std::ssize(schedules_))
+      continue;
+    Study &study = *study_of(lesson.situation);
+    study.choice = lesson.choice;
+    study.nanoseconds_per_gib = lesson.nanoseconds_per_gib;
+  }
+}
+
+Learner::Study *Learner::study_of(Situation situation) {
+  for (size_t index = 0; index < max_situations; ++index) {
+    uint32_t code = situations_[index].load(std::memory_order_relaxed);
+    if ((code == 0 && situations_[index].compare_exchange_strong(code, situation.code())) ||
+        code == situation.code())
+      return &studies_[index];
+  }
+  return nullptr;
+}
+
+int64_t Learner::best_choice(Situation situation) const {
+  const auto *found = std::ranges::find(situations_, situation.code(),
+                                        [](const auto &code) { return code.load(); });
+  return found == situations_.end() ? 0 : studies_[found - situations_.begin()].choice.load();
+}
+
+Race Learner::start_race(Situation situation, const Study &study) const {
+  const bool output_would_stay = int64_t{4} << situation.traffic_log2 <= last_level_bytes_;
+  std::array<Race::Entrant, Race::max_entrants> entrants;
+  size_t count = 0;
+  const auto enter = [&](int64_t choice) {
+    const bool bypasses = schedules_[choice].bypasses_cache;
+    entrants[count++] = {choice, bypasses, bypasses && output_would_stay ? bypass_handicap : 1};
+  };
+  enter(study.choice);
+  for (int64_t choice = 0; choice < std::ssize(schedules_); ++choice)
+    if (choice != study.choice &&
+        (situation.dst_is_aligned || !schedules_[choice].needs_aligned_dst))
+      enter(choice);
+  return Race({entrants.data(), count}, double(study.nanoseconds_per_gib));
+}
+
+void Learner::record(Study &study, double nanoseconds_per_gib) {
+  Race &race = study.race;
+  race.record(nanoseconds_per_gib);
+  if (!race.is_over())
+    return study.state.store(Study::State::between_calls, std::memory_order_release);
+  study.choice = latest_choice_ = race.choice();
+  study.nanoseconds_per_gib = std::llround(race.winning_time());
+  study.state = race.was_walkover() ? Study::State::taken : Study::State::learned;
+  lessons_learned += race.was_walkover() ? 0 : 1;
+}
+
+std::vector<Lesson> Learner::take_new_lessons() {
+  std::vector<Lesson> lessons;
+  for (size_t index = 0; index < max_situations; ++index) {
+    Study &study = studies_[index];
+    if (auto state = Study::State::learned;
+        study.state.compare_exchange_strong(state, Study::State::taken))
+      lessons.push_back(
+          {Situation::of_code(situations_[index]), study.choice, study.nanoseconds_per_gib});
+  }
+  return lessons;
+}
+
+uint64_t Learner::lesson_count() { return lessons_learned; }
+
+/// One call at a time is timed. Those beside it follow the best that is known.
+Learner::Turn::Turn(Learner &learner, Situation situation, int64_t traffic_bytes)
+    : learner_(learner), traffic_bytes_(traffic_bytes) {
+  Study *study = learner.study_of(situation);
+  if (!study)
+    return;
+  Study::State state = study->state.load(std::memory_order_acquire);
+  if (state >= Study::State::in_call ||
+      !study->state.compare_exchange_strong(state, Study::State::in_call)) {
+    choice_ = study->choice.load(std::memory_order_relaxed);
+    return;
+  }
+  if (state == Study::State::unopened)
+    study->race = learner.start_race(situation, *study);
+  timed_ = study;
+  choice_ = study->race.choice();
+  start_ = std::chrono::steady_clock::now();
+}
+
+Learner::Turn::~Turn() {
+  if (!timed_)
+    return;
+  const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start_;
+  // A coarse clock may not have moved.
+  learner_.record(*timed_, std::max(time.count(), 1.0) * (1 << 30) / double(traffic_bytes_));
+}
+
+} // namespace reaxis::runtime
