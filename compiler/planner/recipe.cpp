@@ -85,6 +85,8 @@ core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::
   schedule.panel_order = walk(problem, Side::src);
   schedule.block_order = walk(problem, recipe.block_walk);
   schedule.stores = problem.accumulates() ? Stores::cached : recipe.stores;
+  if (schedule.stores != Stores::staged && core::can_shift_grid(problem, recipe.tile))
+    schedule.grid = recipe.grid;
   schedule.prefetch_src = recipe.prefetch_src;
   schedule.prefetch_dst = recipe.prefetch_dst && schedule.stores == Stores::cached;
   return schedule;

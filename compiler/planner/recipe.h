@@ -19,6 +19,8 @@ struct Recipe {
   core::Schedule::Stores stores = core::Schedule::Stores::cached;
   bool prefetch_src = false;
   bool prefetch_dst = false;
+  /// Only where the tile allows it.
+  core::Schedule::Grid grid = core::Schedule::Grid::fixed;
 
   friend auto operator<=>(const Recipe &, const Recipe &) = default;
 };

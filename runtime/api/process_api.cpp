@@ -1,6 +1,7 @@
 #include "runtime/api/boundary.h"
 #include "runtime/cache/compile_queue.h"
 #include "runtime/cache/disk_cache.h"
+#include "runtime/cache/lessons.h"
 #include "runtime/cache/memory_cache.h"
 #include "runtime/process/report.h"
 #include "runtime/process/settings.h"
@@ -8,10 +9,16 @@
 using namespace reaxis;
 using namespace reaxis::runtime;
 
-reaxis_status reaxis_wait() { return guarded(compile_queue::wait_until_empty); }
+reaxis_status reaxis_wait() {
+  return guarded([] {
+    compile_queue::wait_until_empty();
+    lessons::save();
+  });
+}
 
 reaxis_status reaxis_setting_set(const char *name, const char *value) {
   return guarded([&] {
+    lessons::save();
     set_setting(&required(name, "the name"),
                 value ? std::optional<std::string_view>(value) : std::nullopt);
     memory_cache::trim();
@@ -49,6 +56,7 @@ reaxis_status reaxis_stats_get(reaxis_stats *stats) {
 reaxis_status reaxis_cache_list(void (*visit)(void *, const reaxis_cache_entry *), void *context) {
   return guarded([&] {
     required(visit, "the visitor");
+    lessons::save();
     for (const disk_cache::Listing &file : disk_cache::list()) {
       const reaxis_cache_entry entry{.size = sizeof entry,
                                      .path = file.path.c_str(),
@@ -69,6 +77,7 @@ reaxis_status reaxis_cache_clear(uint32_t caches) {
   return guarded([&] {
     if (caches & ~uint32_t{REAXIS_CACHE_MEMORY | REAXIS_CACHE_DISK | REAXIS_CACHE_TUNING})
       core::fail(core::Fault::input, "the mask ", caches, " names a cache that does not exist");
+    lessons::save();
     if (caches & REAXIS_CACHE_MEMORY)
       memory_cache::clear();
     if (caches & (REAXIS_CACHE_DISK | REAXIS_CACHE_TUNING))

@@ -49,10 +49,11 @@ void warn_about_cache(const std::string &message) {
     log_warning(message);
 }
 
-CacheFolder::CacheFolder(fs::path path)
-    : path_(std::move(path)), folder_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {
+CacheFolder::CacheFolder(fs::path path, Log log)
+    : path_(std::move(path)), folder_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
+      log_(log) {
   usable_ = folder_ && is_trusted(folder_, S_IFDIR);
-  if (folder_ && !usable_)
+  if (folder_ && !usable_ && log_ == Log::faults)
     warn_about_cache("not using the cache folder " + path_.string() +
                      ", which others can write to; own it, and run chmod go-w on it");
 }
@@ -68,7 +69,8 @@ std::optional<std::string> CacheFolder::read(const std::string &name) const {
     return std::nullopt;
   const os::Descriptor file(openat(folder_.get(), name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (file && !is_trusted(file, S_IFREG)) {
-    warn_about_cache("not using " + (path_ / name).string() + ", which others can write to");
+    if (log_ == Log::faults)
+      warn_about_cache("not using " + (path_ / name).string() + ", which others can write to");
     return std::nullopt;
   }
   return os::read_file(file, max_file_bytes);

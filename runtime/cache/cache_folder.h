@@ -16,8 +16,11 @@ public:
     int64_t used_unix_nanoseconds;
   };
 
+  /// At exit the host's log may be gone.
+  enum class Log { faults, nothing };
+
   /// Opens `path` if it is there. An empty one stands for no cache.
-  explicit CacheFolder(std::filesystem::path path);
+  explicit CacheFolder(std::filesystem::path path, Log log = Log::faults);
   /// Makes it first if need be, private to the user.
   static CacheFolder create(const std::filesystem::path &path);
 
@@ -38,6 +41,7 @@ private:
   std::filesystem::path path_;
   os::Descriptor folder_;
   bool usable_ = false;
+  Log log_;
 };
 
 /// Logs a fault of the cache unless it is the same as the last one, as it would be for each kernel.

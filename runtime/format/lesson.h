@@ -6,6 +6,9 @@
 
 namespace reaxis::runtime {
 
+/// In one Situation.
+inline constexpr int max_calls_to_learn = 50;
+
 /// What is known before a call, and bears on which schedule is fastest for it.
 struct Situation {
   uint8_t traffic_log2 = 0; ///< Of the bytes read and written, rounded down.

@@ -9,6 +9,7 @@ namespace {
 constexpr int filling_calls = 4, emptying_calls = 1;
 /// For each of three finalists, one call to start and three to time, and the caches' one change.
 constexpr int most_final_calls = 3 * 4 + filling_calls;
+constexpr int most_heat_calls = max_calls_to_learn - most_final_calls;
 
 /// Against the leader: a trial this slow is dropped at once, or while the caches settle this slow.
 constexpr double hopeless = 1.2, hopeless_unsettled = 3;
@@ -54,7 +55,7 @@ void Race::record(double time) {
 
 bool Race::heat_goes_on(double time) const {
   const Lane &lane = lanes_[current_];
-  if (calls_ >= max_calls - most_final_calls || run_calls_ > settling_calls_ + 2)
+  if (calls_ >= most_heat_calls || run_calls_ > settling_calls_ + 2)
     return false;
   if (current_ == 0)
     return run_calls_ <= 2 || time * least_gain < lane.best;
@@ -73,7 +74,7 @@ void Race::end_heat() {
                   usual_time_ < winning_time() * usual_spread;
   if (was_walkover_)
     phase_ = Phase::over;
-  else if (current_ + 1 < lane_count_ && calls_ < max_calls - most_final_calls &&
+  else if (current_ + 1 < lane_count_ && calls_ < most_heat_calls &&
            lost_time_ <= most_lost_calls * lanes_[0].best)
     hand_to(current_ + 1);
   else

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "runtime/core/kernel/kernel.h"
+#include "runtime/format/lesson.h"
 
 #include <array>
 #include <span>
@@ -17,7 +18,6 @@ namespace reaxis::runtime {
 
 class Race {
 public:
-  static constexpr int max_calls = 50;
   static constexpr size_t max_entrants = 1 + core::max_alternatives;
 
   struct Entrant {

@@ -38,6 +38,7 @@ public:
   }
   /// The destination without its offset, where the copy writes.
   std::byte *aligned_destination() const { return destination_.data; }
+  int64_t dst_offset_bytes() const { return dst_offset_bytes_; }
   /// Bytes read plus bytes written by a pass over the tensors last fitted.
   int64_t traffic_bytes() const { return traffic_bytes_; }
 

@@ -18,9 +18,10 @@ using core::fail;
 using core::Fault;
 using Style = Column::Style;
 
-constexpr const char *details = R"(Every output is checked, and times are medians. Columns:
+constexpr const char *details = R"(Plans learn first, every output is checked, and times are medians. Columns:
   GB/s        bytes read plus bytes written, over the time
   of copy     the time of the fastest copy of as many bytes, over the time
+  of aligned  with --dst-offset, the time without it, over the time
   gain        the time of the generic kernel, over the time
   compile     by a warm compiler, whether or not the kernel was cached
   break even  the calls after which the gain has repaid the compile
@@ -72,7 +73,7 @@ std::vector<measure::Case> cases_to_time(const BenchArguments &arguments) {
   return cases;
 }
 
-std::vector<Column> columns_for(std::span<const measure::Case> cases) {
+std::vector<Column> columns_for(std::span<const measure::Case> cases, bool has_offset) {
   return {{"name", "case", Style::text, longest_name(cases)},
           {"request"},
           {"bytes", "size", Style::size, 8},
@@ -87,7 +88,8 @@ std::vector<Column> columns_for(std::span<const measure::Case> cases) {
           {"generic_seconds"},
           {"disk_hit_seconds"},
           {"code_bytes"},
-          {"schedule"}};
+          {"schedule"},
+          {"of_aligned", has_offset ? "of aligned" : "", Style::ratio}};
 }
 
 Cell cell(std::optional<double> value) { return value ? Cell(*value) : Cell(); }
@@ -110,6 +112,8 @@ std::vector<Field> row_for(const measure::Case &item, int64_t output_bytes, int6
                             {"disk_hit_seconds", cell(measurement.disk_hit_seconds)},
                             {"code_bytes", code_bytes},
                             {"schedule", schedule_of(measurement.stages)}};
+  if (measurement.aligned_seconds)
+    row.push_back({"of_aligned", *measurement.aligned_seconds / measurement.seconds});
   if (measurement.generic_seconds) {
     row.push_back({"gain_over_generic", *measurement.generic_seconds / measurement.seconds});
     if (const double saved_seconds = *measurement.generic_seconds - measurement.seconds;
@@ -125,6 +129,8 @@ public:
   void add(const std::string &name, const Measurement &measurement) {
     names_.push_back(name);
     of_copy_.push_back(measurement.copy_seconds / measurement.seconds);
+    if (measurement.aligned_seconds)
+      of_aligned_.push_back(*measurement.aligned_seconds / measurement.seconds);
     if (measurement.generic_seconds)
       gains_.push_back(*measurement.generic_seconds / measurement.seconds);
     if (measurement.compile_seconds)
@@ -147,6 +153,11 @@ public:
       fields.push_back({"worst_case", names_[worst]});
       text << " (" << names_[worst] << ")";
     }
+    if (!of_aligned_.empty()) {
+      note("geometric_mean_of_aligned", "\nof aligned: geometric mean ",
+           measure::geometric_mean(of_aligned_), ratio_text);
+      note("worst_of_aligned", ", worst ", std::ranges::min(of_aligned_), ratio_text);
+    }
     if (!gains_.empty()) {
       note("geometric_mean_gain", "\ngain over generic: geometric mean ",
            measure::geometric_mean(gains_), ratio_text);
@@ -162,7 +173,7 @@ public:
 
 private:
   std::vector<std::string> names_;
-  std::vector<double> of_copy_, gains_, compile_seconds_;
+  std::vector<double> of_copy_, of_aligned_, gains_, compile_seconds_;
 };
 
 void bench(const BenchArguments &arguments) {
@@ -178,7 +189,7 @@ void bench(const BenchArguments &arguments) {
   if (arguments.cache == "cold")
     settings.timing.make_cold = [&] { buffers.evict(); };
 
-  Report report(arguments.format, "cases", columns_for(cases));
+  Report report(arguments.format, "cases", columns_for(cases, arguments.dst_offset_bytes != 0));
   Summary summary;
   const size_t failures = for_each_case(cases, [&](const measure::Case &item) {
     const std::span<const int64_t> extents = arguments.extents_of(item);

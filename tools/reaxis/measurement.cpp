@@ -3,6 +3,7 @@
 #include "compiler/driver/compiler.h"
 #include "compiler/driver/explain.h"
 #include "runtime/core/support/error.h"
+#include "runtime/format/lesson.h"
 #include "tools/measure/check.h"
 #include "tools/measure/copy_ceiling.h"
 #include "tools/reaxis/arguments.h"
@@ -15,7 +16,7 @@ namespace {
 
 /// Calls `plan` as an engine would: through the C API, with its workspace already there.
 measure::Contender contender_for(const Plan &plan, std::span<const int64_t> extents,
-                                 const measure::Buffers &buffers) {
+                                 const std::byte *src, std::byte *dst) {
   auto workspace =
       std::make_shared<std::vector<std::byte>>(plan.workspace_bytes({.extents = extents}));
   const reaxis_call call{.size = sizeof call,
@@ -24,10 +25,18 @@ measure::Contender contender_for(const Plan &plan, std::span<const int64_t> exte
                          .workspace = workspace->data(),
                          .workspace_bytes = workspace->size()};
   const bool is_plain = extents.empty() && workspace->empty();
-  return measure::repeating([plan, workspace, call, is_plain, src = buffers.source_origin(),
-                             dst = buffers.destination_origin()] {
+  return measure::repeating([plan, workspace, call, is_plain, src, dst] {
     check(reaxis_plan_run(plan.get(), src, dst, is_plain ? nullptr : &call));
   });
+}
+
+/// Makes as many calls as a plan may need to learn, under the conditions of the timing.
+void let_learn(const measure::Contender &contender, const measure::TimingOptions &timing) {
+  for (int call = 0; call < runtime::max_calls_to_learn; ++call) {
+    if (timing.make_cold)
+      timing.make_cold();
+    contender(1);
+  }
 }
 
 /// A movement is checked against the request. Arithmetic must give the same bits on every tier.
@@ -54,7 +63,9 @@ void check_outputs(const core::Request &request, std::span<const int64_t> extent
 double warm_compile_seconds(const StageInfo &stage) {
   core::KernelSpec spec{core::parse_problem(stage.problem), configured_target(),
                         core::BackendId(stage.tier)};
-  if (compiler::explain_schedule(spec).schedule != stage.schedule)
+  const compiler::PlannedSchedule planned = compiler::explain_schedule(spec);
+  if (planned.schedule != stage.schedule &&
+      std::ranges::count(planned.alternatives, stage.schedule) == 0)
     spec.schedule = stage.schedule;
   static std::set<Backend> warm_backends;
   if (warm_backends.insert(stage.tier).second)
@@ -78,24 +89,38 @@ Measurement time_calls(const core::Request &request, std::span<const int64_t> ex
                        const measure::Buffers &buffers, const MeasurementSettings &settings) {
   const int threads = settings.options.threads;
   const Plan plan(to_string(request), settings.options);
+  const bool is_compiled = plan.tier() != Backend::generic;
+  const bool time_generic = is_compiled && settings.time_generic;
+  const std::byte *src = buffers.source_origin();
+  std::byte *dst = buffers.destination_origin();
+
+  std::vector<measure::Contender> contenders = {contender_for(plan, extents, src, dst)};
+  const measure::Contender aligned =
+      contender_for(plan, extents, src, dst - buffers.dst_offset_bytes());
+  if (is_compiled && setting("learning") == "1") {
+    if (buffers.dst_offset_bytes() != 0)
+      let_learn(aligned, settings.timing);
+    let_learn(contenders.front(), settings.timing);
+  }
   Measurement measurement{.tier = plan.tier(), .stages = plan.stages()};
 
-  const bool is_compiled = measurement.tier != Backend::generic;
-  const bool time_generic = is_compiled && settings.time_generic;
-  std::vector<measure::Contender> tiers = {contender_for(plan, extents, buffers)};
   if (time_generic || (is_compiled && request.has_arithmetic())) {
     const Plan generic(plan.request(), {.backend = Backend::generic, .threads = threads});
-    tiers.push_back(contender_for(generic, extents, buffers));
+    contenders.push_back(contender_for(generic, extents, src, dst));
   }
-  check_outputs(request, extents, buffers, tiers);
+  check_outputs(request, extents, buffers, contenders);
 
-  tiers.resize(time_generic ? 2 : 1);
+  contenders.resize(time_generic ? 2 : 1);
+  if (buffers.dst_offset_bytes() != 0)
+    contenders.push_back(aligned);
   const measure::Timings timings =
-      measure::time_beside_copy(tiers, buffers, threads, settings.timing);
+      measure::time_beside_copy(contenders, buffers, threads, settings.timing);
   measurement.seconds = timings.seconds.front();
   measurement.copy_seconds = timings.copy_seconds;
   if (time_generic)
-    measurement.generic_seconds = timings.seconds.back();
+    measurement.generic_seconds = timings.seconds[1];
+  if (buffers.dst_offset_bytes() != 0)
+    measurement.aligned_seconds = timings.seconds.back();
   return measurement;
 }
 

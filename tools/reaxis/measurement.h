@@ -20,6 +20,7 @@ struct Measurement {
   std::vector<StageInfo> stages;
   double seconds = 0;
   double copy_seconds = 0;
+  std::optional<double> aligned_seconds; ///< If the destination is not.
   std::optional<double> generic_seconds;
   std::optional<double> compile_seconds;  ///< By a compiler that has already run once.
   std::optional<double> disk_hit_seconds; ///< For the whole plan.

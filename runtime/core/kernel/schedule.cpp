@@ -72,9 +72,7 @@ Flaw find_grid_flaw(const Schedule &schedule, const Problem &problem) {
     return {};
   if (schedule.stores == Schedule::Stores::staged)
     return "stores(staged) finds the destination's lines itself, so it needs grid(fixed)";
-  if (problem.loops.empty() || problem.loops.back().dst_stride_bytes != problem.dst_element_bytes() ||
-      !problem.loops.back().extent.is_constant() ||
-      problem.loops.back().extent.factor == schedule.tile.back())
+  if (!can_shift_grid(problem, schedule.tile))
     return "grid(shifted) needs a last loop that is contiguous in the destination, of a fixed "
            "extent, and longer than the tile";
   return {};
@@ -143,6 +141,14 @@ Stretch find_stretch(const Problem &problem, const Schedule &schedule) {
   }
   stretch.bytes = estimate(bytes);
   return stretch;
+}
+
+bool can_shift_grid(const Problem &problem, const Box &tile) {
+  if (problem.loops.empty())
+    return false;
+  const Loop &last = problem.loops.back();
+  return last.dst_stride_bytes == problem.dst_element_bytes() && last.extent.is_constant() &&
+         last.extent.factor > tile.back();
 }
 
 int64_t dst_alignment_bytes(const Problem &problem, const Schedule &schedule) {

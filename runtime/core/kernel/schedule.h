@@ -96,6 +96,8 @@ struct Stretch {
 
 Stretch find_stretch(const Problem &problem, const Schedule &schedule);
 
+bool can_shift_grid(const Problem &problem, const Box &tile);
+
 /// Of which the destination's address must be a multiple, for `schedule` to serve a call.
 int64_t dst_alignment_bytes(const Problem &problem, const Schedule &schedule);
 
