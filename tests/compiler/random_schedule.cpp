@@ -31,19 +31,25 @@ core::Box random_tile(const core::Problem &problem, Random &random) {
   return tile;
 }
 
-core::Schedule draw(const core::Problem &problem, Random &random, Stores stores,
-                    bool may_fall_back = true) {
-  core::Schedule schedule = core::scalar_schedule(problem);
-  schedule.vector_bytes = 16 << random.between(0, 2);
-  schedule.tile = schedule.panel = schedule.block = random_tile(problem, random);
+void draw_blocking(core::Schedule &schedule, const core::Problem &problem, Random &random) {
   for (size_t loop = 0; loop < problem.loops.size(); ++loop) {
     const int64_t in_panel = random.one_in(2) ? 1 : random.between(1, 8);
     const int64_t in_block = in_panel + (random.one_in(2) ? 0 : random.between(0, 8));
     schedule.panel[loop] = clamp_to_extent(in_panel * schedule.tile[loop], problem.loops[loop]);
     schedule.block[loop] = clamp_to_extent(in_block * schedule.tile[loop], problem.loops[loop]);
   }
-  for (core::LoopOrder *order :
-       {&schedule.tile_order, &schedule.panel_order, &schedule.block_order})
+  if (random.one_in(2))
+    std::ranges::copy(random.permutation(problem.loops.size()), schedule.block_order.begin());
+  schedule.prefetch_src = random.one_in(2);
+  schedule.prefetch_dst = schedule.stores == Stores::cached && random.one_in(2);
+}
+
+core::Schedule draw(const core::Problem &problem, Random &random, Stores stores,
+                    bool may_fall_back = true) {
+  core::Schedule schedule = core::scalar_schedule(problem);
+  schedule.vector_bytes = 16 << random.between(0, 2);
+  schedule.tile = random_tile(problem, random);
+  for (core::LoopOrder *order : {&schedule.tile_order, &schedule.panel_order})
     if (random.one_in(2))
       std::ranges::copy(random.permutation(order->size()), order->begin());
   if (random.one_in(4))
@@ -51,8 +57,7 @@ core::Schedule draw(const core::Problem &problem, Random &random, Stores stores,
   schedule.stores = stores;
   if (stores != Stores::staged && random.one_in(3))
     schedule.grid = core::Schedule::Grid::shifted;
-  schedule.prefetch_src = random.one_in(2);
-  schedule.prefetch_dst = stores == Stores::cached && random.one_in(2);
+  draw_blocking(schedule, problem, random);
   if (may_fall_back && random.one_in(5))
     schedule.least_bytes = random.between(1, 40'000);
   if (schedule.is_conditional())
@@ -75,6 +80,19 @@ core::Schedule random_schedule(const core::Problem &problem, Random &random) {
       if (auto schedule = draw(problem, random, static_cast<Stores>(kind));
           !core::find_flaw(schedule, problem))
         return schedule;
+}
+
+std::vector<core::Schedule> random_schedules(const core::Problem &problem, Random &random) {
+  std::vector<core::Schedule> schedules = {random_schedule(problem, random)};
+  for (int64_t more = random.between(1, 5); more > 0; --more) {
+    core::Schedule variation = schedules.back();
+    draw_blocking(variation, problem, random);
+    if (random.one_in(3))
+      variation.panel = schedules.back().panel;
+    const bool varies = !core::find_flaw(variation, problem) && !random.one_in(5);
+    schedules.push_back(varies ? variation : random_schedule(problem, random));
+  }
+  return schedules;
 }
 
 core::Schedule random_halide_schedule(const core::Problem &problem, const core::Target &target,

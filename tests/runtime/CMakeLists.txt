@@ -6,6 +6,8 @@ reaxis_add_test(runtime_api_test
   SOURCES dlpack_test.cpp plan_test.cpp request_test.cpp settings_test.cpp threads_test.cpp
   LIBRARIES reaxis_runtime_fixture reaxis_os)
 
+reaxis_add_test(runtime_race_test SOURCES race_test.cpp LIBRARIES reaxis_learning reaxis_test_support)
+
 if(REAXIS_BUILD_COMPILER OR REAXIS_TEST_WORKER)
   add_executable(fake_worker fake_worker.cpp "${PROJECT_SOURCE_DIR}/compiler/worker/serve.cpp")
   target_link_libraries(fake_worker PRIVATE reaxis_format Threads::Threads)
@@ -17,8 +19,8 @@ if(REAXIS_BUILD_COMPILER OR REAXIS_TEST_WORKER)
 
   find_library(REAXIS_OTHER_LLVM NAMES LLVM-14 LLVM-15 LLVM-16 LLVM-19 LLVM-22 LLVM)
   reaxis_add_test(runtime_jit_test
-    SOURCES cache_test.cpp modes_test.cpp process_test.cpp schedule_test.cpp stack_test.cpp
-            worker_test.cpp
+    SOURCES cache_test.cpp learning_test.cpp modes_test.cpp process_test.cpp schedule_test.cpp
+            stack_test.cpp worker_test.cpp
     LIBRARIES reaxis_runtime_fixture reaxis_format)
   target_compile_definitions(runtime_jit_test PRIVATE
     FAKE_WORKER="$<TARGET_FILE:fake_worker>" HOST="$<TARGET_FILE:test_host>"

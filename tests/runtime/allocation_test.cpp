@@ -53,5 +53,14 @@ TEST(Calls, AllocateNothingAndTakeNoLock) {
   }
 }
 
+TEST(Calls, LearnWithoutAllocatingOrLocking) {
+  std::vector<float> src(400 * 300), dst(src.size() + 16);
+  const Plan plan("f32[400,300] transpose()", {.threads = 1});
+  slow_calls = 0;
+  for (int call = 0; call < 2 * 60; ++call)
+    plan(src.data(), dst.data() + call % 2);
+  EXPECT_EQ(slow_calls, 0);
+}
+
 } // namespace
 } // namespace reaxis

@@ -29,7 +29,7 @@ void RuntimeTest::TearDown() {
   wait();
   reaxis_log_set(nullptr, nullptr);
   for (const char *name : {"cache_dir", "memory_limit", "disk_limit", "threads", "target", "worker",
-                           "worker_timeout", "perf_map"})
+                           "worker_timeout", "learning", "perf_map"})
     set_setting(name, std::nullopt);
   fs::remove_all(folder);
 }
