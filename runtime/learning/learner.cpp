@@ -44,6 +44,8 @@ Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel,
     Study &study = *study_of(lesson.situation);
     study.choice = lesson.choice;
     study.nanoseconds_per_gib = lesson.nanoseconds_per_gib;
+    if (&lesson == stored.data())
+      latest_choice_ = lesson.choice;
   }
 }
 

@@ -16,7 +16,7 @@ class Learning : public RuntimeTest {
 protected:
   /// Every call is checked.
   void call(const Plan &plan, int count, int64_t dst_offset_bytes = 0) {
-    const Sample sample(c, random, {.dst_placement = Placement{.slack_bytes = dst_offset_bytes}});
+    const Sample sample(c, random, {.dst_placement = Placement{.gap_bytes = dst_offset_bytes}});
     const std::vector<std::byte> before = sample.destination().elements();
     for (int index = 0; index < count; ++index) {
       sample.destination().fill(before);
