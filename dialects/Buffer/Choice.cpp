@@ -13,10 +13,10 @@ int64_t Choice::most(Property property) const {
   return *llvm::max_element(llvm::map_to_vector(schedules(), property));
 }
 
-SmallVector<Choice> Choice::groups(Likeness alike) const {
-  SmallVector<Choice> found;
+std::vector<Choice> Choice::groups(Likeness alike) const {
+  std::vector<Choice> found;
   for (const int64_t at : rows) {
-    auto *group =
+    const auto group =
         llvm::find_if(found, [&](const Choice &other) { return alike(other.any(), table[at]); });
     if (group == found.end())
       found.emplace_back(emitter, table, at, row);

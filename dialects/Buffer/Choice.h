@@ -31,7 +31,7 @@ public:
   int64_t most(Property property) const;
 
   /// Sorts the schedules into groups that are `alike`.
-  SmallVector<Choice> groups(Likeness alike) const;
+  std::vector<Choice> groups(Likeness alike) const;
   /// Whether the one that is picked is in `group`.
   Value isIn(const Choice &group) const;
   /// Builds `body` once for each of `groups`, and branches to that of the one that is picked.

@@ -28,8 +28,8 @@ private:
     core::Side side;
     Value buffer;
     Offsets starts; ///< Of each schedule's shares, one schedule after another.
-    DenseMap<const core::Schedule *, Offsets> lines;
-    Index nextOffset; ///< Of the next block's lowest byte.
+    std::map<const core::Schedule *, Offsets> lines;
+    Index nextOffset = 0; ///< Of the next block's lowest byte.
   };
 
   struct Pace {

@@ -154,7 +154,7 @@ private:
   Emitter &emitter;
   const Walker &walker;
   const Choice &choice;
-  SmallVector<Choice> kinds; ///< Of panel.
+  std::vector<Choice> kinds; ///< Of panel.
   std::vector<std::optional<Stager>> stagers;
   std::optional<Prefetcher> prefetcher;
 };
