@@ -171,7 +171,10 @@ Shares dealShares(const core::Problem &problem, core::Box block, core::Side side
   const int64_t perSpan = spanLines + (asksForEnd ? 1 : 0);
   Offsets lines{grid.linesPerShare() / spanLines * perSpan};
   for (int64_t line = 0; line < lines.count; ++line) {
-    lines.add(line, 1, line % perSpan < spanLines ? line % perSpan * lineBytes : grid.spanBytes - 1);
+    if (line % perSpan < spanLines)
+      lines.add(line, grid.axes.front().strideBytes, line % perSpan);
+    else
+      lines.add(line, 1, grid.spanBytes - 1);
     int64_t rest = line / perSpan;
     for (const Axis &axis : llvm::drop_begin(grid.axes)) {
       lines.add(line, axis.strideBytes, rest % axis.share);

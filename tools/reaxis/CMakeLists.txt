@@ -21,7 +21,7 @@ add_executable(reaxis_cli
   run.cpp
   suite.cpp
   tune.cpp
-  tuning_records.cpp
+  cached_choices.cpp
 )
 set_target_properties(reaxis_cli PROPERTIES OUTPUT_NAME reaxis)
 add_executable(Reaxis::cli ALIAS reaxis_cli)

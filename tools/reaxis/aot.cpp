@@ -5,7 +5,7 @@
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/output_file.h"
 #include "tools/reaxis/subcommands.h"
-#include "tools/reaxis/tuning_records.h"
+#include "tools/reaxis/cached_choices.h"
 
 #include <algorithm>
 #include <iostream>

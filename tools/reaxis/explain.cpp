@@ -10,7 +10,7 @@
 #include "tools/reaxis/diagram.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
-#include "tools/reaxis/tuning_records.h"
+#include "tools/reaxis/cached_choices.h"
 
 #include <algorithm>
 #include <iomanip>
@@ -67,6 +67,16 @@ Subject subject_of(const ExplainArguments &arguments) {
   return subject;
 }
 
+std::string describe(const runtime::Lesson &lesson) {
+  const auto [traffic_log2, threads_log2, dst_is_aligned] = lesson.situation;
+  return core::concat(lesson.choice == 0 ? "the first schedule" : core::concat("choice ", lesson.choice),
+                      ", for calls that move ", size_text(int64_t{1} << traffic_log2), " to ",
+                      size_text(int64_t{2} << traffic_log2), " on ",
+                      threads_log2 == 0 ? "one thread"
+                                        : core::concat("up to ", 1 << threads_log2, " threads"),
+                      ", to ", dst_is_aligned ? "an aligned" : "a misaligned", " destination");
+}
+
 void print_summary(const Subject &subject) {
   auto line = [](std::string_view label, const std::string &text) {
     std::cout << std::left << std::setw(10) << label << text << '\n';
@@ -86,6 +96,11 @@ void print_summary(const Subject &subject) {
       line("", "- " + reason);
     if (!spec.schedule.empty())
       line("", "- It comes from --schedule or a tuning record, not from the planner.");
+    for (size_t index = 0; index < planned.alternatives.size(); ++index)
+      line(core::concat("choice ", index + 1), planned.alternatives[index]);
+    if (setting("learning") == "1")
+      for (const runtime::Lesson &lesson : cached_lessons(spec))
+        line("learned", describe(lesson));
   }
 }
 

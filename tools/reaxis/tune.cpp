@@ -6,7 +6,7 @@
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
 #include "tools/reaxis/suite.h"
-#include "tools/reaxis/tuning_records.h"
+#include "tools/reaxis/cached_choices.h"
 
 #include <iostream>
 #include <map>
