@@ -19,7 +19,8 @@ struct Recipe {
   core::Schedule::Stores stores = core::Schedule::Stores::cached;
   bool prefetch_src = false;
   bool prefetch_dst = false;
-  /// Only where the tile allows it.
+  // Each of these holds only where it is legal.
+  core::Schedule::Loads loads = core::Schedule::Loads::direct;
   core::Schedule::Grid grid = core::Schedule::Grid::fixed;
 
   friend auto operator<=>(const Recipe &, const Recipe &) = default;

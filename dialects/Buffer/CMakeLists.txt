@@ -5,7 +5,9 @@ target_sources(reaxis_dialect_objects PRIVATE
   Arithmetic.cpp
   Choice.cpp
   Emitter.cpp
+  Gathering.cpp
   Prefetch.cpp
+  RowFunctions.cpp
   Shares.cpp
   Staging.cpp
   Tile.cpp

@@ -116,6 +116,10 @@ Index Emitter::evaluate(core::Size size) {
   return product;
 }
 
+SmallVector<Index> Emitter::evaluate(ArrayRef<core::Size> sizes) {
+  return llvm::map_to_vector(sizes, [&](core::Size size) { return evaluate(size); });
+}
+
 Index Emitter::addressOf(Value buffer) {
   return index(memref::ExtractAlignedPointerAsIndexOp::create(*this, buffer));
 }
@@ -181,6 +185,11 @@ Value Emitter::reserve(MemRefType type) {
   setInsertionPointToStart(entry);
   const int64_t alignment = type.getElementType().isIndex() ? 8 : core::cache_line_bytes;
   return memref::AllocaOp::create(*this, type, getI64IntegerAttr(alignment));
+}
+
+Value Emitter::reserveArray(int64_t count, Type element) {
+  const Value array = reserve(MemRefType::get({count}, element));
+  return memref::CastOp::create(*this, MemRefType::get({ShapedType::kDynamic}, element), array);
 }
 
 void Emitter::forEach(Index begin, Index end, Index step, function_ref<void(Index)> body) {

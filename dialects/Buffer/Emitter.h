@@ -56,6 +56,7 @@ public:
   Index index(Value value) { return {*this, value}; }
   /// `size` for the extents that the copy is given.
   Index evaluate(core::Size size);
+  SmallVector<Index> evaluate(ArrayRef<core::Size> sizes);
   Index addressOf(Value buffer);
   Value materialise(Index index);
 
@@ -69,6 +70,8 @@ public:
   Index lookUp(ArrayRef<int64_t> entries, Index position);
   /// Stack memory that is reserved once, when the function is entered.
   Value reserve(MemRefType type);
+  /// The same, with a type that does not say how long it is.
+  Value reserveArray(int64_t count, Type element);
 
   /// Builds `body` for each step of `[begin, end)`, with no loop if there is known to be one step.
   void forEach(Index begin, Index end, Index step, function_ref<void(Index)> body);

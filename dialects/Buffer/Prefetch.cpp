@@ -43,7 +43,7 @@ void Prefetcher::startBlock(function_ref<Part()> next) {
     return;
   const Part block = next();
   for (Stream &stream : streams)
-    stream.nextOffset = walker.lowestOffset(block, stream.side);
+    stream.nextOffset = walker.lowestOffset(block, stream.side, walker.strides);
   counter->set(0, choice([&](const Schedule &schedule) {
                  const Pace pace = paces.lookup(&schedule);
                  return pace.firstShare << pace.stepsPerShareLog2;
@@ -74,7 +74,7 @@ void Prefetcher::step(const Choice &among) const {
 Index Prefetcher::lookUp(const Offsets &offsets, Index position) const {
   Index sum = 0;
   for (const auto &[symbols, multiples] : offsets.terms)
-    sum = sum + emitter.evaluate({1, symbols}) * emitter.lookUp(multiples, position);
+    sum = sum + emitter.evaluate(core::Size{1, symbols}) * emitter.lookUp(multiples, position);
   return sum;
 }
 

@@ -52,7 +52,4 @@ private:
   Value slotEnds;
 };
 
-/// Adds to `module` the functions that a Stager calls, unless it has them.
-LogicalResult defineStagingFunctions(Operation *module);
-
 } // namespace mlir::reaxis

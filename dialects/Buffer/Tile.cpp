@@ -10,8 +10,10 @@
 //         scf.for %column ...
 //           reaxis.copy "bytes4 [4:4:256, 8:256:4]" from %src[%a] to %dst[%b] {vector_bytes = 32}
 
+#include "dialects/Buffer/Gathering.h"
 #include "dialects/Buffer/Passes.h"
 #include "dialects/Buffer/Prefetch.h"
+#include "dialects/Buffer/RowFunctions.h"
 #include "dialects/Buffer/Staging.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -32,20 +34,23 @@ namespace {
 using core::Schedule;
 using Stores = Schedule::Stores;
 
-/// Where tiles write.
-struct Output {
+/// Where tiles read, or write: a tensor, or scratch memory in its place.
+struct Place {
   Value buffer;
   SmallVector<core::Size> stridesBytes;
-  bool nontemporal = false;
 };
+
+bool usesScratch(const Schedule &schedule) {
+  return schedule.loads == Schedule::Loads::gathered || schedule.stores == Stores::staged;
+}
 
 /// Whether one piece of code moves the panels of both.
 bool haveOnePanel(const Schedule &left, const Schedule &right) {
   const auto code = [](const Schedule &schedule) {
     return std::tie(schedule.vector_bytes, schedule.tile, schedule.tile_order, schedule.tails,
-                    schedule.stores, schedule.grid);
+                    schedule.loads, schedule.stores, schedule.grid);
   };
-  return code(left) == code(right) && (left.stores != Stores::staged || left.panel == right.panel);
+  return code(left) == code(right) && (!usesScratch(left) || left.panel == right.panel);
 }
 
 /// Emits one nest of blocks and panels, for schedules that agree on the order of panels.
@@ -93,37 +98,54 @@ private:
   }
 
   void emitPanel(const Choice &kind, const std::optional<Stager> &stager, const Part &panel) {
+    const auto tensor = [&](Value buffer, core::Size core::Loop::*stride) -> Place {
+      return {buffer, llvm::map_to_vector(walker.problem.loops, std::mem_fn(stride))};
+    };
+    Place from = tensor(copy.getSrc(), &core::Loop::src_stride_bytes);
+    Place to = tensor(copy.getDst(), &core::Loop::dst_stride_bytes);
+    Part tiles = panel;
+    if (kind.any().loads == Schedule::Loads::gathered) {
+      const Gatherer gatherer(walker, kind.any(), copy.getSrc());
+      from = {gatherer.buffer(), llvm::to_vector(gatherer.stridesBytes())};
+      tiles.srcOffset = gatherer.gather(panel);
+    }
+    if (stager) {
+      to = {stager->buffer(), llvm::to_vector(stager->stridesBytes())};
+      tiles.dstOffset = Stager::origin;
+    }
+    emitTiles(kind, tiles, from, to);
     if (!stager)
-      return emitTiles(
-          kind, panel,
-          {copy.getDst(),
-           llvm::map_to_vector(walker.problem.loops, std::mem_fn(&core::Loop::dst_stride_bytes)),
-           /*nontemporal=*/kind.any().stores == Stores::streamed});
-    Part staged = panel;
-    staged.dstOffset = Stager::origin;
-    emitTiles(kind, staged, {stager->buffer(), llvm::to_vector(stager->stridesBytes())});
+      return;
     const auto prefetch = [&] { prefetcher->step(kind); };
     const bool prefetches = prefetcher && kind.most(std::mem_fn(&Schedule::prefetch_src)) != 0;
     stager->flush(panel, prefetches ? function_ref<void()>(prefetch) : nullptr);
   }
 
-  void emitTiles(const Choice &kind, const Part &panel, const Output &output) {
+  void emitTiles(const Choice &kind, const Part &panel, const Place &from, const Place &to) {
     const Schedule &schedule = kind.any();
-    const auto strides = llvm::map_to_vector(
-        output.stridesBytes, [&](core::Size stride) { return emitter.evaluate(stride); });
+    const Strides strides{emitter.evaluate(from.stridesBytes), emitter.evaluate(to.stridesBytes)};
+    const auto emitCopy = [&](const Part &part, bool isFull) {
+      core::Problem tile = walker.problem;
+      tile.loops.clear();
+      for (auto [size, src, dst] : llvm::zip(schedule.tile, from.stridesBytes, to.stridesBytes))
+        if (isFull && size > 1)
+          tile.loops.push_back({size, src, dst});
+      const Value srcOffset =
+          emitter.materialise(walker.lowestOffset(part, core::Side::src, strides));
+      const Value dstOffset = emitter.materialise(part.dstOffset);
+      auto op = CopyOp::create(emitter, tile, from.buffer, srcOffset, to.buffer, dstOffset,
+                               copy.getExtents(), copy.getFactors());
+      op.setVectorBytes(schedule.vector_bytes);
+      op.setNontemporal(isFull && schedule.stores == Stores::streamed);
+    };
     walker.forEachTile(schedule, panel, strides, [&](const Part &tile) {
       if (prefetcher)
         prefetcher->step(kind);
       emitter.branch(
-          emitFullnessCheck(schedule, tile),
-          [&] { emitCopy(tile, schedule.tile, schedule.vector_bytes, output); },
+          emitFullnessCheck(schedule, tile), [&] { emitCopy(tile, /*isFull=*/true); },
           [&] {
             walker.forEachPoint(tile, core::scalar_schedule(walker.problem).tile_order, strides,
-                                [&](const Part &point) {
-                                  emitCopy(point, core::Box(strides.size(), 1),
-                                           schedule.vector_bytes,
-                                           {output.buffer, output.stridesBytes});
-                                });
+                                [&](const Part &point) { emitCopy(point, /*isFull=*/false); });
           });
     });
   }
@@ -133,21 +155,6 @@ private:
     for (auto [range, size] : llvm::zip(tile.ranges, schedule.tile))
       shortfall = shortfall + (Index(size) - range.length);
     return emitter.equal(shortfall, 0);
-  }
-
-  void emitCopy(const Part &part, const core::Box &box, int64_t vectorBytes, const Output &output) {
-    core::Problem tile = walker.problem;
-    tile.loops.clear();
-    for (auto [loop, size, stride] : llvm::zip(walker.problem.loops, box, output.stridesBytes))
-      if (size > 1)
-        tile.loops.push_back({size, loop.src_stride_bytes, stride});
-
-    const Value srcOffset = emitter.materialise(walker.lowestOffset(part, core::Side::src));
-    const Value dstOffset = emitter.materialise(part.dstOffset);
-    auto op = CopyOp::create(emitter, tile, copy.getSrc(), srcOffset, output.buffer, dstOffset,
-                             copy.getExtents(), copy.getFactors());
-    op.setVectorBytes(vectorBytes);
-    op.setNontemporal(output.nontemporal);
   }
 
   CopyOp copy;
@@ -256,9 +263,8 @@ struct TilePass : impl::TilePassBase<TilePass> {
     });
     for (CopyOp copy : copies) {
       const ScheduleTable table(copy.parseSchedules());
-      const auto stages = [](const Schedule &row) { return row.stores == Stores::staged; };
-      if (llvm::any_of(table.rows, stages) &&
-          failed(defineStagingFunctions(copy->getParentOfType<ModuleOp>())))
+      if (llvm::any_of(table.rows, usesScratch) &&
+          failed(defineRowFunctions(copy->getParentOfType<ModuleOp>())))
         return signalPassFailure();
       Emitter emitter(copy);
       replaceCopy(emitter, copy, table);

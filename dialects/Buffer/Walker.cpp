@@ -9,20 +9,20 @@ using core::Schedule;
 Walker::Walker(Emitter &emitter, CopyOp copy, core::Problem problem)
     : emitter(emitter), problem(std::move(problem)), dst(copy.getDst()) {
   for (const core::Loop &loop : this->problem.loops) {
-    srcStrides.push_back(emitter.evaluate(loop.src_stride_bytes));
-    dstStrides.push_back(emitter.evaluate(loop.dst_stride_bytes));
+    strides.src.push_back(emitter.evaluate(loop.src_stride_bytes));
+    strides.dst.push_back(emitter.evaluate(loop.dst_stride_bytes));
     whole.ranges.push_back({0, emitter.evaluate(loop.extent), loop.extent.factor});
   }
-  const Index lowestFromFirst = lowestOffset(whole, core::Side::src);
+  const Index lowestFromFirst = lowestOffset(whole, core::Side::src, strides);
   whole.srcOffset = emitter.index(copy.getSrcOffset()) - lowestFromFirst;
   whole.dstOffset = emitter.index(copy.getDstOffset());
 }
 
-Index Walker::lowestOffset(const Part &part, core::Side side) const {
+Index Walker::lowestOffset(const Part &part, core::Side side, const Strides &by) const {
   if (side == core::Side::dst)
     return part.dstOffset;
   Index offset = part.srcOffset;
-  for (auto [loop, range, stride] : llvm::zip(problem.loops, part.ranges, srcStrides))
+  for (auto [loop, range, stride] : llvm::zip(problem.loops, part.ranges, by.src))
     if (loop.src_stride_bytes.factor < 0)
       offset = offset + (range.length - 1) * stride;
   return offset;
@@ -75,15 +75,15 @@ Walker::Cut Walker::cutIntoTiles(const Schedule &schedule, size_t loop,
           }};
 }
 
-void Walker::narrow(Part &part, size_t loop, const Part::Range &piece, Index dstStride) const {
-  part.srcOffset = part.srcOffset + piece.start * srcStrides[loop];
-  part.dstOffset = part.dstOffset + piece.start * dstStride;
+void Walker::narrow(Part &part, size_t loop, const Part::Range &piece, const Strides &by) const {
+  part.srcOffset = part.srcOffset + piece.start * by.src[loop];
+  part.dstOffset = part.dstOffset + piece.start * by.dst[loop];
   const Index start = part.ranges[loop].start + piece.start;
   part.ranges[loop] = piece;
   part.ranges[loop].start = start;
 }
 
-void Walker::walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
+void Walker::walk(const Part &part, ArrayRef<size_t> loops, const Strides &by,
                   function_ref<Cut(size_t, const Part::Range &)> cut, Body body) const {
   if (loops.empty())
     return body(part);
@@ -91,8 +91,8 @@ void Walker::walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstS
   const Cut pieces = cut(loop, part.ranges[loop]);
   emitter.forEach(pieces.begin, pieces.end, pieces.step, [&](Index step) {
     Part inner = part;
-    narrow(inner, loop, pieces.piece(step), dstStrides[loop]);
-    walk(inner, loops.drop_front(), dstStrides, cut, body);
+    narrow(inner, loop, pieces.piece(step), by);
+    walk(inner, loops.drop_front(), by, cut, body);
   });
 }
 
@@ -169,7 +169,7 @@ void Walker::forEachBlock(const Choice &choice, Index first, Index end,
           nest.ranges[loop], choice([&](const Schedule &schedule) { return schedule.block[loop]; }),
           choice([&](const Schedule &schedule) { return leastBlock(schedule, loop); }));
       narrow(part, loop, cut.piece(steps.get(static_cast<int64_t>(loop)) * cut.step),
-             dstStrides[loop]);
+             strides);
       part.ranges[loop].start = 0;
     }
     return part;
@@ -200,23 +200,23 @@ void Walker::forEachPanel(const Choice &choice, const Part &block, Body body) co
     const Index least = choice([&](const Schedule &schedule) { return leastPanel(schedule, loop); });
     return cutIntoBoxes(range, size, least + range.lead);
   };
-  walk(block, llvm::filter_to_vector(choice.any().panel_order, isCut), dstStrides, cut, body);
+  walk(block, llvm::filter_to_vector(choice.any().panel_order, isCut), strides, cut, body);
 }
 
-void Walker::forEachTile(const Schedule &schedule, const Part &panel, ArrayRef<Index> dstStrides,
+void Walker::forEachTile(const Schedule &schedule, const Part &panel, const Strides &by,
                          Body body) const {
   const auto cut = [&](size_t loop, const Part::Range &range) {
     return cutIntoTiles(schedule, loop, range);
   };
-  walk(panel, schedule.tile_order, dstStrides, cut, body);
+  walk(panel, schedule.tile_order, by, cut, body);
 }
 
-void Walker::forEachPoint(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
+void Walker::forEachPoint(const Part &part, ArrayRef<size_t> loops, const Strides &by,
                           Body body) const {
   const auto cut = [](size_t, const Part::Range &range) -> Cut {
     return {0, range.length, 1, [](Index step) { return Part::Range{step, 1}; }};
   };
-  walk(part, loops, dstStrides, cut, body);
+  walk(part, loops, by, cut, body);
 }
 
 } // namespace mlir::reaxis

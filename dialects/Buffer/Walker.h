@@ -20,6 +20,12 @@ struct Part {
   Index dstOffset;
 };
 
+/// In bytes, for each loop. Those of scratch memory are not the nest's.
+struct Strides {
+  SmallVector<Index> src;
+  SmallVector<Index> dst;
+};
+
 class Walker {
 public:
   using Body = function_ref<void(const Part &)>;
@@ -36,21 +42,19 @@ public:
                     function_ref<void(const Part &, function_ref<Part()> next)> body) const;
   /// The schedules must agree on the order of panels.
   void forEachPanel(const Choice &choice, const Part &block, Body body) const;
-  /// Steps through the destination by `dstStrides`, which for a staged panel are not the nest's.
   /// A tile has a constant length along every loop but those where it may fall short.
-  void forEachTile(const core::Schedule &schedule, const Part &panel, ArrayRef<Index> dstStrides,
+  void forEachTile(const core::Schedule &schedule, const Part &panel, const Strides &by,
                    Body body) const;
   /// Steps along `loops`, outermost first, one element at a time.
-  void forEachPoint(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
+  void forEachPoint(const Part &part, ArrayRef<size_t> loops, const Strides &by,
                     Body body) const;
 
   /// The offset of the lowest byte of `part`.
-  Index lowestOffset(const Part &part, core::Side side) const;
+  Index lowestOffset(const Part &part, core::Side side, const Strides &by) const;
 
   Emitter &emitter;
   const core::Problem problem;
-  SmallVector<Index> srcStrides;
-  SmallVector<Index> dstStrides;
+  Strides strides;
 
 private:
   /// How one level cuts the range of one loop: a piece for each `step` of `[begin, end)`.
@@ -64,9 +68,9 @@ private:
   Cut cutIntoBoxes(const Part::Range &range, Index size, Index least) const;
   Cut cutIntoTiles(const core::Schedule &schedule, size_t loop, const Part::Range &range) const;
   Part shiftedNest(const Choice &choice) const;
-  void walk(const Part &part, ArrayRef<size_t> loops, ArrayRef<Index> dstStrides,
+  void walk(const Part &part, ArrayRef<size_t> loops, const Strides &by,
             function_ref<Cut(size_t, const Part::Range &)> cut, Body body) const;
-  void narrow(Part &part, size_t loop, const Part::Range &piece, Index dstStride) const;
+  void narrow(Part &part, size_t loop, const Part::Range &piece, const Strides &by) const;
 
   Value dst;
   Part whole;

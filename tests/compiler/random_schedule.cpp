@@ -57,6 +57,8 @@ core::Schedule draw(const core::Problem &problem, Random &random, Stores stores,
   schedule.stores = stores;
   if (stores != Stores::staged && random.one_in(3))
     schedule.grid = core::Schedule::Grid::shifted;
+  else if (random.one_in(4))
+    schedule.loads = core::Schedule::Loads::gathered;
   draw_blocking(schedule, problem, random);
   if (may_fall_back && random.one_in(5))
     schedule.least_bytes = random.between(1, 40'000);

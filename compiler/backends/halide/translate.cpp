@@ -307,6 +307,8 @@ std::optional<std::string> find_objection(const core::Schedule &schedule,
   if (schedule.stores == Stores::staged)
     return "it has no way to cut lines out of scratch memory, which stores(staged) asks for; use "
            "stores(cached)";
+  if (schedule.loads == core::Schedule::Loads::gathered)
+    return "it reads the source where it lies; use loads(direct)";
   if (schedule.grid == core::Schedule::Grid::shifted)
     return "its loops cannot start where the call's address says; use grid(fixed)";
   if (schedule.vector_bytes != target.vector_bytes())

@@ -60,6 +60,18 @@ Flaw find_staging_flaw(const Schedule &schedule, const Problem &problem) {
   return {};
 }
 
+Flaw find_gathering_flaw(const Schedule &schedule, const Problem &problem) {
+  if (schedule.loads == Schedule::Loads::direct)
+    return {};
+  if (schedule.grid == Schedule::Grid::shifted)
+    return "loads(gathered) needs grid(fixed)";
+  const int64_t panel_elements = volume(largest_box(problem, schedule, schedule.panel));
+  if (panel_elements > max_staged_panel_bytes / problem.src_element_bytes)
+    return concat("a panel of ", panel_elements, " elements is too large to gather (at most ",
+                  max_staged_panel_bytes, " bytes); shrink it, or use loads(direct)");
+  return {};
+}
+
 Flaw find_streaming_flaw(const Schedule &schedule, const Problem &problem) {
   if (!line_distances(problem, schedule))
     return "stores(streamed) needs tiles that write whole, aligned cache lines, which these never "
@@ -198,6 +210,8 @@ Flaw find_flaw(const Schedule &schedule, const Problem &problem) {
   if (problem.accumulates() && schedule.tails == Schedule::Tails::overlap)
     return "overlapping tiles would accumulate twice, so this problem needs tails(scalar)";
   if (Flaw flaw = find_grid_flaw(schedule, problem))
+    return flaw;
+  if (Flaw flaw = find_gathering_flaw(schedule, problem))
     return flaw;
   if (Flaw flaw = find_fallback_flaw(schedule, problem))
     return flaw;

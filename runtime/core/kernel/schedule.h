@@ -26,6 +26,13 @@ struct Schedule {
     scalar,  ///< What remains moves element by element.
   };
 
+  enum class Loads {
+    direct,
+    /// In two phases: a panel's rows are copied to scratch memory, one after another and at a pitch
+    /// that spreads them over L1, and the tiles read that.
+    gathered,
+  };
+
   enum class Stores {
     cached,
     /// Past the cache, straight from registers. Tiles must fall on line boundaries, which is
@@ -50,6 +57,7 @@ struct Schedule {
   LoopOrder panel_order;
   LoopOrder block_order;
   Tails tails = Tails::overlap;
+  Loads loads = Loads::direct;
   Stores stores = Stores::cached;
   Grid grid = Grid::fixed;
   /// Whether a block fetches the next one's bytes as it goes.
@@ -77,7 +85,8 @@ struct Schedule {
 inline constexpr int max_fallbacks = 2;
 /// A tile is unrolled whole, so this bounds the time to compile. It holds on either side.
 inline constexpr int64_t max_tile_bytes = 4096;
-/// Bounds on what staging puts on the stack: one panel, and one line for each row of a block.
+/// Bounds on what gathering and staging put on the stack: a panel each, and one line for each row
+/// of a staged block.
 inline constexpr int64_t max_staged_panel_bytes = 32 << 10;
 inline constexpr int64_t max_staged_rows = 1024;
 

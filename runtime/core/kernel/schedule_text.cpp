@@ -13,6 +13,7 @@ namespace {
 
 // In the order of the enumerators.
 constexpr std::array<std::string_view, 2> tails_names = {"overlap", "scalar"};
+constexpr std::array<std::string_view, 2> loads_names = {"direct", "gathered"};
 constexpr std::array<std::string_view, 3> stores_names = {"cached", "streamed", "staged"};
 constexpr std::array<std::string_view, 2> grid_names = {"fixed", "shifted"};
 constexpr std::array<std::string_view, 2> side_names = {"src", "dst"};
@@ -59,6 +60,9 @@ void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) 
   else if (field == "tails")
     schedule.tails =
         read_argument(scanner, [&] { return read_choice<Schedule::Tails>(scanner, tails_names); });
+  else if (field == "loads")
+    schedule.loads =
+        read_argument(scanner, [&] { return read_choice<Schedule::Loads>(scanner, loads_names); });
   else if (field == "stores")
     schedule.stores = read_argument(
         scanner, [&] { return read_choice<Schedule::Stores>(scanner, stores_names); });
@@ -73,8 +77,8 @@ void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) 
   else
     fail(
         Fault::input, "schedule: unknown field ", quote(field),
-        " (valid: vector, tile, panel, block, tile_order, panel_order, block_order, tails, stores, "
-        "grid, prefetch, least_bytes, otherwise)");
+        " (valid: vector, tile, panel, block, tile_order, panel_order, block_order, tails, loads, "
+        "stores, grid, prefetch, least_bytes, otherwise)");
 }
 
 /// Reads fields up to the end of the text or, at some `depth`, a closing parenthesis.
@@ -145,7 +149,8 @@ std::string to_string(const Schedule &schedule) {
       print_integers("tile_order", schedule.tile_order),
       print_integers("panel_order", schedule.panel_order),
       print_integers("block_order", schedule.block_order), " tails(",
-      tails_names[static_cast<size_t>(schedule.tails)], ") stores(",
+      tails_names[static_cast<size_t>(schedule.tails)], ")",
+      schedule.loads == Schedule::Loads::direct ? "" : " loads(gathered)", " stores(",
       stores_names[static_cast<size_t>(schedule.stores)], ")",
       schedule.grid == Schedule::Grid::fixed ? "" : " grid(shifted)", " prefetch(",
       schedule.prefetch_src ? "src" : "", schedule.prefetch_src && schedule.prefetch_dst ? "," : "",
