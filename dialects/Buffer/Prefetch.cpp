@@ -105,7 +105,7 @@ void Prefetcher::emitShare(const Choice &among, const Stream &stream, Index shar
     for (int64_t line = 0; line < perTurn; ++line)
       memref::PrefetchOp::create(emitter, stream.buffer,
                                  emitter.materialise(start + lookUp(all, turn + line)),
-                                 /*isWrite=*/false, /*localityHint=*/getenv("HINT") ? atoi(getenv("HINT") + 2 * (stream.side == core::Side::dst)) : 3, /*isDataCache=*/true);
+                                 /*isWrite=*/false, /*localityHint=*/3, /*isDataCache=*/true);
   });
 }
 
