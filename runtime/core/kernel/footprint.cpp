@@ -1,7 +1,12 @@
 #include "runtime/core/kernel/footprint.h"
 
+#include "runtime/core/kernel/target.h"
+
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <set>
+#include <utility>
 
 namespace reaxis::core {
 
@@ -35,18 +40,27 @@ Footprint footprint(const Problem &problem, const Box &box, Side side) {
 }
 
 double rows_per_set(const Problem &problem, const Box &box, Side side, int64_t way_bytes) {
+  // The first rows stand for all. Their offsets may wrap, which leaves them in the same set.
+  constexpr size_t most_rows = 512;
+  std::vector<uint64_t> starts = {0};
   double rows = 1;
-  int64_t spacing = way_bytes;
   for (size_t index : footprint(problem, box, side).row_loops) {
-    const int64_t stride = stride_bytes(problem.loops[index], side).factor;
-    // Only a loop that comes back to the same sets adds to the crowd.
-    if (const int64_t step = std::gcd(stride, way_bytes);
-        stride != 0 && box[index] * step > spacing) {
-      rows *= static_cast<double>(box[index]) * std::min(step, spacing) / spacing;
-      spacing = std::min(step, spacing);
-    }
+    const uint64_t stride = std::abs(stride_bytes(problem.loops[index], side).factor);
+    const int64_t steps = stride == 0 ? 1 : box[index];
+    rows *= static_cast<double>(steps);
+    const size_t inner = starts.size();
+    while (starts.size() < most_rows && std::cmp_less(starts.size() / inner, steps))
+      starts.push_back(starts[starts.size() - inner] + stride);
   }
-  return rows;
+
+  std::map<uint64_t, std::set<uint64_t>> lines_by_set;
+  size_t most = 0;
+  for (const uint64_t start : starts) {
+    std::set<uint64_t> &lines = lines_by_set[start % way_bytes / cache_line_bytes];
+    lines.insert(start / cache_line_bytes);
+    most = std::max(most, lines.size());
+  }
+  return static_cast<double>(most) * rows / static_cast<double>(starts.size());
 }
 
 std::vector<size_t> loops_by_stride(const Problem &problem, Side side) {

@@ -31,7 +31,7 @@ struct Footprint {
 Footprint footprint(const Problem &problem, const Box &box, Side side);
 
 /// How many rows of `box` compete for one set of a cache whose ways hold `way_bytes` each, because
-/// their distance is a multiple of a large power of two.
+/// their distance is at or near a multiple of a large power of two.
 double rows_per_set(const Problem &problem, const Box &box, Side side, int64_t way_bytes);
 
 /// Every loop's index, by rising magnitude of its stride on `side`.
