@@ -8,7 +8,9 @@ add_custom_target(runtime_benchmarks DEPENDS runtime_decode runtime_growth runti
 if(REAXIS_BUILD_COMPILER)
   add_executable(workbench EXCLUDE_FROM_ALL workbench.cpp)
   target_link_libraries(workbench PRIVATE reaxis_compiler reaxis_measure reaxis_os reaxis_workbench)
-  set_target_properties(workbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_executable(fit_machine EXCLUDE_FROM_ALL fit/cases.cpp fit/choose.cpp fit/main.cpp fit/survey.cpp)
+  target_link_libraries(fit_machine PRIVATE reaxis_compiler reaxis_measure reaxis_os)
+  set_target_properties(workbench fit_machine PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 endif()
 
 # The Python environment may have a newer oneDNN than the system, and may get one at any time.

@@ -1,2 +1,12 @@
-add_library(reaxis_planner STATIC blocking.cpp model_planner.cpp recipe.cpp strategies.cpp tile_cost.cpp)
+add_library(reaxis_planner STATIC
+  blocking.cpp
+  machines.cpp
+  model_planner.cpp
+  portfolio.cpp
+  recipe.cpp
+  regime.cpp
+  strategies.cpp
+  styles.cpp
+  tile_cost.cpp
+)
 target_link_libraries(reaxis_planner PUBLIC reaxis_shuffle)

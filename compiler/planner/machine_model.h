@@ -1,13 +1,27 @@
-// All that the planner believes about the speed of a machine. The values are an AMD Zen 3's.
+// All that the planner believes about the speed of a machine. What no MachineRow gives is an AMD
+// Zen 3's.
 
 #pragma once
 
-#include "runtime/core/kernel/target.h"
+#include "compiler/planner/regime.h"
 
 namespace reaxis::compiler {
 
+/// What was measured on one kind of machine, which is known by its private caches.
+struct MachineRow {
+  std::string_view name;
+  core::Architecture architecture;
+  int64_t l1_bytes, l2_bytes;
+  double cacheable_share;
+  /// For each Regime, the names of Styles: the first guess, and then what to race it against. The
+  /// first that does not stream also serves the calls which the others turn away.
+  std::array<std::string_view, Regime::count> styles;
+};
+
 struct MachineModel {
   core::Target target;
+  /// The target's own first. What wins on another machine is worth a trial too.
+  std::vector<const MachineRow *> rows;
 
   // The shape of the caches. L1 is indexed within the page.
   int64_t l1_way_bytes = 4096;
@@ -45,6 +59,9 @@ struct MachineModel {
   // How far panels reach along the destination, and on how many rows of the source they may draw.
   int64_t cached_run_bytes = 4096, streamed_run_bytes = 2048;
   int64_t cached_rows = 64, reread_rows = 16;
+  /// How much streaming on a shifted grid must cover, for each end of a row that it leaves to
+  /// ordinary stores. Those hold it up.
+  int64_t least_unbroken_bytes = 2048;
   /// A shorter stretch leaves too many lines incomplete to be worth staging.
   double least_staged_stretch_bytes = 512;
 
@@ -69,6 +86,6 @@ struct MachineModel {
   }
 };
 
-inline MachineModel model_for(const core::Target &target) { return {target}; }
+MachineModel model_for(const core::Target &target);
 
 } // namespace reaxis::compiler

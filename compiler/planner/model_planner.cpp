@@ -1,11 +1,14 @@
 #include "compiler/planner/model_planner.h"
 
 #include "compiler/planner/blocking.h"
+#include "compiler/planner/portfolio.h"
+#include "runtime/core/kernel/kernel.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace reaxis::compiler {
 
@@ -21,11 +24,6 @@ constexpr int64_t line_bytes = core::cache_line_bytes;
 /// With extents given at the call, schedules are made for small tensors and for large ones alike.
 bool size_is_known(const Problem &problem) { return problem.element_count().is_constant(); }
 
-double traffic_bytes(const Problem &problem) {
-  return core::estimate(problem.element_count()) *
-         static_cast<double>(problem.src_element_bytes + problem.dst_element_bytes());
-}
-
 double cycles(const PricedTile &tile, Stores stores) {
   return tile.cycles + (stores == Stores::cached ? tile.dst_conflict_cycles : 0) +
          (stores == Stores::streamed ? tile.overlap_cycles : 0) +
@@ -33,6 +31,14 @@ double cycles(const PricedTile &tile, Stores stores) {
 }
 
 std::string in_kib(double bytes) { return concat(std::llround(bytes / 1024), " KiB"); }
+
+std::string describe_tile(const std::vector<PricedTile> &tiles, size_t rank, Stores stores) {
+  const TileProposal &tile = tiles[rank].proposal;
+  return concat("The tile (", core::join(tile.tile), "), of the strategy '", tile.strategy,
+                "', is ", rank == 0 ? "the cheapest" : concat("number ", rank + 1), " of ",
+                tiles.size(), " at about ", std::round(10 * cycles(tiles[rank], stores)) / 10,
+                " cycles a line.");
+}
 
 void note(std::vector<std::string> *reasons, std::string reason) {
   if (reasons)
@@ -43,6 +49,125 @@ void note(std::vector<std::string> *reasons, std::string reason) {
 
 ModelPlanner::ModelPlanner(Problem problem, const MachineModel &machine)
     : problem_(std::move(problem)), machine_(machine), tiles_(price_tiles(problem_, machine_)) {}
+
+Planning ModelPlanner::plan() const {
+  if (!size_is_known(problem_))
+    return plan_for_any_size();
+  if (!is_raced())
+    return Planner::plan();
+
+  Planning planning;
+  const std::vector<Style> styles = list_styles(regime());
+  planning.reasons.push_back(concat("For the regime '", to_string(regime()), "', the row for ",
+                                    machine_.rows.front()->name, " starts with the style '",
+                                    styles.front().name, "'."));
+  follow(styles.front(), &planning.reasons);
+
+  const std::vector<Recipe> recipes = list_recipes();
+  const auto unaligned = std::ranges::find_if(
+      recipes, [](const Recipe &recipe) { return recipe.stores != Stores::streamed; });
+  const Recipe otherwise =
+      unaligned != recipes.end() ? *unaligned : choose_recipe(choose_unaligned_stores());
+  Portfolio portfolio;
+  std::vector<std::string> names;
+  for (size_t index = 0; index < recipes.size(); ++index)
+    if (portfolio.offer(
+            compiler::make_schedule(recipes[index], otherwise, problem_, machine_.target)) &&
+        index > 0)
+      names.push_back(styles[index].name);
+  if (!names.empty())
+    planning.reasons.push_back(concat("Plans also try the styles ", core::join(names, ", ", std::identity()), "."));
+  planning.schedules = portfolio.schedules();
+  return planning;
+}
+
+/// The calls of each size have a race of their own, so the alternatives set no bounds on it. Such a
+/// kernel is slow to compile already, so they get only one more piece of code.
+Planning ModelPlanner::plan_for_any_size() const {
+  Planning planning = Planner::plan();
+  Portfolio portfolio;
+  portfolio.offer(planning.schedules.front());
+  std::vector<std::vector<Style>> lists;
+  for (size_t home = 0; home < Regime::home_names.size(); ++home)
+    lists.push_back(list_styles({Regime::Home(home), regime().shape}));
+  const Recipe otherwise = choose_recipe(choose_unaligned_stores());
+  const size_t most_pieces = portfolio.piece_count() + 1;
+  for (size_t place = 0; place < Portfolio::max_schedules; ++place) {
+    for (const std::vector<Style> &styles : lists) {
+      if (place >= styles.size())
+        continue;
+      portfolio.offer(compiler::make_schedule(*follow(styles[place]), otherwise, problem_, machine_.target),
+                      most_pieces);
+    }
+  }
+  planning.schedules = portfolio.schedules();
+  return planning;
+}
+
+bool ModelPlanner::is_raced() const {
+  return size_is_known(problem_) && traffic_bytes(problem_) >= core::least_raced_traffic_bytes;
+}
+
+Regime ModelPlanner::regime() const {
+  return {home_of(traffic_bytes(problem_), machine_.target.caches),
+          shape_of(problem_, std::ranges::any_of(tiles_, &PricedTile::can_stream))};
+}
+
+std::vector<Style> ModelPlanner::list_styles(Regime regime) const {
+  std::vector<Style> styles;
+  for (const MachineRow *row : machine_.rows)
+    for (Style &style : find_styles(row->styles[regime.index()]))
+      if (std::ranges::count(styles, style.name, &Style::name) == 0 && follow(style))
+        styles.push_back(std::move(style));
+  return styles;
+}
+
+std::vector<Recipe> ModelPlanner::list_recipes() const {
+  if (!is_raced())
+    return Planner::list_recipes();
+  std::vector<Recipe> recipes;
+  for (const Style &style : list_styles(regime()))
+    recipes.push_back(*follow(style));
+  return recipes;
+}
+
+std::optional<Recipe> ModelPlanner::follow(const Style &style, Reasons *reasons) const {
+  const Stores stores = style.stores ? *style.stores : choose_stores(reasons);
+  const std::vector<PricedTile> tiles = rank_tiles(stores);
+  if (tiles.empty() || (problem_.accumulates() && stores != Stores::cached))
+    return std::nullopt;
+  const size_t rank = std::min(style.tile_rank, tiles.size() - 1);
+  note(reasons, describe_tile(tiles, rank, stores));
+  Recipe recipe = style.blocking.value_or(Recipe{.stores = stores});
+  recipe.tile = tiles[rank].proposal.tile;
+  if (!style.blocking)
+    note(reasons, block(recipe));
+  recipe.grid = choose_grid(recipe);
+  return recipe;
+}
+
+core::Schedule::Grid ModelPlanner::choose_grid(const Recipe &recipe) const {
+  using enum core::Schedule::Grid;
+  core::Schedule schedule = core::scalar_schedule(problem_);
+  schedule.tile = recipe.tile;
+  schedule.stores = recipe.stores;
+  if (!is_raced() || problem_.accumulates() || !core::can_shift_grid(problem_, schedule))
+    return fixed;
+  const int64_t element_bytes = problem_.dst_element_bytes();
+  const int64_t row_bytes = problem_.loops.back().extent.factor * element_bytes;
+  if (recipe.stores == Stores::streamed) {
+    const int64_t joined = core::count_joined_rows(problem_, schedule);
+    const int64_t rows = joined > 0 ? problem_.loops.end()[-2].extent.factor : 1;
+    return row_bytes * rows / (rows - joined) >= machine_.least_unbroken_bytes ? shifted : fixed;
+  }
+  // It has to bring every row of a tile onto lines at once, and costs one more tile in each.
+  const int64_t step_bytes = std::gcd(recipe.tile.back() * element_bytes, line_bytes);
+  const bool rows_agree =
+      std::all_of(problem_.loops.begin(), problem_.loops.end() - 1, [&](const core::Loop &loop) {
+        return loop.dst_stride_bytes.factor % step_bytes == 0;
+      });
+  return rows_agree && 2 * step_bytes >= line_bytes && row_bytes >= 4 * step_bytes ? shifted : fixed;
+}
 
 bool ModelPlanner::overflows_cache() const {
   return !size_is_known(problem_) || traffic_bytes(problem_) >= machine_.cacheable_bytes();
@@ -113,12 +238,8 @@ Recipe ModelPlanner::choose_recipe(Stores stores, Reasons *reasons) const {
   const std::vector<PricedTile> tiles = rank_tiles(stores);
   if (tiles.empty())
     return choose_recipe(Stores::staged, reasons);
-  const TileProposal &best = tiles.front().proposal;
-  note(reasons, concat("The tile (", core::join(best.tile), "), of the strategy '", best.strategy,
-                       "', is the cheapest of ", tiles.size(), " at about ",
-                       std::round(10 * cycles(tiles.front(), stores)) / 10, " cycles a line."));
-
-  Recipe recipe{.tile = best.tile, .stores = stores};
+  note(reasons, describe_tile(tiles, 0, stores));
+  Recipe recipe{.tile = tiles.front().proposal.tile, .stores = stores};
   note(reasons, block(recipe));
   return recipe;
 }
@@ -127,12 +248,12 @@ std::string ModelPlanner::block(Recipe &recipe) const {
   if (recipe.stores == Stores::streamed)
     return block_for_streaming(recipe, problem_, machine_);
   if (recipe.stores == Stores::staged) {
-    if (!staging_) {
-      std::string reason = block_for_staging(recipe, problem_, machine_);
-      staging_.emplace(recipe, std::move(reason));
-    }
-    recipe = staging_->first;
-    return staging_->second;
+    auto [found, is_new] = staging_.try_emplace(recipe.tile, recipe, "");
+    auto &[blocked, reason] = found->second;
+    if (is_new)
+      reason = block_for_staging(blocked, problem_, machine_);
+    recipe = blocked;
+    return reason;
   }
   std::string reason = block_for_cache(recipe, problem_, machine_);
   // With `?` extents, cached stores serve only the small calls, unless they accumulate.

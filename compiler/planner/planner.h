@@ -26,6 +26,9 @@ public:
   /// By default it puts the parts below together, and has no alternatives.
   virtual Planning plan() const;
 
+  /// Those behind `plan`, the first guess first.
+  virtual std::vector<Recipe> list_recipes() const { return {choose_recipe(choose_stores())}; }
+
   virtual Stores choose_stores(Reasons *reasons = nullptr) const = 0;
   /// The tiles that suit `stores`, cheapest first. There is always one for cached stores.
   virtual std::vector<PricedTile> rank_tiles(Stores stores) const = 0;

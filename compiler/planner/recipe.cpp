@@ -88,8 +88,7 @@ core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::
   if (core::volume(core::largest_box(problem, schedule, schedule.panel)) <=
       core::max_staged_panel_bytes / problem.src_element_bytes)
     schedule.loads = recipe.loads;
-  if (schedule.stores != Stores::staged && schedule.loads == core::Schedule::Loads::direct &&
-      core::can_shift_grid(problem, recipe.tile))
+  if (schedule.loads == core::Schedule::Loads::direct && core::can_shift_grid(problem, schedule))
     schedule.grid = recipe.grid;
   schedule.prefetch_src = recipe.prefetch_src;
   schedule.prefetch_dst = recipe.prefetch_dst && schedule.stores == Stores::cached;

@@ -42,17 +42,6 @@ std::vector<Box> contiguous_boxes(const Problem &problem, Side side, int64_t lea
   return boxes.empty() ? std::vector<Box>{longest} : boxes;
 }
 
-/// The bytes of the run that both sides share, forwards or reversed.
-double shared_run_bytes(const Problem &problem) {
-  if (problem.loops.empty())
-    return 0;
-  const core::Loop &inner = problem.loops.back();
-  const bool shared = inner.dst_stride_bytes == problem.dst_element_bytes() &&
-                      (inner.src_stride_bytes == problem.src_element_bytes ||
-                       inner.src_stride_bytes == -problem.src_element_bytes);
-  return shared ? core::estimate(inner.extent) * problem.widest_element_bytes() : 0;
-}
-
 /// A tensor of a few vectors is unrolled whole.
 std::vector<Box> whole_tensor(const Problem &problem, const Target &target) {
   const core::Size count = problem.element_count();
@@ -122,6 +111,16 @@ constexpr std::array strategies = {
 };
 
 } // namespace
+
+double shared_run_bytes(const Problem &problem) {
+  if (problem.loops.empty())
+    return 0;
+  const core::Loop &inner = problem.loops.back();
+  const bool shared = inner.dst_stride_bytes == problem.dst_element_bytes() &&
+                      (inner.src_stride_bytes == problem.src_element_bytes ||
+                       inner.src_stride_bytes == -problem.src_element_bytes);
+  return shared ? core::estimate(inner.extent) * problem.widest_element_bytes() : 0;
+}
 
 std::vector<TileProposal> propose_tiles(const Problem &problem, const MachineModel &machine) {
   const Target &target = machine.target;

@@ -16,4 +16,7 @@ struct TileProposal {
 /// Distinct, legal and never empty.
 std::vector<TileProposal> propose_tiles(const core::Problem &problem, const MachineModel &machine);
 
+/// The bytes of the run that both sides share, forwards or reversed.
+double shared_run_bytes(const core::Problem &problem);
+
 } // namespace reaxis::compiler

@@ -70,6 +70,10 @@ std::vector<Change> list_changes(const Planner &planner) {
       [](Recipe &recipe) { recipe.prefetch_src = !recipe.prefetch_src; },
       [](Recipe &recipe) { recipe.prefetch_dst = !recipe.prefetch_dst; },
       [](Recipe &recipe) { recipe.panel_src_run_bytes = 0; },
+      [](Recipe &recipe) {
+        using enum core::Schedule::Loads;
+        recipe.loads = recipe.loads == direct ? gathered : direct;
+      },
   };
   for (size_t rank = 0; rank < max_tiles; ++rank)
     changes.emplace_back(take_tile(rank));
@@ -92,6 +96,12 @@ struct Candidate {
   std::string schedule; ///< Of which `kernel` may follow only the part that trials run.
 };
 
+/// The planner's first guess, without the alternatives that a tuned kernel must not have.
+std::unique_ptr<Candidate> first_candidate(const Backend &backend, core::KernelSpec spec) {
+  spec.schedule = core::to_string(choose_schedules(backend, spec).schedules.front());
+  return std::make_unique<Candidate>(backend, spec);
+}
+
 /// Trials are aligned, so they never run what a streamed schedule of known extents falls back on.
 /// That is over half of the compile, and the budget is better spent on more candidates.
 core::KernelSpec shorten_for_trial(const Backend &backend, core::Schedule schedule,
@@ -109,7 +119,7 @@ public:
   Search(const Backend &first, core::KernelSpec spec, double budget_seconds,
          std::function<void(const TuningProgress &)> on_progress)
       : spec_(std::move(spec)), budget_seconds_(budget_seconds),
-        on_progress_(std::move(on_progress)), best_(std::make_unique<Candidate>(first, spec_)),
+        on_progress_(std::move(on_progress)), best_(first_candidate(first, spec_)),
         trial_(spec_.problem, best_->code.function()), tried_({{first.id, best_->schedule}}) {
     trial_.time_seconds(best_->code.function());
     progress_.best_seconds = progress_.default_seconds =
@@ -138,7 +148,11 @@ private:
     const auto helps = [&](const Recipe &recipe) {
       return elapsed_seconds() < until_seconds && wins(backend, planner->make_schedule(recipe));
     };
-    Recipe best = planner->choose_recipe(planner->choose_stores());
+    const std::vector<Recipe> planned = planner->list_recipes();
+    Recipe best = planned.front();
+    for (const Recipe &recipe : std::span(planned).subspan(1))
+      if (helps(recipe))
+        best = recipe;
     for (bool improved = true; improved;) {
       improved = false;
       for (const Change &change : changes) {

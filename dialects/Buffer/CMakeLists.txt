@@ -8,6 +8,7 @@ target_sources(reaxis_dialect_objects PRIVATE
   Gathering.cpp
   Prefetch.cpp
   RowFunctions.cpp
+  Seams.cpp
   Shares.cpp
   Staging.cpp
   Tile.cpp

@@ -12,20 +12,25 @@ namespace mlir::reaxis {
 
 class Gatherer {
 public:
-  /// Reserves the scratch memory.
-  Gatherer(const Walker &walker, const core::Schedule &schedule, Value src);
+  /// Reserves scratch memory for `box`.
+  Gatherer(const Walker &walker, const core::Box &box, Value src);
 
   /// Where tiles read in place of the source. Each stride has the sign of the source's.
   Value buffer() const { return scratch; }
   ArrayRef<core::Size> stridesBytes() const { return strides; }
 
-  /// Copies `panel`, and returns the offset of its first point in `buffer`.
-  Index gather(const Part &panel) const;
+  /// Where the first point of `part` goes in `buffer`, if it is to have that to itself.
+  Index firstPoint(const Part &part) const;
+  /// Copies `part`, with its first point at the offset `at` of `buffer`.
+  void gather(const Part &part, Index at) const;
 
 private:
+  Index reach(const Part &part, size_t loop) const;
+  void copyRow(const Part &row, Index length) const;
+
   const Walker &walker;
   Value src;
-  core::Footprint shape; ///< Of the largest panel.
+  core::Footprint shape;
   SmallVector<core::Size> strides;
   Value scratch;
 };

@@ -14,6 +14,7 @@
 #include "dialects/Buffer/Passes.h"
 #include "dialects/Buffer/Prefetch.h"
 #include "dialects/Buffer/RowFunctions.h"
+#include "dialects/Buffer/Seams.h"
 #include "dialects/Buffer/Staging.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -40,17 +41,8 @@ struct Place {
   SmallVector<core::Size> stridesBytes;
 };
 
-bool usesScratch(const Schedule &schedule) {
-  return schedule.loads == Schedule::Loads::gathered || schedule.stores == Stores::staged;
-}
-
-/// Whether one piece of code moves the panels of both.
-bool haveOnePanel(const Schedule &left, const Schedule &right) {
-  const auto code = [](const Schedule &schedule) {
-    return std::tie(schedule.vector_bytes, schedule.tile, schedule.tile_order, schedule.tails,
-                    schedule.loads, schedule.stores, schedule.grid);
-  };
-  return code(left) == code(right) && (!usesScratch(left) || left.panel == right.panel);
+Place placeOf(const auto &scratch) {
+  return {scratch.buffer(), llvm::to_vector(scratch.stridesBytes())};
 }
 
 /// Emits one nest of blocks and panels, for schedules that agree on the order of panels.
@@ -58,7 +50,7 @@ class Tiler {
 public:
   Tiler(const Walker &walker, CopyOp copy, const Choice &choice)
       : copy(copy), emitter(walker.emitter), walker(walker), choice(choice),
-        kinds(choice.groups(haveOnePanel)), stagers(kinds.size()) {
+        kinds(choice.groups(core::share_code)), stagers(kinds.size()) {
     for (auto [kind, stager] : llvm::zip(kinds, stagers))
       if (kind.any().stores == Stores::staged)
         stager.emplace(walker, kind, copy.getDst());
@@ -86,7 +78,7 @@ private:
   int64_t countSteps(const Schedule &schedule) const {
     int64_t steps = countBoxes(schedule.block, schedule.tile);
     for (auto [kind, stager] : llvm::zip(kinds, stagers))
-      if (stager && haveOnePanel(kind.any(), schedule))
+      if (stager && core::share_code(kind.any(), schedule))
         steps += stager->stepCount(schedule);
     return steps;
   }
@@ -105,12 +97,14 @@ private:
     Place to = tensor(copy.getDst(), &core::Loop::dst_stride_bytes);
     Part tiles = panel;
     if (kind.any().loads == Schedule::Loads::gathered) {
-      const Gatherer gatherer(walker, kind.any(), copy.getSrc());
-      from = {gatherer.buffer(), llvm::to_vector(gatherer.stridesBytes())};
-      tiles.srcOffset = gatherer.gather(panel);
+      const Gatherer gatherer(
+          walker, core::largest_box(walker.problem, kind.any(), kind.any().panel), copy.getSrc());
+      from = placeOf(gatherer);
+      tiles.srcOffset = gatherer.firstPoint(panel);
+      gatherer.gather(panel, tiles.srcOffset);
     }
     if (stager) {
-      to = {stager->buffer(), llvm::to_vector(stager->stridesBytes())};
+      to = placeOf(*stager);
       tiles.dstOffset = Stager::origin;
     }
     emitTiles(kind, tiles, from, to);
@@ -121,32 +115,54 @@ private:
     stager->flush(panel, prefetches ? function_ref<void()>(prefetch) : nullptr);
   }
 
+  Strides stridesOf(const Place &from, const Place &to) const {
+    return {emitter.evaluate(from.stridesBytes), emitter.evaluate(to.stridesBytes)};
+  }
+
+  /// `part` is one tile of `schedule`.
+  void emitCopy(const Schedule &schedule, const Part &part, const Place &from, const Place &to) {
+    core::Problem tile = walker.problem;
+    tile.loops.clear();
+    for (auto [size, src, dst] : llvm::zip(schedule.tile, from.stridesBytes, to.stridesBytes))
+      if (size > 1)
+        tile.loops.push_back({size, src, dst});
+    const Value srcOffset =
+        emitter.materialise(walker.lowestOffset(part, core::Side::src, stridesOf(from, to)));
+    const Value dstOffset = emitter.materialise(part.dstOffset);
+    auto op = CopyOp::create(emitter, tile, from.buffer, srcOffset, to.buffer, dstOffset,
+                             copy.getExtents(), copy.getFactors());
+    op.setVectorBytes(schedule.vector_bytes);
+    op.setNontemporal(schedule.stores == Stores::streamed);
+  }
+
   void emitTiles(const Choice &kind, const Part &panel, const Place &from, const Place &to) {
     const Schedule &schedule = kind.any();
-    const Strides strides{emitter.evaluate(from.stridesBytes), emitter.evaluate(to.stridesBytes)};
-    const auto emitCopy = [&](const Part &part, bool isFull) {
-      core::Problem tile = walker.problem;
-      tile.loops.clear();
-      for (auto [size, src, dst] : llvm::zip(schedule.tile, from.stridesBytes, to.stridesBytes))
-        if (isFull && size > 1)
-          tile.loops.push_back({size, src, dst});
-      const Value srcOffset =
-          emitter.materialise(walker.lowestOffset(part, core::Side::src, strides));
-      const Value dstOffset = emitter.materialise(part.dstOffset);
-      auto op = CopyOp::create(emitter, tile, from.buffer, srcOffset, to.buffer, dstOffset,
-                               copy.getExtents(), copy.getFactors());
-      op.setVectorBytes(schedule.vector_bytes);
-      op.setNontemporal(isFull && schedule.stores == Stores::streamed);
+    const Strides strides = stridesOf(from, to);
+    Schedule scalar = core::scalar_schedule(walker.problem);
+    scalar.vector_bytes = schedule.vector_bytes;
+    const auto emitPoints = [&](const Part &part) {
+      walker.forEachPoint(part, scalar.tile_order, strides,
+                          [&](const Part &point) { emitCopy(scalar, point, from, to); });
     };
+    const auto emitJoined = [&](const Part &tile, const Gatherer &gatherer) {
+      emitCopy(schedule, tile, placeOf(gatherer), to);
+    };
+    std::optional<Seamer> seamer;
+    if (schedule.has_seams())
+      seamer.emplace(walker, schedule, copy.getSrc());
+
     walker.forEachTile(schedule, panel, strides, [&](const Part &tile) {
       if (prefetcher)
         prefetcher->step(kind);
+      const auto emitTile = [&] {
+        emitter.branch(
+            emitFullnessCheck(schedule, tile), [&] { emitCopy(schedule, tile, from, to); },
+            [&] { emitPoints(tile); });
+      };
+      if (!seamer)
+        return emitTile();
       emitter.branch(
-          emitFullnessCheck(schedule, tile), [&] { emitCopy(tile, /*isFull=*/true); },
-          [&] {
-            walker.forEachPoint(tile, core::scalar_schedule(walker.problem).tile_order, strides,
-                                [&](const Part &point) { emitCopy(point, /*isFull=*/false); });
-          });
+          seamer->hangsOver(tile), [&] { seamer->emit(tile, emitJoined, emitPoints); }, emitTile);
     });
   }
 
@@ -263,7 +279,7 @@ struct TilePass : impl::TilePassBase<TilePass> {
     });
     for (CopyOp copy : copies) {
       const ScheduleTable table(copy.parseSchedules());
-      if (llvm::any_of(table.rows, usesScratch) &&
+      if (llvm::any_of(table.rows, [](auto &row) { return row.uses_scratch() || row.has_seams(); }) &&
           failed(defineRowFunctions(copy->getParentOfType<ModuleOp>())))
         return signalPassFailure();
       Emitter emitter(copy);

@@ -12,6 +12,7 @@ Walker::Walker(Emitter &emitter, CopyOp copy, core::Problem problem)
     strides.src.push_back(emitter.evaluate(loop.src_stride_bytes));
     strides.dst.push_back(emitter.evaluate(loop.dst_stride_bytes));
     whole.ranges.push_back({0, emitter.evaluate(loop.extent), loop.extent.factor});
+    whole.blockStarts.push_back(0);
   }
   const Index lowestFromFirst = lowestOffset(whole, core::Side::src, strides);
   whole.srcOffset = emitter.index(copy.getSrcOffset()) - lowestFromFirst;
@@ -30,7 +31,7 @@ Index Walker::lowestOffset(const Part &part, core::Side side, const Strides &by)
 
 /// A tile that steps back must never reach into another box.
 int64_t Walker::leastPanel(const Schedule &schedule, size_t loop) const {
-  return schedule.overlaps(loop) ? schedule.tile[loop] : 1;
+  return schedule.tails == Schedule::Tails::overlap ? schedule.tile[loop] : 1;
 }
 
 /// It allows for the longest lead.
@@ -59,7 +60,7 @@ Walker::Cut Walker::cutIntoTiles(const Schedule &schedule, size_t loop,
   const int64_t tile = schedule.tile[loop];
   const core::Size extent = problem.loops[loop].extent;
   const bool shifts = schedule.shifts(loop);
-  const bool overlaps = schedule.overlaps(loop);
+  const bool overlaps = schedule.tails == Schedule::Tails::overlap;
   if (!shifts && extent.factor % tile == 0)
     return {0, extent == tile ? tile : range.length, tile,
             [=](Index start) { return Part::Range{start, tile}; }};
@@ -115,17 +116,28 @@ Index Walker::countBlocks(const Choice &choice) const {
   return count;
 }
 
+Index Walker::stepsToBoundary(Index mask) const {
+  if (mask.constant() == 0)
+    return 0;
+  return ((Index(0) - (emitter.addressOf(dst) + whole.dstOffset)) & mask) /
+         problem.dst_element_bytes();
+}
+
 Part Walker::shiftedNest(const Choice &choice) const {
-  const int64_t elementBytes = problem.dst_element_bytes();
-  const Index mask = choice([&](const Schedule &schedule) {
-    return schedule.grid == Schedule::Grid::shifted
-               ? std::gcd(schedule.tile.back() * elementBytes, core::cache_line_bytes) - 1
-               : 0;
-  });
   Part nest = whole;
-  if (mask.constant() != 0)
-    nest.ranges.back().lead =
-        ((Index(0) - (emitter.addressOf(dst) + whole.dstOffset)) & mask) / elementBytes;
+  if (problem.loops.empty())
+    return nest;
+  const size_t last = problem.loops.size() - 1;
+  nest.ranges[last].lead = stepsToBoundary(choice([&](const Schedule &schedule) {
+    const int64_t tileBytes = schedule.tile[last] * problem.dst_element_bytes();
+    return schedule.shifts(last) ? std::gcd(tileBytes, core::cache_line_bytes) - 1 : 0;
+  }));
+  // See Seams.h.
+  const Index overhang = stepsToBoundary(choice([](const Schedule &schedule) {
+    return schedule.has_seams() ? core::cache_line_bytes - 1 : 0;
+  }));
+  nest.srcOffset = nest.srcOffset + overhang * strides.src[last];
+  nest.dstOffset = nest.dstOffset + overhang * strides.dst[last];
   return nest;
 }
 
@@ -170,7 +182,7 @@ void Walker::forEachBlock(const Choice &choice, Index first, Index end,
           choice([&](const Schedule &schedule) { return leastBlock(schedule, loop); }));
       narrow(part, loop, cut.piece(steps.get(static_cast<int64_t>(loop)) * cut.step),
              strides);
-      part.ranges[loop].start = 0;
+      part.blockStarts[loop] = std::exchange(part.ranges[loop].start, 0);
     }
     return part;
   };

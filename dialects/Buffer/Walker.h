@@ -18,6 +18,10 @@ struct Part {
   SmallVector<Range> ranges; ///< For each loop.
   Index srcOffset;           ///< Of the box's first point, which on a reversed loop is its highest.
   Index dstOffset;
+  SmallVector<Index> blockStarts; ///< For each loop.
+
+  /// From the start of the nest.
+  Index position(size_t loop) const { return blockStarts[loop] + ranges[loop].start; }
 };
 
 /// In bytes, for each loop. Those of scratch memory are not the nest's.
@@ -49,6 +53,10 @@ public:
   void forEachPoint(const Part &part, ArrayRef<size_t> loops, const Strides &by,
                     Body body) const;
 
+  /// `piece` counts from the start of `part`.
+  void narrow(Part &part, size_t loop, const Part::Range &piece, const Strides &by) const;
+  /// Along the last loop, from its start to a destination whose address has no bit of `mask`.
+  Index stepsToBoundary(Index mask) const;
   /// The offset of the lowest byte of `part`.
   Index lowestOffset(const Part &part, core::Side side, const Strides &by) const;
 
@@ -70,7 +78,6 @@ private:
   Part shiftedNest(const Choice &choice) const;
   void walk(const Part &part, ArrayRef<size_t> loops, const Strides &by,
             function_ref<Cut(size_t, const Part::Range &)> cut, Body body) const;
-  void narrow(Part &part, size_t loop, const Part::Range &piece, const Strides &by) const;
 
   Value dst;
   Part whole;

@@ -9,6 +9,12 @@ namespace reaxis::runtime {
 /// In one Situation.
 inline constexpr int max_calls_to_learn = 50;
 
+/// Timing a kernel alone favours stores that bypass the cache, but whatever reads the output next
+/// has to fetch it from memory. This multiplies their time, where it would have stayed in the cache.
+inline double bypass_handicap(int64_t traffic_bytes, int64_t last_level_bytes) {
+  return traffic_bytes <= last_level_bytes / 4 ? 1.15 : 1;
+}
+
 /// What is known before a call, and bears on which schedule is fastest for it.
 struct Situation {
   uint8_t traffic_log2 = 0; ///< Of the bytes read and written, rounded down.

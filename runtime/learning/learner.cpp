@@ -9,17 +9,12 @@
 namespace reaxis::runtime {
 namespace {
 
-constexpr int64_t least_timed_traffic_bytes = 64 << 10;
-/// Timing a kernel alone favours stores that bypass the cache, but whatever reads the output next
-/// has to fetch it from memory. This charges for that, where it would have stayed in the cache.
-constexpr double bypass_handicap = 1.15;
-
 constinit std::atomic<uint64_t> lessons_learned = 0;
 
 } // namespace
 
 std::optional<Situation> situation_of(const void *dst, int64_t traffic_bytes, int64_t threads) {
-  if (traffic_bytes < least_timed_traffic_bytes)
+  if (traffic_bytes < core::least_raced_traffic_bytes)
     return std::nullopt;
   return Situation{uint8_t(std::bit_width(uint64_t(traffic_bytes)) - 1),
                    uint8_t(std::bit_width(uint64_t(threads - 1))),
@@ -66,12 +61,12 @@ int64_t Learner::best_choice(Situation situation) const {
 }
 
 Race Learner::start_race(Situation situation, const Study &study) const {
-  const bool output_would_stay = int64_t{4} << situation.traffic_log2 <= last_level_bytes_;
+  const double handicap = bypass_handicap(int64_t{1} << situation.traffic_log2, last_level_bytes_);
   std::array<Race::Entrant, Race::max_entrants> entrants;
   size_t count = 0;
   const auto enter = [&](int64_t choice) {
     const bool bypasses = schedules_[choice].bypasses_cache;
-    entrants[count++] = {choice, bypasses, bypasses && output_would_stay ? bypass_handicap : 1};
+    entrants[count++] = {choice, bypasses, bypasses ? handicap : 1};
   };
   enter(study.choice);
   for (int64_t choice = 0; choice < std::ssize(schedules_); ++choice)

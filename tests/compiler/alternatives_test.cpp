@@ -61,6 +61,43 @@ TEST(Alternatives, RandomOnesAreRight) {
         random, [&](const Problem &problem) { return random_schedules(problem, random); });
 }
 
+// Rows that follow one another, so that ends are joined, and rows that do not.
+TEST(Seams, AreRightAtEveryLead) {
+  Random random(13);
+  std::set<bool> joined;
+  const auto streamed = [&](const Problem &problem) {
+    Schedule schedule;
+    while (!schedule.has_seams())
+      schedule = random_schedule(problem, random);
+    joined.insert(core::count_joined_rows(problem, schedule) > 0);
+    return schedule;
+  };
+  for (int index = 0; index < scaled(6) && !HasFailure(); ++index) {
+    for (const Case &c : {Case("f32", {48, random.between(2, 70)}).permute({1, 0}),
+                          Case("f64", {3, 24, 21}).flip({1, 2}).permute({0, 2, 1}),
+                          Case("f32", {16, 5, 18}).permute({2, 1, 0}),
+                          Case("u8", {128, 3}).flip({1}).permute({1, 0}),
+                          Case("f32", {7, 5, 48}).flip({2}).permute({1, 0, 2})}) {
+      Schedules schedules;
+      std::shared_ptr<os::ExecutableKernel> code;
+      for (int64_t gap_bytes = 0; gap_bytes < core::cache_line_bytes; gap_bytes += 8) {
+        const Sample sample(c, random, {.dst_placement = Placement{.gap_bytes = gap_bytes}});
+        run_stages(sample, random, [&](const Problem &problem) -> Kernel {
+          if (!code) {
+            schedules = {streamed(problem)};
+            compiler::StepTimer timer;
+            code = std::make_shared<os::ExecutableKernel>(
+                compiler::compile(mlir(), problem, schedules, os::host_target(), timer));
+          }
+          return code->function();
+        });
+        ASSERT_EQ(sample.mismatch(), "") << c << ' ' << gap_bytes << ' ' << to_string(schedules[0]);
+      }
+    }
+  }
+  EXPECT_EQ(joined.size(), 2U);
+}
+
 // With caches this small, small tensors get the schedules of large ones.
 TEST(Alternatives, ThePlannersAreRightAndDistinct) {
   Random random(12);

@@ -22,20 +22,21 @@ int64_t round_up_to_huge_page(int64_t bytes) {
   return (bytes + huge_page_bytes - 1) / huge_page_bytes * huge_page_bytes;
 }
 
-void flush(const std::byte *data, int64_t bytes) {
-  for (int64_t offset = 0; offset < bytes; offset += core::cache_line_bytes) {
 #if defined(__x86_64__)
-    _mm_clflush(data + offset);
-#else
-    asm volatile("dc civac, %0" : : "r"(data + offset) : "memory");
-#endif
-  }
-#if defined(__x86_64__)
+/// Intel's CPUs run the older instruction one line at a time, which is many times slower.
+[[gnu::target("clflushopt")]] void flush(std::byte *data, int64_t bytes) {
+  const bool overlaps = __builtin_cpu_supports("clflushopt");
+  for (int64_t offset = 0; offset < bytes; offset += core::cache_line_bytes)
+    overlaps ? _mm_clflushopt(data + offset) : _mm_clflush(data + offset);
   _mm_mfence();
-#else
-  asm volatile("dsb ish" : : : "memory");
-#endif
 }
+#else
+void flush(std::byte *data, int64_t bytes) {
+  for (int64_t offset = 0; offset < bytes; offset += core::cache_line_bytes)
+    asm volatile("dc civac, %0" : : "r"(data + offset) : "memory");
+  asm volatile("dsb ish" : : : "memory");
+}
+#endif
 
 } // namespace
 

@@ -141,6 +141,7 @@ Recipe HalidePlanner::choose_recipe(Stores stores, Reasons *reasons) const {
 }
 
 core::Schedule HalidePlanner::follow(Recipe recipe) const {
+  recipe.loads = core::Schedule::Loads::direct;
   for (;;) {
     Recipe cached = recipe;
     cached.stores = Stores::cached;

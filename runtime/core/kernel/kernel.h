@@ -31,6 +31,8 @@ using KernelFunction = int64_t (*)(const void *src, void *dst, const KernelParam
 inline constexpr int64_t all_tasks = INT64_MAX;
 
 inline constexpr size_t max_alternatives = 15;
+/// In a call that reads and writes less, reading the clock would be a part of the time.
+inline constexpr int64_t least_raced_traffic_bytes = 64 << 10;
 
 enum class BackendId { automatic, mlir, halide, generic };
 

@@ -4,6 +4,7 @@
 #include "runtime/core/support/error.h"
 
 #include <algorithm>
+#include <tuple>
 #include <numeric>
 
 namespace reaxis::core {
@@ -84,9 +85,9 @@ Flaw find_grid_flaw(const Schedule &schedule, const Problem &problem) {
     return {};
   if (schedule.stores == Schedule::Stores::staged)
     return "stores(staged) finds the destination's lines itself, so it needs grid(fixed)";
-  if (!can_shift_grid(problem, schedule.tile))
+  if (!can_shift_grid(problem, schedule))
     return "grid(shifted) needs a last loop that is contiguous in the destination, of a fixed "
-           "extent, and longer than the tile";
+           "extent; it must be longer than a cached tile, or like a streamed one be whole lines";
   return {};
 }
 
@@ -155,12 +156,39 @@ Stretch find_stretch(const Problem &problem, const Schedule &schedule) {
   return stretch;
 }
 
-bool can_shift_grid(const Problem &problem, const Box &tile) {
-  if (problem.loops.empty())
+bool share_code(const Schedule &left, const Schedule &right) {
+  const auto code = [](const Schedule &schedule) {
+    return std::tie(schedule.vector_bytes, schedule.tile, schedule.tile_order, schedule.tails,
+                    schedule.loads, schedule.stores, schedule.grid);
+  };
+  return code(left) == code(right) && (!left.uses_scratch() || left.panel == right.panel);
+}
+
+bool can_shift_grid(const Problem &problem, const Schedule &schedule) {
+  if (problem.loops.empty() || schedule.stores == Schedule::Stores::staged)
     return false;
   const Loop &last = problem.loops.back();
-  return last.dst_stride_bytes == problem.dst_element_bytes() && last.extent.is_constant() &&
-         last.extent.factor > tile.back();
+  if (last.dst_stride_bytes != problem.dst_element_bytes() || !last.extent.is_constant())
+    return false;
+  if (schedule.stores == Schedule::Stores::cached)
+    return last.extent.factor > schedule.tile.back();
+  const int64_t line_elements = cache_line_bytes / problem.dst_element_bytes();
+  return cache_line_bytes % problem.dst_element_bytes() == 0 &&
+         last.extent.factor % line_elements == 0 && schedule.tile.back() % line_elements == 0;
+}
+
+int64_t count_joined_rows(const Problem &problem, const Schedule &schedule) {
+  if (problem.loops.size() < 2 || problem.symbol_count() > 0 ||
+      schedule.tails != Schedule::Tails::overlap)
+    return 0;
+  const size_t last = problem.loops.size() - 1;
+  const Loop &rows = problem.loops[last - 1];
+  // Joining two parts of one run takes narrow moves, and is slower than staging.
+  const std::vector<size_t> run = footprint(problem, schedule.tile, Side::src).run_loops;
+  if (std::ranges::count(run, last) > 0 ||
+      rows.dst_stride_bytes != problem.loops[last].extent * problem.dst_element_bytes())
+    return 0;
+  return (rows.extent.factor - 1) / schedule.tile[last - 1] * schedule.tile[last - 1];
 }
 
 int64_t dst_alignment_bytes(const Problem &problem, const Schedule &schedule) {
@@ -176,7 +204,7 @@ std::optional<std::vector<Size>> line_distances(const Problem &problem, const Sc
     const Loop &loop = problem.loops[index];
     if (std::ranges::find(tile.run_loops, index) == tile.run_loops.end())
       distances.push_back(loop.dst_stride_bytes);
-    else if (index == tile.run_loops.back() && schedule.overlaps(index))
+    else if (index == tile.run_loops.back() && schedule.tails == Schedule::Tails::overlap)
       distances.push_back(loop.extent * loop.dst_stride_bytes);
   }
   std::erase_if(distances, [](Size distance) { return distance.factor % cache_line_bytes == 0; });

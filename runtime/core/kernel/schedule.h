@@ -45,7 +45,7 @@ struct Schedule {
   /// Where tiles start along the last loop.
   enum class Grid {
     fixed, ///< At its first element.
-    /// On the destination's lines, wherever the call has those. What comes before is a tail too.
+    /// On the destination's lines, wherever the call has those.
     shifted,
   };
 
@@ -71,12 +71,14 @@ struct Schedule {
   std::vector<Schedule> otherwise;
 
   bool is_conditional() const { return stores == Stores::streamed || least_bytes > 0; }
+  bool uses_scratch() const { return loads == Loads::gathered || stores == Stores::staged; }
   bool prefetches(Side side) const { return side == Side::src ? prefetch_src : prefetch_dst; }
-  bool shifts(size_t loop) const { return grid == Grid::shifted && loop + 1 == tile.size(); }
-  /// A streamed tile that stepped back on a shifted grid would leave the lines.
-  bool overlaps(size_t loop) const {
-    return tails == Tails::overlap && !(stores == Stores::streamed && shifts(loop));
+  /// Ordinary tiles that are shifted take the start of each row as one more tile.
+  bool shifts(size_t loop) const {
+    return grid == Grid::shifted && stores == Stores::cached && loop + 1 == tile.size();
   }
+  /// Streamed ones cannot, so they join it to the end of the row before.
+  bool has_seams() const { return grid == Grid::shifted && stores == Stores::streamed; }
 
   bool operator==(const Schedule &) const = default;
 };
@@ -105,7 +107,14 @@ struct Stretch {
 
 Stretch find_stretch(const Problem &problem, const Schedule &schedule);
 
-bool can_shift_grid(const Problem &problem, const Box &tile);
+/// Whether one piece of code can move the panels of both, with the rest as run-time values.
+bool share_code(const Schedule &left, const Schedule &right);
+
+/// Whether its tile and stores allow for `grid(shifted)`.
+bool can_shift_grid(const Problem &problem, const Schedule &schedule);
+/// For a schedule with seams: how many steps of the last loop but one have their ends streamed
+/// together with the start of the next.
+int64_t count_joined_rows(const Problem &problem, const Schedule &schedule);
 
 /// Of which the destination's address must be a multiple, for `schedule` to serve a call.
 int64_t dst_alignment_bytes(const Problem &problem, const Schedule &schedule);

@@ -1,0 +1,52 @@
+#include "compiler/planner/regime.h"
+
+#include "compiler/planner/machine_model.h"
+#include "compiler/planner/recipe.h"
+#include "compiler/planner/strategies.h"
+#include "runtime/core/support/error.h"
+
+namespace reaxis::compiler {
+
+double traffic_bytes(const core::Problem &problem) {
+  return core::estimate(problem.element_count()) *
+         static_cast<double>(problem.src_element_bytes + problem.dst_element_bytes());
+}
+
+Regime::Home home_of(double traffic_bytes, const core::CacheSizes &caches) {
+  using enum Regime::Home;
+  return traffic_bytes <= static_cast<double>(caches.l2_bytes)       ? l2
+         : 7 * traffic_bytes <= static_cast<double>(caches.l3_bytes) ? near
+         : 2 * traffic_bytes <= static_cast<double>(caches.l3_bytes) ? far
+                                                                     : memory;
+}
+
+Regime::Shape shape_of(const core::Problem &problem, bool can_stream) {
+  using enum Regime::Shape;
+  using enum core::Side;
+  constexpr int64_t run_bytes = 2 * core::cache_line_bytes;
+  if (problem.accumulates())
+    return accumulating;
+  if (shared_run_bytes(problem) >= run_bytes)
+    return rows;
+
+  const MachineModel usual;
+  const core::Box box =
+      choose_panel({core::Box(problem.loops.size(), 1), run_bytes, run_bytes}, problem);
+  const auto worst = [](const auto &measure) { return std::max(measure(src), measure(dst)); };
+  if (worst([&](auto side) { return core::footprint(problem, box, side).row_count; }) <
+      usual.few_rows)
+    return channels;
+  const bool is_crowded = worst([&](auto side) {
+                            return core::rows_per_set(problem, box, side, usual.l1_way_bytes);
+                          }) > static_cast<double>(usual.l1_ways);
+  if (can_stream)
+    return is_crowded ? lined_crowded : lined;
+  return is_crowded ? ragged_crowded : ragged;
+}
+
+std::string to_string(Regime regime) {
+  return core::concat(Regime::home_names[size_t(regime.home)], ", ",
+                      Regime::shape_names[size_t(regime.shape)]);
+}
+
+} // namespace reaxis::compiler
