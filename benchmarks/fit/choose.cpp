@@ -84,12 +84,12 @@ Lineup choose_styles(std::span<const Survey> surveys) {
   const size_t otherwise = best_style(
       [&](size_t style) { return serves_all(style) ? guessed_speed(surveys, style, style) : 0; });
   const size_t first = best_style([&](size_t style) {
-    return serves_all(style) && style != otherwise ? 0 : guessed_speed(surveys, style, otherwise);
+    return serves_all(style) ? 0 : guessed_speed(surveys, style, otherwise);
   });
 
-  Styles styles = {first};
-  if (otherwise != first)
-    styles.push_back(otherwise);
+  Styles styles = {otherwise};
+  if (guessed_speed(surveys, first, otherwise) > guessed_speed(surveys, otherwise, otherwise))
+    styles.insert(styles.begin(), first);
   const auto with = [&](size_t style) {
     Styles more = styles;
     more.push_back(style);
@@ -101,7 +101,7 @@ Lineup choose_styles(std::span<const Survey> surveys) {
       break;
     styles.push_back(next);
   }
-  return {styles, guessed_speed(surveys, first, otherwise), learned_speed(surveys, styles)};
+  return {styles, guessed_speed(surveys, styles.front(), otherwise), learned_speed(surveys, styles)};
 }
 
 double choose_cacheable_bytes(std::span<const Survey> surveys) {
