@@ -1,9 +1,9 @@
-foreach(program runtime_decode runtime_growth runtime_overhead)
+foreach(program runtime_decode runtime_growth runtime_learning runtime_overhead)
   add_executable(${program} EXCLUDE_FROM_ALL ${program}.cpp)
   target_link_libraries(${program} PRIVATE reaxis reaxis_measure)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()
-add_custom_target(runtime_benchmarks DEPENDS runtime_decode runtime_growth runtime_overhead)
+add_custom_target(runtime_benchmarks DEPENDS runtime_decode runtime_growth runtime_learning runtime_overhead)
 
 if(REAXIS_BUILD_COMPILER)
   add_executable(workbench EXCLUDE_FROM_ALL workbench.cpp)

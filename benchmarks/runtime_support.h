@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <reaxis/reaxis.hpp>
 
 namespace reaxis::measure {
@@ -15,7 +16,7 @@ inline void require(bool condition, const char *what) {
 }
 
 /// Runs `body` on one thread against an empty cache folder, and returns the exit status.
-inline int run_with_cold_cache(void (*body)()) {
+inline int run_with_cold_cache(const std::function<void()> &body) {
   std::string folder = std::filesystem::temp_directory_path() / "reaxis-benchmark-XXXXXX";
   int status = 0;
   try {

@@ -187,8 +187,13 @@ Value Emitter::reserve(MemRefType type) {
   return memref::AllocaOp::create(*this, type, getI64IntegerAttr(alignment));
 }
 
-Value Emitter::reserveArray(int64_t count, Type element) {
-  const Value array = reserve(MemRefType::get({count}, element));
+Value Emitter::reserveArray(StringRef purpose, int64_t count, Type element) {
+  const auto type = MemRefType::get({count}, element);
+  Value &array = arrays[purpose];
+  if (!array)
+    array = reserve(type);
+  else if (cast<MemRefType>(array.getType()).getNumElements() < count)
+    array.setType(type);
   return memref::CastOp::create(*this, MemRefType::get({ShapedType::kDynamic}, element), array);
 }
 

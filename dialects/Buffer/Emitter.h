@@ -70,8 +70,9 @@ public:
   Index lookUp(ArrayRef<int64_t> entries, Index position);
   /// Stack memory that is reserved once, when the function is entered.
   Value reserve(MemRefType type);
-  /// The same, with a type that does not say how long it is.
-  Value reserveArray(int64_t count, Type element);
+  /// The same, with a type that does not say how long it is. Only one schedule runs in a call, so
+  /// all that name one purpose share the memory.
+  Value reserveArray(StringRef purpose, int64_t count, Type element);
 
   /// Builds `body` for each step of `[begin, end)`, with no loop if there is known to be one step.
   void forEach(Index begin, Index end, Index step, function_ref<void(Index)> body);
@@ -86,6 +87,7 @@ private:
   SmallVector<Value> extents;
   Block *entry;
   DenseMap<Attribute, Value> constants;
+  DenseMap<StringRef, Value> arrays;
   SmallVector<int64_t> tableEntries;
   memref::GetGlobalOp table; ///< Of no length until the Emitter ends.
 };

@@ -21,7 +21,7 @@ Gatherer::Gatherer(const Walker &walker, const core::Box &box, Value src)
     strides[loop] = walker.problem.loops[loop].src_stride_bytes.factor < 0 ? -bytes : bytes;
     bytes *= box[loop];
   }
-  scratch = walker.emitter.reserveArray(bytes, walker.emitter.getI8Type());
+  scratch = walker.emitter.reserveArray("gathered", bytes, walker.emitter.getI8Type());
 }
 
 Index Gatherer::reach(const Part &part, size_t loop) const {

@@ -1,5 +1,10 @@
 #include "dialects/Buffer/Shares.h"
 
+#include "runtime/core/kernel/target.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
 namespace mlir::reaxis {
 
 namespace {

@@ -5,11 +5,16 @@
 
 #pragma once
 
-#include "dialects/IR/BufferOps.h"
+#include "runtime/core/kernel/footprint.h"
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/ADT/SmallVector.h"
 
 #include <map>
 
 namespace mlir::reaxis {
+
+namespace core = ::reaxis::core;
 
 /// A list of offsets in bytes. Each is a sum of multiples of products of the extents given at the
 /// call. A prefetch never faults, so one that wraps does no harm.

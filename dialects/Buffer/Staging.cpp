@@ -37,9 +37,9 @@ Stager::Stager(const Walker &walker, Choice choice, Value dst)
 
   const int64_t slots =
       this->choice.most([&](const core::Schedule &other) { return layOutSlots(other).back(); });
-  scratch = emitter.reserveArray(origin + bytes, emitter.getI8Type());
-  slotBytes = emitter.reserveArray((slots + 1) * lineBytes, emitter.getI8Type());
-  slotEnds = emitter.reserveArray(slots + rowsAhead, emitter.getIndexType());
+  scratch = emitter.reserveArray("staged", origin + bytes, emitter.getI8Type());
+  slotBytes = emitter.reserveArray("slot bytes", (slots + 1) * lineBytes, emitter.getI8Type());
+  slotEnds = emitter.reserveArray("slot ends", slots + rowsAhead, emitter.getIndexType());
 }
 
 /// Rows that come one after another have neighbouring slots.

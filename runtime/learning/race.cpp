@@ -16,7 +16,7 @@ constexpr double hopeless = 1.2, hopeless_unsettled = 3;
 /// A smaller gain is as likely to be noise.
 constexpr double least_gain = 1.03;
 /// The heats end once they have cost as much as this many calls of the favourite.
-constexpr double most_lost_calls = 7;
+constexpr double most_lost_calls = 5;
 /// A stored time that is further off than this is from other conditions, such as cold data.
 constexpr double usual_spread = 1.4;
 

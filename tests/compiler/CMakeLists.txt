@@ -1,4 +1,5 @@
 reaxis_add_test(llvm_test SOURCES llvm_test.cpp LIBRARIES reaxis_compiler)
+reaxis_add_test(shares_test SOURCES shares_test.cpp LIBRARIES reaxis_dialect)
 reaxis_add_test(tensor_level_test SOURCES tensor_level_test.cpp
   LIBRARIES reaxis_compiler reaxis_workbench reaxis_test_support)
 
@@ -7,7 +8,7 @@ target_link_libraries(reaxis_test_schedules
   PUBLIC reaxis_compiler reaxis_os reaxis_test_stages GTest::gtest)
 target_compile_options(reaxis_test_schedules PRIVATE -O0)
 
-reaxis_add_test(schedule_test SOURCES alternatives_test.cpp schedule_test.cpp
+reaxis_add_test(schedule_test SOURCES alternatives_test.cpp planner_test.cpp schedule_test.cpp
   LIBRARIES reaxis_compiler reaxis_planner reaxis_os reaxis_test_schedules)
 add_test(NAME schedule_test_long COMMAND schedule_test --gtest_filter=Random*:*EveryIsa)
 set_tests_properties(schedule_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=4)

@@ -98,6 +98,19 @@ TEST(Seams, AreRightAtEveryLead) {
   EXPECT_EQ(joined.size(), 2U);
 }
 
+// The manual promises that 256 KiB of stack is enough for any kernel.
+TEST(Alternatives, ShareTheirScratchMemory) {
+  const Problem problem = core::parse_problem("bytes4 [2001:4:8004, 2001:8004:4]");
+  Schedules schedules;
+  for (const char *panel : {"64,64", "32,128", "16,256", "128,32"})
+    schedules.push_back(core::parse_schedule(
+        core::concat("tile(4,4) panel(", panel, ") block(896,256) stores(staged) loads(gathered)"),
+        problem));
+  compiler::StepTimer timer;
+  EXPECT_LT(compiler::compile(mlir(), problem, schedules, os::host_target(), timer).stack_bytes,
+            128U << 10);
+}
+
 // With caches this small, small tensors get the schedules of large ones.
 TEST(Alternatives, ThePlannersAreRightAndDistinct) {
   Random random(12);

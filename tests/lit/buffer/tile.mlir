@@ -29,13 +29,12 @@ func.func @scalar_tail(%src: memref<?xi8>, %dst: memref<?xi8>, %at: index, %beta
 
 // -----
 
-// Four blocks, streamed if the destination is aligned and staged if not. Staged rows prefetch too.
+// Four blocks in one nest, whose panels stream if the destination is aligned and are staged if not.
+// Staged rows prefetch too.
 // CHECK-LABEL: func @streamed
 // CHECK: memref.extract_aligned_pointer_as_index
-// CHECK: scf.if
 // CHECK: memref.prefetch
 // CHECK: reaxis.copy {{.*}}nontemporal
-// CHECK: reaxis.fence
 // CHECK: else
 // CHECK: memref.prefetch
 // CHECK: reaxis.copy
@@ -48,6 +47,22 @@ func.func @streamed(%src: memref<?xi8>, %dst: memref<?xi8>, %first: index, %end:
   %c0 = arith.constant 0 : index
   %count = reaxis.copy "bytes4 [64:4:256, 64:256:4]" from %src[%c0] to %dst[%c0] tasks(%first, %end)
       {schedule = "vector(32) tile(4,16) block(32,32) stores(streamed) prefetch(src)"}
+      : memref<?xi8>, memref<?xi8> -> index
+  return %count : index
+}
+
+// -----
+
+// Schedules that differ only in their blocks share one copy of the tile.
+// CHECK-LABEL: func @alternatives
+// CHECK: memref.get_global
+// CHECK: reaxis.copy "bytes4 [4:4:256, 8:256:4]"
+// CHECK-NOT: reaxis.copy
+func.func @alternatives(%src: memref<?xi8>, %dst: memref<?xi8>, %at: index, %end: index,
+                        %choice: index) -> index {
+  %count = reaxis.copy "bytes4 [64:4:256, 64:256:4]" from %src[%at] to %dst[%at]
+      tasks(%at, %end, %choice)
+      {schedule = "tile(4,8) block(32,32)", alternatives = ["tile(4,8) panel(8,64) prefetch(dst)"]}
       : memref<?xi8>, memref<?xi8> -> index
   return %count : index
 }
