@@ -14,7 +14,7 @@ using Styles = std::vector<size_t>;
 using Stores = core::Schedule::Stores;
 
 /// The rest of a race is left to what other machines favour.
-constexpr size_t most_styles = 7;
+constexpr size_t most_styles = 8;
 /// What a Style has to add to the mean. One that needs code of its own, in every case, adds both.
 constexpr double least_gain = 0.003, least_gain_for_code = 0.008;
 

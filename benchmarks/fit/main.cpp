@@ -18,7 +18,7 @@ namespace {
 
 using compiler::Regime;
 
-constexpr size_t cases_per_regime = 12;
+constexpr size_t cases_per_regime = 16;
 constexpr int64_t misalignment_bytes = 16;
 
 void print_row(const std::string &name) {

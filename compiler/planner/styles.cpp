@@ -31,7 +31,10 @@ constexpr Row rows[] = {
     // name             stores      runs     block  tiles blocks prefetch
     {"long",            cached,   4096,   64,   32,  dst,  dst,  neither},
     {"square",          cached,    512,  256,   32,  dst,  dst,  neither},
+    {"small",           cached,    256,  128,    4,  dst,  dst,  neither},
     {"wide",            cached,     64, 4096,   32,  src,  src,  neither},
+    {"strip-ahead",     cached,   4096,    0,    4,  dst,  dst,  destination},
+    {"square-ahead",    cached,    512,  256,    4,  dst,  dst,  destination},
     {"long-ahead",      cached,   1024,   64,    8,  dst,  dst,  destination},
     {"short-ahead",     cached,    256,   64,    4,  dst,  dst,  destination},
     {"wide-ahead",      cached,    128,  256,    8,  dst,  src,  destination},
@@ -53,6 +56,8 @@ constexpr Row rows[] = {
 
     {"stage-128-near",  staged,    128,   64,   32,  dst,  dst,  source},
     {"stage-128-far",   staged,    128,   64,  128,  dst,  dst,  source},
+    {"stage-128-wide",  staged,    128,  256,  256,  src,  dst,  source},
+    {"stage-256",       staged,    256,  128,  256,  src,  dst,  source},
     {"stage-512-near",  staged,    512,   64,    8,  dst,  dst,  source},
     {"stage-512",       staged,    512,   64,   32,  dst,  dst,  source},
     {"stage-512-far",   staged,    512,   64,  128,  dst,  dst,  source},
@@ -78,7 +83,7 @@ std::vector<Style> list_styles() {
   const auto add = [&](std::string_view name, Stores stores, const std::optional<Recipe> &recipe) {
     styles.push_back({std::string(name), 0, stores, recipe});
     // The model ranks tiles by their instructions, and what they do to the caches can upset that.
-    for (size_t rank = 1; rank < (stores == cached ? 3 : 2); ++rank)
+    for (size_t rank = 1; rank < (stores == cached ? 5 : stores == staged ? 3 : 2); ++rank)
       styles.push_back({core::concat(name, "/", rank + 1), rank, stores, recipe});
   };
   add("cached", cached, std::nullopt);

@@ -73,7 +73,9 @@ Race Learner::start_race(Situation situation, const Study &study) const {
     if (choice != study.choice &&
         (situation.dst_is_aligned || !schedules_[choice].needs_aligned_dst))
       enter(choice);
-  return Race({entrants.data(), count}, double(study.nanoseconds_per_gib));
+  // Bypassing the cache takes as long for hot data as for cold, so its usual time proves nothing.
+  const bool may_walk_over = entrants.front().handicap == 1;
+  return Race({entrants.data(), count}, may_walk_over ? double(study.nanoseconds_per_gib) : 0);
 }
 
 void Learner::record(Study &study, double nanoseconds_per_gib) {
