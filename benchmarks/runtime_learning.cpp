@@ -1,4 +1,5 @@
-// What learning costs: the time of a new plan's first calls, over that of as many with learning off.
+// What learning costs: the time of a new plan's first calls, over that of as many with learning
+// off.
 //
 //     runtime_learning FILE
 

@@ -101,7 +101,8 @@ Lineup choose_styles(std::span<const Survey> surveys) {
       break;
     styles.push_back(next);
   }
-  return {styles, guessed_speed(surveys, styles.front(), otherwise), learned_speed(surveys, styles)};
+  return {styles, guessed_speed(surveys, styles.front(), otherwise),
+          learned_speed(surveys, styles)};
 }
 
 double choose_cacheable_bytes(std::span<const Survey> surveys) {

@@ -34,9 +34,8 @@ void print_row(const std::string &name) {
     // Some machines have no size between two levels.
     const Lineup lineup =
         cases[index].empty() ? Lineup{{0}} : choose_styles(std::span(all).subspan(first));
-    lineups.push_back(core::join(lineup.styles, " ", [](size_t style) {
-      return compiler::all_styles()[style].name;
-    }));
+    lineups.push_back(core::join(lineup.styles, " ",
+                                 [](size_t style) { return compiler::all_styles()[style].name; }));
     std::fprintf(stderr, "%-24s of the best: %.2f at first, %.2f after learning\n",
                  to_string(Regime::at(index)).c_str(), lineup.first_guess, lineup.after_learning);
   }

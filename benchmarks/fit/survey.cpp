@@ -46,7 +46,8 @@ public:
         bypassed = bypasses;
         std::vector<double> times(buffers_.traffic_bytes() < (2 << 20) ? 5 : 1);
         std::ranges::generate(times, [&] { return time_call(choice, condition); });
-        least[choice] = std::min(least[choice], measure::median(times) * (bypasses ? handicap_ : 1));
+        least[choice] =
+            std::min(least[choice], measure::median(times) * (bypasses ? handicap_ : 1));
       }
     }
     return least;

@@ -14,8 +14,8 @@ struct Survey {
   double traffic_bytes = 0;
   /// For each of `all_styles()`. Absent where it does not suit the Problem.
   std::vector<std::optional<core::Schedule>> schedules;
-  /// In each Condition, each Style's speed as a part of the fastest one's, handicapped as in a race.
-  /// It is 0 where the Style would turn the call away.
+  /// In each Condition, each Style's speed as a part of the fastest one's, handicapped as in a
+  /// race. It is 0 where the Style would turn the call away.
   std::array<std::vector<double>, condition_count> speeds;
 };
 

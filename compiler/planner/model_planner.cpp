@@ -76,7 +76,8 @@ Planning ModelPlanner::plan() const {
         index > 0)
       names.push_back(styles[index].name);
   if (!names.empty())
-    planning.reasons.push_back(concat("Plans also try the styles ", core::join(names, ", ", std::identity()), "."));
+    planning.reasons.push_back(
+        concat("Plans also try the styles ", core::join(names, ", ", std::identity()), "."));
   planning.schedules = portfolio.schedules();
   return planning;
 }
@@ -96,8 +97,9 @@ Planning ModelPlanner::plan_for_any_size() const {
     for (const std::vector<Style> &styles : lists) {
       if (place >= styles.size())
         continue;
-      portfolio.offer(compiler::make_schedule(*follow(styles[place]), otherwise, problem_, machine_.target),
-                      most_pieces);
+      portfolio.offer(
+          compiler::make_schedule(*follow(styles[place]), otherwise, problem_, machine_.target),
+          most_pieces);
     }
   }
   planning.schedules = portfolio.schedules();
@@ -166,7 +168,8 @@ core::Schedule::Grid ModelPlanner::choose_grid(const Recipe &recipe) const {
       std::all_of(problem_.loops.begin(), problem_.loops.end() - 1, [&](const core::Loop &loop) {
         return loop.dst_stride_bytes.factor % step_bytes == 0;
       });
-  return rows_agree && 2 * step_bytes >= line_bytes && row_bytes >= 4 * step_bytes ? shifted : fixed;
+  return rows_agree && 2 * step_bytes >= line_bytes && row_bytes >= 4 * step_bytes ? shifted
+                                                                                   : fixed;
 }
 
 bool ModelPlanner::overflows_cache() const {

@@ -172,7 +172,8 @@ Index Emitter::lookUp(ArrayRef<int64_t> entries, Index position) {
   if (!table) {
     const InsertionGuard guard(*this);
     setInsertionPointToStart(entry);
-    table = memref::GetGlobalOp::create(*this, MemRefType::get({0}, getIndexType()), "reaxis_table");
+    table =
+        memref::GetGlobalOp::create(*this, MemRefType::get({0}, getIndexType()), "reaxis_table");
   }
   const int64_t start = std::ranges::search(tableEntries, entries).begin() - tableEntries.begin();
   if (start == std::ssize(tableEntries))

@@ -29,9 +29,10 @@ Prefetcher::Prefetcher(const Walker &walker, const Choice &choice, CopyOp copy,
     const int64_t shareCount = core::ceil_div(steps, int64_t{1} << halvings);
     paces[&schedule] = {streams.front().starts.count, shareCount, halvings};
     for (Stream &stream : streams) {
-      const Shares shares = schedule.prefetches(stream.side)
-                                ? dealShares(walker.problem, schedule.block, stream.side, shareCount)
-                                : Shares{{shareCount}};
+      const Shares shares =
+          schedule.prefetches(stream.side)
+              ? dealShares(walker.problem, schedule.block, stream.side, shareCount)
+              : Shares{{shareCount}};
       stream.starts.append(shares.starts);
       stream.lines[&schedule] = shares.lines;
     }
@@ -79,8 +80,11 @@ Index Prefetcher::lookUp(const Offsets &offsets, Index position) const {
 }
 
 void Prefetcher::emitShare(const Choice &among, const Stream &stream, Index share) const {
-  const auto linesOf = [&](const Schedule &schedule) -> auto & { return stream.lines.at(&schedule); };
-  const int64_t most = among.most([&](const Schedule &schedule) { return linesOf(schedule).count; });
+  const auto linesOf = [&](const Schedule &schedule) -> auto & {
+    return stream.lines.at(&schedule);
+  };
+  const int64_t most =
+      among.most([&](const Schedule &schedule) { return linesOf(schedule).count; });
   if (most == 0)
     return;
 

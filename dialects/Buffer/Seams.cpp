@@ -45,7 +45,8 @@ void Seamer::emit(const Part &tile, Joined emitJoined, Walker::Body emitPoints) 
       [&] { emitPoints(tail); });
   // The heads that no tail has taken along.
   const Index begin = emitter.select(joins, 0, Index(joinedRows + 1) - firstRow);
-  const Index end = emitter.select(joins, emitter.select(emitter.equal(firstRow, 0), 1, 0), rowCount);
+  const Index end =
+      emitter.select(joins, emitter.select(emitter.equal(firstRow, 0), 1, 0), rowCount);
   emitPoints(slice(head, rows, begin, end));
 }
 

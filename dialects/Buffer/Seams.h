@@ -6,7 +6,8 @@
 //     row j + 1  hhh|........|........|ttttt
 //
 // Where rows follow one another, a tail and the next head make whole lines. Their sources are
-// gathered side by side, and streamed as one more tile. Other heads and tails go element by element.
+// gathered side by side, and streamed as one more tile. Other heads and tails go element by
+// element.
 
 #pragma once
 

@@ -235,8 +235,8 @@ void replaceCopy(Emitter &emitter, CopyOp copy, const ScheduleTable &table) {
   const ValueRange tasks = copy.getTasks();
   Index row = 0;
   if (tasks.size() > 2)
-    row = emitter.lookUp(table.firstRows, max(min(emitter.index(tasks[2]),
-                                                  std::ssize(table.firstRows) - 1), 0));
+    row = emitter.lookUp(table.firstRows,
+                         max(min(emitter.index(tasks[2]), std::ssize(table.firstRows) - 1), 0));
   const Choice asked(emitter, table.rows, table.firstRows, row);
   const Index count = walker.countBlocks(asked);
   Index first = 0;
@@ -264,7 +264,8 @@ void replaceCopy(Emitter &emitter, CopyOp copy, const ScheduleTable &table) {
     return left.panel_order == right.panel_order;
   });
   emitter.branch(emitter.less(first, end), [&] {
-    choice.branch(nests, [&](size_t nest) { Tiler(walker, copy, nests[nest]).emitTasks(first, end); });
+    choice.branch(nests,
+                  [&](size_t nest) { Tiler(walker, copy, nests[nest]).emitTasks(first, end); });
   });
   if (copy.getTaskCount())
     copy.getTaskCount().replaceAllUsesWith(emitter.materialise(count));
@@ -279,7 +280,8 @@ struct TilePass : impl::TilePassBase<TilePass> {
     });
     for (CopyOp copy : copies) {
       const ScheduleTable table(copy.parseSchedules());
-      if (llvm::any_of(table.rows, [](auto &row) { return row.uses_scratch() || row.has_seams(); }) &&
+      if (llvm::any_of(table.rows,
+                       [](auto &row) { return row.uses_scratch() || row.has_seams(); }) &&
           failed(defineRowFunctions(copy->getParentOfType<ModuleOp>())))
         return signalPassFailure();
       Emitter emitter(copy);

@@ -68,7 +68,8 @@ private:
       const core::Size stride = core::stride_bytes(problem.loops[loop], side);
       const size_t known = rows.size();
       for (int64_t step = 1; step < tile[loop]; ++step) {
-        const Index distance = emitter.evaluate(core::Size{step * std::abs(stride.factor), stride.symbols});
+        const Index distance =
+            emitter.evaluate(core::Size{step * std::abs(stride.factor), stride.symbols});
         for (size_t row = 0; row < known; ++row)
           rows.push_back(rows[row] + distance);
       }

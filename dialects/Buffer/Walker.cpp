@@ -42,17 +42,17 @@ int64_t Walker::leastBlock(const Schedule &schedule, size_t loop) const {
 /// The first box also takes the lead, and the last whatever is left that is less than `least`.
 Walker::Cut Walker::cutIntoBoxes(const Part::Range &range, Index size, Index least) const {
   const Index end = max(range.length - least + 1, 1);
-  return {0, end, size, [=, this](Index start) -> Part::Range {
-            const bool hasLead = range.lead.constant() != 0;
-            const int64_t divisor =
-                hasLead ? 1 : std::gcd(range.divisor, size.constant().value_or(1));
-            if (!hasLead && size.constant() == divisor)
-              return {start, size, divisor};
-            const Index lead = hasLead ? emitter.select(emitter.equal(start, 0), range.lead, 0) : 0;
-            const Index begin = start + range.lead - lead;
-            const Value isInner = emitter.less(start + size, end);
-            return {begin, emitter.select(isInner, size + lead, range.length - begin), divisor, lead};
-          }};
+  return {
+      0, end, size, [=, this](Index start) -> Part::Range {
+        const bool hasLead = range.lead.constant() != 0;
+        const int64_t divisor = hasLead ? 1 : std::gcd(range.divisor, size.constant().value_or(1));
+        if (!hasLead && size.constant() == divisor)
+          return {start, size, divisor};
+        const Index lead = hasLead ? emitter.select(emitter.equal(start, 0), range.lead, 0) : 0;
+        const Index begin = start + range.lead - lead;
+        const Value isInner = emitter.less(start + size, end);
+        return {begin, emitter.select(isInner, size + lead, range.length - begin), divisor, lead};
+      }};
 }
 
 Walker::Cut Walker::cutIntoTiles(const Schedule &schedule, size_t loop,
@@ -180,8 +180,7 @@ void Walker::forEachBlock(const Choice &choice, Index first, Index end,
       const Cut cut = cutIntoBoxes(
           nest.ranges[loop], choice([&](const Schedule &schedule) { return schedule.block[loop]; }),
           choice([&](const Schedule &schedule) { return leastBlock(schedule, loop); }));
-      narrow(part, loop, cut.piece(steps.get(static_cast<int64_t>(loop)) * cut.step),
-             strides);
+      narrow(part, loop, cut.piece(steps.get(static_cast<int64_t>(loop)) * cut.step), strides);
       part.blockStarts[loop] = std::exchange(part.ranges[loop].start, 0);
     }
     return part;
@@ -209,7 +208,8 @@ void Walker::forEachPanel(const Choice &choice, const Part &block, Body body) co
   };
   const auto cut = [&](size_t loop, const Part::Range &range) {
     const Index size = choice([&](const Schedule &schedule) { return schedule.panel[loop]; });
-    const Index least = choice([&](const Schedule &schedule) { return leastPanel(schedule, loop); });
+    const Index least =
+        choice([&](const Schedule &schedule) { return leastPanel(schedule, loop); });
     return cutIntoBoxes(range, size, least + range.lead);
   };
   walk(block, llvm::filter_to_vector(choice.any().panel_order, isCut), strides, cut, body);

@@ -50,8 +50,7 @@ public:
   void forEachTile(const core::Schedule &schedule, const Part &panel, const Strides &by,
                    Body body) const;
   /// Steps along `loops`, outermost first, one element at a time.
-  void forEachPoint(const Part &part, ArrayRef<size_t> loops, const Strides &by,
-                    Body body) const;
+  void forEachPoint(const Part &part, ArrayRef<size_t> loops, const Strides &by, Body body) const;
 
   /// `piece` counts from the start of `part`.
   void narrow(Part &part, size_t loop, const Part::Range &piece, const Strides &by) const;

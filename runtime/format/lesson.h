@@ -10,7 +10,8 @@ namespace reaxis::runtime {
 inline constexpr int max_calls_to_learn = 50;
 
 /// Timing a kernel alone favours stores that bypass the cache, but whatever reads the output next
-/// has to fetch it from memory. This multiplies their time, where it would have stayed in the cache.
+/// has to fetch it from memory. This multiplies their time, where it would have stayed in the
+/// cache.
 inline double bypass_handicap(int64_t traffic_bytes, int64_t last_level_bytes) {
   return traffic_bytes <= last_level_bytes / 4 ? 1.15 : 1;
 }
@@ -22,7 +23,9 @@ struct Situation {
   bool dst_is_aligned = false;
 
   /// Never 0.
-  uint32_t code() const { return 1U << 17 | dst_is_aligned << 16 | threads_log2 << 8 | traffic_log2; }
+  uint32_t code() const {
+    return 1U << 17 | dst_is_aligned << 16 | threads_log2 << 8 | traffic_log2;
+  }
   static Situation of_code(uint32_t code) {
     return {uint8_t(code), uint8_t(code >> 8), (code >> 16 & 1) != 0};
   }

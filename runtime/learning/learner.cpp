@@ -27,10 +27,9 @@ Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel,
   const size_t count = std::min(1 + kernel.alternatives.size(), Race::max_entrants);
   for (size_t choice = 0; choice < count; ++choice) {
     const core::Schedule schedule = core::parse_schedule(kernel.schedule_of(choice), spec.problem);
-    schedules_.push_back(
-        {.bypasses_cache = schedule.stores != core::Schedule::Stores::cached,
-         .needs_aligned_dst =
-             core::dst_alignment_bytes(spec.problem, schedule) == core::cache_line_bytes});
+    schedules_.push_back({.bypasses_cache = schedule.stores != core::Schedule::Stores::cached,
+                          .needs_aligned_dst = core::dst_alignment_bytes(spec.problem, schedule) ==
+                                               core::cache_line_bytes});
   }
   // Room is left for what this process alone does.
   for (const Lesson &lesson : stored.first(std::min(stored.size(), max_situations / 2))) {

@@ -14,8 +14,8 @@ namespace reaxis::runtime {
 /// Absent for a call so small that reading the clock would be a part of it.
 std::optional<Situation> situation_of(const void *dst, int64_t traffic_bytes, int64_t threads);
 
-/// Any number of threads may use it. Nothing but making it and taking its lessons allocates, and nothing
-/// takes a lock or waits.
+/// Any number of threads may use it. Nothing but making it and taking its lessons allocates, and
+/// nothing takes a lock or waits.
 class Learner {
   struct Study;
 

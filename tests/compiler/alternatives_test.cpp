@@ -130,14 +130,13 @@ TEST(Alternatives, ThePlannersAreRightAndDistinct) {
   };
   for (int index = 0; index < scaled(24) && !HasFailure(); ++index) {
     const char *types[] = {"u8", "f16", "f32", "f64"};
-    check_every_choice(
-        index % 2 == 0
-            ? Case(types[index / 2 % 4], {64 * random.between(4, 10), random.between(100, 400)})
-                  .permute({1, 0})
-            : random_case(random, {.min_elements = 50'000,
-                                   .max_elements = 150'000,
-                                   .arithmetic = index % 6 == 1}),
-        random, planned);
+    check_every_choice(index % 2 == 0 ? Case(types[index / 2 % 4],
+                                             {64 * random.between(4, 10), random.between(100, 400)})
+                                            .permute({1, 0})
+                                      : random_case(random, {.min_elements = 50'000,
+                                                             .max_elements = 150'000,
+                                                             .arithmetic = index % 6 == 1}),
+                       random, planned);
   }
   EXPECT_EQ(stores.size(), 3U);
 }

@@ -32,8 +32,8 @@ TEST(Regime, GoesBySizeAndShape) {
 
 TEST(Regime, RowsNearAPowerOfTwoShareSetsToo) {
   const auto crowd = [](int pitch_bytes) {
-    const core::Problem problem = parse_problem(
-        core::concat("bytes4 [16:4:4096, 1024:", pitch_bytes, ":4]"));
+    const core::Problem problem =
+        parse_problem(core::concat("bytes4 [16:4:4096, 1024:", pitch_bytes, ":4]"));
     return core::rows_per_set(problem, {16, 32}, Side::src, 4096);
   };
   EXPECT_EQ(crowd(4096), 32);
@@ -56,10 +56,13 @@ TEST(Machines, EveryRegimeHasAStyleThatServesAnyCall) {
   for (const compiler::MachineRow *row : compiler::model_for(target).rows) {
     for (size_t index = 0; index < Regime::count; ++index) {
       const bool accumulates = Regime::at(index).shape == Regime::Shape::accumulating;
-      EXPECT_TRUE(std::ranges::any_of(compiler::find_styles(row->styles[index]), [&](auto &style) {
-        using enum core::Schedule::Stores;
-        return style.stores != streamed && !(accumulates && style.stores == staged);
-      })) << row->name << ": " << to_string(Regime::at(index));
+      EXPECT_TRUE(std::ranges::any_of(compiler::find_styles(row->styles[index]),
+                                      [&](auto &style) {
+                                        using enum core::Schedule::Stores;
+                                        return style.stores != streamed &&
+                                               !(accumulates && style.stores == staged);
+                                      }))
+          << row->name << ": " << to_string(Regime::at(index));
     }
   }
 }

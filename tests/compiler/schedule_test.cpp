@@ -76,7 +76,9 @@ TEST(Planner, EveryKindOfStoreIsRightForEveryIsa) {
 TEST(Planner, FollowsTheMachineModel) {
   const Problem problem = core::parse_problem("bytes4 [1008:4:4032, 1008:4032:4]");
   compiler::MachineModel machine = compiler::model_for(core::parse_target("x86-64-v3"));
-  const auto planned = [&] { return compiler::ModelPlanner(problem, machine).plan().schedules.front(); };
+  const auto planned = [&] {
+    return compiler::ModelPlanner(problem, machine).plan().schedules.front();
+  };
   EXPECT_EQ(planned().stores, Stores::cached);
   machine.cacheable_share = 0.1;
   EXPECT_EQ(planned().stores, Stores::streamed);

@@ -3,9 +3,9 @@
 #include "compiler/aot/export.h"
 #include "runtime/core/support/error.h"
 #include "tools/reaxis/arguments.h"
+#include "tools/reaxis/cached_choices.h"
 #include "tools/reaxis/output_file.h"
 #include "tools/reaxis/subcommands.h"
-#include "tools/reaxis/cached_choices.h"
 
 #include <algorithm>
 #include <iostream>

@@ -18,7 +18,8 @@ using core::fail;
 using core::Fault;
 using Style = Column::Style;
 
-constexpr const char *details = R"(Plans learn first, every output is checked, and times are medians. Columns:
+constexpr const char *details =
+    R"(Plans learn first, every output is checked, and times are medians. Columns:
   GB/s        bytes read plus bytes written, over the time
   of copy     the time of the fastest copy of as many bytes, over the time
   of aligned  with --dst-offset, the time without it, over the time

@@ -8,7 +8,8 @@ namespace reaxis::cli {
 namespace {
 
 /// Only a file that the runtime trusts and can decode is listed with a problem.
-std::optional<std::string> read_entry(std::span<const CacheEntry> entries, const std::string &name) {
+std::optional<std::string> read_entry(std::span<const CacheEntry> entries,
+                                      const std::string &name) {
   for (const CacheEntry &entry : entries)
     if (entry.path.ends_with(name) && !entry.problem.empty())
       return os::read_file(entry.path, entry.bytes);

@@ -7,10 +7,10 @@
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
 #include "tools/reaxis/arguments.h"
+#include "tools/reaxis/cached_choices.h"
 #include "tools/reaxis/diagram.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
-#include "tools/reaxis/cached_choices.h"
 
 #include <algorithm>
 #include <iomanip>
@@ -69,12 +69,12 @@ Subject subject_of(const ExplainArguments &arguments) {
 
 std::string describe(const runtime::Lesson &lesson) {
   const auto [traffic_log2, threads_log2, dst_is_aligned] = lesson.situation;
-  return core::concat(lesson.choice == 0 ? "the first schedule" : core::concat("choice ", lesson.choice),
-                      ", for calls that move ", size_text(int64_t{1} << traffic_log2), " to ",
-                      size_text(int64_t{2} << traffic_log2), " on ",
-                      threads_log2 == 0 ? "one thread"
-                                        : core::concat("up to ", 1 << threads_log2, " threads"),
-                      ", to ", dst_is_aligned ? "an aligned" : "a misaligned", " destination");
+  return core::concat(
+      lesson.choice == 0 ? "the first schedule" : core::concat("choice ", lesson.choice),
+      ", for calls that move ", size_text(int64_t{1} << traffic_log2), " to ",
+      size_text(int64_t{2} << traffic_log2), " on ",
+      threads_log2 == 0 ? "one thread" : core::concat("up to ", 1 << threads_log2, " threads"),
+      ", to ", dst_is_aligned ? "an aligned" : "a misaligned", " destination");
 }
 
 void print_summary(const Subject &subject) {

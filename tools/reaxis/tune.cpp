@@ -3,10 +3,10 @@
 #include "runtime/core/support/error.h"
 #include "tools/measure/timing.h"
 #include "tools/reaxis/arguments.h"
+#include "tools/reaxis/cached_choices.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
 #include "tools/reaxis/suite.h"
-#include "tools/reaxis/cached_choices.h"
 
 #include <iostream>
 #include <map>

@@ -88,8 +88,8 @@ public:
     auto kernel = module_->lookupSymbol<mlir::LLVM::LLVMFuncOp>("kernel");
     const bool takes_choice = kernel && kernel.getNumArguments() > 4 * 5 + 2;
     const mlir::ParserConfig unverified(&context_, /*verifyAfterParse=*/false);
-    check(mlir::succeeded(
-              mlir::parseSourceString(write_mlir_entry(takes_choice), module_->getBody(), unverified)) &&
+    check(mlir::succeeded(mlir::parseSourceString(write_mlir_entry(takes_choice),
+                                                  module_->getBody(), unverified)) &&
               mlir::succeeded(mlir::verify(*module_)),
           Fault::input);
     auto llvm_context = std::make_unique<llvm::LLVMContext>();

@@ -16,8 +16,8 @@ inline constexpr uint32_t kernel_abi_version = 2;
 struct KernelParams {
   const int64_t *extents; ///< The value of each symbol. Unread if the Problem has none.
   const double *factors;  ///< Epilogue::factor_count() pairs of real and imaginary part.
-  /// 0 for the Kernel's schedule, 1 for its first alternative, and so on. Each has tasks of its own.
-  /// Unread if it has no alternatives.
+  /// 0 for the Kernel's schedule, 1 for its first alternative, and so on. Each has tasks of its
+  /// own. Unread if it has no alternatives.
   int64_t choice = 0;
 };
 

@@ -4,8 +4,8 @@
 #include "runtime/core/support/error.h"
 
 #include <algorithm>
-#include <tuple>
 #include <numeric>
+#include <tuple>
 
 namespace reaxis::core {
 

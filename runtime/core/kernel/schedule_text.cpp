@@ -75,10 +75,9 @@ void read_field(Scanner &scanner, const std::string &field, Schedule &schedule) 
       (is_src ? schedule.prefetch_src : schedule.prefetch_dst) = true;
     });
   else
-    fail(
-        Fault::input, "schedule: unknown field ", quote(field),
-        " (valid: vector, tile, panel, block, tile_order, panel_order, block_order, tails, loads, "
-        "stores, grid, prefetch, least_bytes, otherwise)");
+    fail(Fault::input, "schedule: unknown field ", quote(field),
+         " (valid: vector, tile, panel, block, tile_order, panel_order, block_order, tails, loads, "
+         "stores, grid, prefetch, least_bytes, otherwise)");
 }
 
 /// Reads fields up to the end of the text or, at some `depth`, a closing parenthesis.
