@@ -89,6 +89,7 @@ Planning ModelPlanner::plan_for_any_size() const {
   Portfolio portfolio;
   portfolio.offer(planning.schedules.front());
   std::vector<std::vector<Style>> lists;
+  lists.reserve(Regime::home_names.size());
   for (size_t home = 0; home < Regime::home_names.size(); ++home)
     lists.push_back(list_styles({Regime::Home(home), regime().shape}));
   const Recipe otherwise = choose_recipe(choose_unaligned_stores());

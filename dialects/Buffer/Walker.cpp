@@ -145,7 +145,7 @@ Part Walker::shiftedNest(const Choice &choice) const {
 /// call, so the digits are kept by loop in memory.
 void Walker::forEachBlock(const Choice &choice, Index first, Index end,
                           function_ref<void(const Part &, function_ref<Part()>)> body) const {
-  const Part nest = shiftedNest(choice);
+  Part nest = shiftedNest(choice);
   SmallVector<std::pair<size_t, Index>> cutLoops;
   for (size_t loop = 0; loop < problem.loops.size(); ++loop)
     if (const Index count = countBlocks(choice, loop); count.constant() != 1)
