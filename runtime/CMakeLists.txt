@@ -21,6 +21,7 @@ add_library(reaxis SHARED
   cache/kernel_slot.cpp
   cache/lessons.cpp
   cache/memory_cache.cpp
+  cache/reach.cpp
   plan/execution.cpp
   plan/family.cpp
   plan/one_shot.cpp

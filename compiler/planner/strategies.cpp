@@ -24,9 +24,9 @@ std::vector<Box> contiguous_boxes(const Problem &problem, Side side, int64_t lea
   int64_t elements = 1;
   for (size_t index : core::loops_by_stride(problem, side)) {
     const core::Size extent = problem.loops[index].extent;
-    const core::Size stride = core::stride_bytes(problem.loops[index], side);
-    if (!stride.is_constant() ||
-        std::abs(stride.factor) != elements * core::element_bytes(problem, side))
+    Box grown = box;
+    grown[index] = 2;
+    if (core::vector_footprint(problem, grown, side).row_count > 1)
       continue;
     const int64_t limit = extent.is_constant() ? extent.factor : INT64_MAX;
     while (box[index] < limit && std::min(2 * box[index], limit) <= most / elements) {

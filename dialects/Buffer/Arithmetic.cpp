@@ -120,24 +120,46 @@ Value roundToOddF64(Emitter &emitter, Value value, bool isSigned) {
   return roundInteger(emitter, value, isSigned, emitter.getF64Type());
 }
 
+/// `value` if it compares so with `bound`, and otherwise `bound`. This is a minimum or a maximum as
+/// x86 has them.
+Value bound(Emitter &emitter, Value value, FloatTest predicate, double bound) {
+  return arith::SelectOp::create(emitter, test(emitter, value, predicate, bound), value,
+                                 splatFloat(emitter, value, bound));
+}
+
+/// To an integer of under 32 bits, whose limits every float holds.
+Value saturateNarrow(Emitter &emitter, Value value, unsigned width, bool isSigned) {
+  const int64_t least = isSigned ? llvm::minIntN(width) : 0;
+  const int64_t most = llvm::maxIntN(isSigned ? width : width + 1);
+  if (isSigned)
+    value = bound(emitter, value, FloatTest::ORD, 0);
+  value = bound(emitter, value, FloatTest::OGT, static_cast<double>(least));
+  value = bound(emitter, value, FloatTest::OLT, static_cast<double>(most));
+  value = castTo<arith::FPToSIOp>(emitter, value, emitter.getI32Type());
+  // These change nothing, and let the narrowing be a saturating pack.
+  value = with<arith::MinSIOp>(emitter, with<arith::MaxSIOp>(emitter, value, least), most);
+  return resizeInteger(emitter, value, width);
+}
+
 /// LLVM's saturating conversions go element by element on x86, so this is a conversion and selects.
 Value saturate(Emitter &emitter, Value value, core::ElementType to) {
   const int width = static_cast<int>(8 * to.bytes);
   const bool isSigned = to.kind == core::ElementType::Kind::signed_int;
+  if (width < 32)
+    return saturateNarrow(emitter, value, width, isSigned);
   const int valueBits = isSigned ? width - 1 : width;
   const double limit = std::ldexp(1.0, valueBits);
 
-  const Type wide = emitter.getIntegerType(std::max(width, 32));
-  Value result = isSigned || width < 32 ? castTo<arith::FPToSIOp>(emitter, value, wide)
-                                        : castTo<arith::FPToUIOp>(emitter, value, wide);
+  const Type integer = emitter.getIntegerType(width);
+  Value result = isSigned ? castTo<arith::FPToSIOp>(emitter, value, integer)
+                          : castTo<arith::FPToUIOp>(emitter, value, integer);
   result = replaceIf(emitter, test(emitter, value, FloatTest::OGE, limit),
                      llvm::maxUIntN(valueBits), result);
   if (isSigned)
     result = replaceIf(emitter, test(emitter, value, FloatTest::OLE, -limit), llvm::minIntN(width),
                        result);
-  result = replaceIf(emitter, test(emitter, value, isSigned ? FloatTest::UNO : FloatTest::ULE, 0),
-                     0, result);
-  return resizeInteger(emitter, result, width);
+  return replaceIf(emitter, test(emitter, value, isSigned ? FloatTest::UNO : FloatTest::ULE, 0), 0,
+                   result);
 }
 
 Value roundToOddF32(Emitter &emitter, Value value) {
@@ -248,6 +270,7 @@ Value applyEpilogue(Emitter &emitter, const core::Epilogue &epilogue, Value sour
   const auto isNative = [&](core::ElementType packed) {
     return packed == core::f16_format.type && target.converts_f16();
   };
+  bool isTidy = false; // Whether the last primitive left only the canonical NaN.
   const auto emit = [&](const core::Primitive &primitive, Value value) -> Value {
     const core::ElementType from = primitive.from, to = primitive.to;
     const bool isSigned = from.kind == core::ElementType::Kind::signed_int;
@@ -283,13 +306,15 @@ Value applyEpilogue(Emitter &emitter, const core::Epilogue &epilogue, Value sour
     case Kind::add_old:
       return arith::AddFOp::create(emitter, value, destination);
     case Kind::tidy_nan:
-      return tidyNaN(emitter, value, core::format_of(from));
+      return isTidy ? value : tidyNaN(emitter, value, core::format_of(from));
     }
     llvm_unreachable("a primitive of no known kind");
   };
   for (const core::Primitive &primitive : core::lower_epilogue(epilogue)) {
     Value &value = primitive.on_old ? destination : source;
     value = emit(primitive, reinterpret(emitter, value, carrier(emitter, primitive.from)));
+    isTidy = primitive.kind == Kind::pack && !isNative(primitive.to) &&
+             core::Packing(core::format_of(primitive.to)).is_prefix();
   }
   return source;
 }

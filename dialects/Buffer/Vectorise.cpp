@@ -137,8 +137,9 @@ private:
     return results[number - sequence.inputCount];
   }
 
-  /// `lanes` end to end: one shuffle if they come from two vectors of one type, else by halves.
-  Value assemble(ArrayRef<shuffle::OutputLane> lanes) {
+  /// `units` of each lane, end to end: one shuffle if they come from two vectors of one type, else by
+  /// halves.
+  Value assemble(ArrayRef<shuffle::OutputLane> lanes, int64_t units) {
     SmallVector<Value, 2> sources;
     SmallVector<int64_t> mask;
     for (const shuffle::OutputLane &lane : lanes) {
@@ -148,12 +149,13 @@ private:
         sources.push_back(source);
       const int64_t first =
           (source == sources.front() ? 0 : lengthOf(source)) + lane.lane * network.unitsPerLane();
-      llvm::append_range(mask, llvm::seq(first, first + network.unitsPerLane()));
+      llvm::append_range(mask, llvm::seq(first, first + units));
     }
+    mask.resize(lanes.size() * network.unitsPerLane(), poison);
     if (sources.size() <= 2 && sources.front().getType() == sources.back().getType())
       return emitShuffle(sources.front(), sources.back(), mask);
-    const Value low = assemble(lanes.take_front(lanes.size() / 2));
-    return concatenate(low, assemble(lanes.drop_front(lanes.size() / 2)));
+    const Value low = assemble(lanes.take_front(lanes.size() / 2), units);
+    return concatenate(low, assemble(lanes.drop_front(lanes.size() / 2), units));
   }
 
   void emitStore(const shuffle::Store &store) {
@@ -164,7 +166,8 @@ private:
     const int64_t byteCount = dstBytes(store.piece.count);
     const Value offset = emitter.materialise(dstRows[store.piece.row] + offsetInRun);
 
-    Value value = resize(assemble(store.lanes), store.piece.count);
+    const int units = store.lanes.size() == 1 ? network.unitsPerLane() : store.unitsFromEach;
+    Value value = resize(assemble(store.lanes, units), store.piece.count);
     if (problem.epilogue) {
       const Value old =
           problem.accumulates() ? loadBytes(copy.getDst(), offset, byteCount) : Value();

@@ -13,25 +13,29 @@ namespace {
 /// The units of a tile on one side, numbered row after row by rising address.
 struct Numbering {
   int runUnits = 0;
-  int rowCount = 0;
+  int rowCount = 1;
   int first = 0;          ///< The number of the tile's first point.
   std::vector<int> steps; ///< What a step along each loop adds to it.
 };
 
+/// The gaps in a run have numbers too.
 Numbering number(const core::Problem &problem, const core::Box &tile, const core::Footprint &shape,
                  core::Side side, int unitsPerElement) {
-  Numbering result{.rowCount = static_cast<int>(shape.row_count),
-                   .steps = std::vector<int>(tile.size())};
-  int weight = unitsPerElement;
-  const auto add = [&](size_t loop) {
+  const auto inUnits = [&](int64_t bytes) {
+    return static_cast<int>(bytes / core::element_bytes(problem, side)) * unitsPerElement;
+  };
+  Numbering result{.runUnits = inUnits(shape.run_bytes), .steps = std::vector<int>(tile.size())};
+  const auto add = [&](size_t loop, int weight) {
     const bool reversed = core::stride_bytes(problem.loops[loop], side).factor < 0;
     result.steps[loop] = reversed ? -weight : weight;
     result.first += reversed ? (tile[loop] - 1) * weight : 0;
-    weight *= tile[loop];
   };
-  std::ranges::for_each(shape.run_loops, add);
-  result.runUnits = weight;
-  std::ranges::for_each(shape.row_loops, add);
+  for (const size_t loop : shape.run_loops)
+    add(loop, inUnits(std::abs(core::stride_bytes(problem.loops[loop], side).factor)));
+  for (const size_t loop : shape.row_loops) {
+    add(loop, result.runUnits * result.rowCount);
+    result.rowCount *= static_cast<int>(tile[loop]);
+  }
   return result;
 }
 
@@ -72,9 +76,10 @@ struct Cutter {
     return {unit / runUnits, begin, std::min(laneUnits, cellEnd - begin)};
   }
 
-  /// A short piece as a full lane, or else as one access, if its run goes on that far.
-  Piece widen(Piece piece) const {
-    for (const int count : {laneUnits, static_cast<int>(std::bit_ceil<unsigned>(piece.count))})
+  /// A short piece as full lanes, or else as one access, if its run goes on that far.
+  Piece widen(Piece piece, int lanes = 1) const {
+    for (const int count :
+         {lanes * laneUnits, static_cast<int>(std::bit_ceil<unsigned>(piece.count))})
       if (overlaps && piece.offset + count <= runUnits)
         return {piece.row, piece.offset, count};
     return piece;
@@ -147,6 +152,7 @@ int countLanes(size_t available, int maxLanes, MayFollow mayFollow) {
 }
 
 using PlacedLanes = std::map<Piece, OutputLane>;
+using PlacedLane = std::pair<Piece, OutputLane>;
 
 /// Adds packs for `groups`, which all follow the network's last sequence.
 void pack(Network &network, std::span<const Group *const> groups, int maxLanes,
@@ -172,14 +178,24 @@ void pack(Network &network, std::span<const Group *const> groups, int maxLanes,
   }
 }
 
+/// Whether one permute across lanes closes up `next`, a short piece, to the one before.
+bool closesUp(const PlacedLane &before, const PlacedLane &next, int unitBytes) {
+  constexpr int movedBytes = 4;
+  return before.first.precedes(next.first) && before.first.count == next.first.count &&
+         next.first.count * unitBytes % movedBytes == 0 && before.second.pack == next.second.pack &&
+         before.second.output == next.second.output;
+}
+
 void joinStores(Network &network, const PlacedLanes &placed, const Cutter &dst, int maxLanes) {
-  const std::vector<std::pair<Piece, OutputLane>> all(placed.begin(), placed.end());
+  const std::vector<PlacedLane> all(placed.begin(), placed.end());
   for (auto rest = std::span(all); !rest.empty();) {
+    const Piece &first = rest.front().first;
     const int lanes = countLanes(rest.size(), maxLanes, [&](size_t next) {
-      return areConsecutive({rest[next - 1].first, rest[next].first}, dst.laneUnits);
+      return areConsecutive({rest[next - 1].first, rest[next].first}, dst.laneUnits) ||
+             closesUp(rest[next - 1], rest[next], network.unitBytes);
     });
-    Store &store = network.stores.emplace_back(Store{dst.widen(rest.front().first)});
-    store.piece.count *= lanes;
+    Store &store = network.stores.emplace_back(
+        Store{dst.widen({first.row, first.offset, first.count * lanes}, lanes), first.count});
     for (const auto &[piece, lane] : rest.first(lanes))
       store.lanes.push_back(lane);
     rest = rest.subspan(lanes);
@@ -189,12 +205,12 @@ void joinStores(Network &network, const PlacedLanes &placed, const Cutter &dst, 
 /// The sizes of cell worth trying on one side: the whole run and, if lanes would cut through its
 /// innermost loop, cells that keep that loop whole. Those waste part of each lane, but make a
 /// 3-byte pixel or a 6 by 7 matrix as regular as a power of two.
-std::vector<int> listCells(const core::Footprint &shape, const core::Box &tile, int runUnits,
-                           int unitsPerElement, int laneUnits) {
+std::vector<int> listCells(const core::Footprint &shape, const Numbering &units, int laneUnits) {
+  const int runUnits = units.runUnits;
   std::vector<int> cells = {runUnits};
   if (shape.run_loops.size() < 2)
     return cells;
-  const int inner = static_cast<int>(tile[shape.run_loops.front()]) * unitsPerElement;
+  const int inner = std::abs(units.steps[shape.run_loops[1]]);
   if (inner % laneUnits == 0 || laneUnits % inner == 0)
     return cells;
   cells.push_back(inner);
@@ -216,22 +232,9 @@ double weight(const Network &network) {
   return 0.4 * count.loads + 0.5 * count.shuffles + 0.9 * count.stores;
 }
 
-} // namespace
-
-bool areConsecutive(const std::vector<Piece> &pieces, int unitsPerLane) {
-  for (size_t next = 1; next < pieces.size(); ++next)
-    if (!pieces[next - 1].precedes(pieces[next]) || pieces[next - 1].count != unitsPerLane ||
-        pieces[next].count != unitsPerLane)
-      return false;
-  return true;
-}
-
-Network buildNetwork(const core::Problem &problem, const core::Box &tile, NetworkOptions options) {
-  const Network empty{
-      .unitBytes = static_cast<int>(std::min<int64_t>(problem.src_element_bytes, 8)),
-      .src = core::footprint(problem, tile, core::Side::src),
-      .dst = core::footprint(problem, tile, core::Side::dst),
-      .followsSource = core::rows_per_set(problem, tile, core::Side::src, l1WayBytes) > l1Ways};
+/// Adds a network for each way to cut the runs of `empty`.
+void addNetworks(std::vector<Network> &networks, const Network &empty, const core::Problem &problem,
+                 const core::Box &tile, NetworkOptions options) {
   const int unitsPerElement = static_cast<int>(problem.src_element_bytes) / empty.unitBytes;
   const Numbering src = number(problem, tile, empty.src, core::Side::src, unitsPerElement);
   const Numbering dst = number(problem, tile, empty.dst, core::Side::dst, unitsPerElement);
@@ -265,12 +268,35 @@ Network buildNetwork(const core::Problem &problem, const core::Box &tile, Networ
     return network;
   };
 
-  const int laneUnits = empty.unitsPerLane();
-  std::vector<Network> networks;
-  for (int srcCell : listCells(empty.src, tile, src.runUnits, unitsPerElement, laneUnits))
-    for (int dstCell : listCells(empty.dst, tile, dst.runUnits, unitsPerElement, laneUnits))
+  for (int srcCell : listCells(empty.src, src, empty.unitsPerLane()))
+    for (int dstCell : listCells(empty.dst, dst, empty.unitsPerLane()))
       if (!options.wholeStores || dstCell == dst.runUnits)
         networks.push_back(build(srcCell, dstCell));
+}
+
+} // namespace
+
+bool areConsecutive(const std::vector<Piece> &pieces, int unitsPerLane) {
+  for (size_t next = 1; next < pieces.size(); ++next)
+    if (!pieces[next - 1].precedes(pieces[next]) || pieces[next - 1].count != unitsPerLane ||
+        pieces[next].count != unitsPerLane)
+      return false;
+  return true;
+}
+
+Network buildNetwork(const core::Problem &problem, const core::Box &tile, NetworkOptions options) {
+  using enum core::Side;
+  Network empty{.unitBytes = static_cast<int>(std::min<int64_t>(problem.src_element_bytes, 8)),
+                .src = core::vector_footprint(problem, tile, src),
+                .dst = core::footprint(problem, tile, dst),
+                .followsSource = core::rows_per_set(problem, tile, src, l1WayBytes) > l1Ways};
+  std::vector<Network> networks;
+  addNetworks(networks, empty, problem, tile, options);
+  // Across wide gaps, a load for each element can be cheaper.
+  if (const core::Footprint exact = core::footprint(problem, tile, src); exact != empty.src) {
+    empty.src = exact;
+    addNetworks(networks, empty, problem, tile, options);
+  }
   return std::move(*std::ranges::min_element(
       networks, {}, [](const Network &network) { return weight(network); }));
 }

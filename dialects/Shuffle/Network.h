@@ -4,7 +4,7 @@
 // one mechanism serves transposes, reversals, interleaved channels, odd elements and tiles that
 // span many axes:
 //
-//  1. Cut each side's contiguous runs into pieces of at most one 128-bit lane.
+//  1. Cut each side's runs into pieces of at most one 128-bit lane. The source's may hold gaps.
 //  2. Group the destination's pieces by the set of source pieces that they draw on.
 //  3. Find a LaneSequence for each distinct pattern among the groups.
 //  4. Pack groups of one pattern into the lanes of full vectors.
@@ -47,9 +47,11 @@ struct OutputLane {
   int lane = 0;
 };
 
-/// Writes the first `piece.count` units of `lanes`, laid end to end.
+/// Writes the first `unitsFromEach` units of each of `lanes`, end to end. If `piece` is longer, later
+/// stores overwrite the rest.
 struct Store {
   Piece piece;
+  int unitsFromEach = 0;
   std::vector<OutputLane> lanes;
 };
 
@@ -71,7 +73,7 @@ struct Network {
 struct NetworkOptions {
   int vectorBytes = laneBytes;
   /// Writes each byte once. Otherwise a store may overlap its neighbour, or run into the next one's
-  /// bytes before that overwrites them. No access leaves the tile either way.
+  /// bytes before that overwrites them. No access leaves the tile's runs either way.
   bool exactStores = false;
   /// Cuts the destination only at multiples of a lane, as non-temporal stores need.
   bool wholeStores = false;

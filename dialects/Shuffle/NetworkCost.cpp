@@ -31,6 +31,10 @@ void countStore(const Store &store, const Network &network, NetworkCost &cost) {
   cost.stores += accesses;
   cost.shuffles += accesses - 1;
 
+  if (store.lanes.size() > 1 && store.unitsFromEach < network.unitsPerLane()) {
+    ++cost.shuffles;
+    return;
+  }
   const OutputLane &first = store.lanes.front();
   for (int lane = 0; lane < std::ssize(store.lanes); ++lane) {
     const OutputLane &source = store.lanes[lane];

@@ -137,6 +137,9 @@ void KernelSlot::publish(const core::Kernel &kernel, bool from_disk,
                                         kernel.alternatives, kernel.image.size(), from_disk,
                                         spec_.problem.epilogue.has_value()});
     made->schedules.insert(made->schedules.begin(), kernel.schedule);
+    if (spec_.problem.symbol_count() > 0)
+      for (const std::string &schedule : made->schedules)
+        made->reaches.emplace_back(spec_.problem, core::parse_schedule(schedule, spec_.problem));
     size_t bytes = made->executable.mapped_bytes() + sizeof(Code) +
                    made->schedules.size() * kernel.schedule.size();
     if (!kernel.alternatives.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/cache/failure.h"
+#include "runtime/cache/reach.h"
 #include "runtime/core/kernel/kernel.h"
 #include "runtime/format/protocol.h"
 #include "runtime/learning/learner.h"
@@ -23,6 +24,7 @@ struct Code {
   bool from_disk;
   bool does_arithmetic;
   std::shared_ptr<Learner> learner; ///< Null if there is nothing to choose.
+  std::vector<Reach> reaches;       ///< For each choice, if the Problem has `?` extents.
 };
 
 /// The place of one kernel, which all plans that want it share through the memory cache.

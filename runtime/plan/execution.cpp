@@ -178,12 +178,19 @@ BoundStage Execution::bind(size_t stage) {
           code, does_arithmetic};
 }
 
+void Execution::check_reach(BoundStage &bound) const {
+  if (bound.code && !bound.code->reaches.empty() &&
+      !bound.code->reaches[bound.choice].covers(values_->extents))
+    bound.code = nullptr;
+}
+
 BoundStage Execution::bind_for_host(size_t stage) {
   BoundStage bound = bind(stage);
   const int64_t threads = useful_threads(traffic_bytes_, plan_.policy(), {});
   if (const Learner *learner = plan_.learner_of(bound.code))
     if (const auto situation = situation_of(bound.arguments.dst, traffic_bytes_, threads))
       bound.choice = learner->best_choice(*situation);
+  check_reach(bound);
   return bound;
 }
 
@@ -192,11 +199,12 @@ bool Execution::run(const reaxis_call &call) {
   bool all_compiled = true;
   for (size_t index = 0; index < stage_count_; ++index) {
     BoundStage stage = bind(index);
-    all_compiled &= stage.code != nullptr;
     std::optional<Learner::Turn> turn;
     if (Learner *learner = plan_.learner_of(stage.code))
       if (const auto situation = situation_of(stage.arguments.dst, traffic_bytes_, threads))
         stage.choice = turn.emplace(*learner, *situation, traffic_bytes_).choice();
+    check_reach(stage);
+    all_compiled &= stage.code != nullptr;
     if (threads > 1)
       run_in_parallel(stage, threads, call);
     else

@@ -40,6 +40,8 @@ public:
 
 private:
   BoundStage bind(size_t stage);
+  /// Goes over to the generic kernel if the call's extents are too short for the chosen schedule.
+  void check_reach(BoundStage &bound) const;
   void place_workspace(const reaxis_call &call, const Geometry &geometry);
 
   const Plan &plan_;

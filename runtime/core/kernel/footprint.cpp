@@ -17,19 +17,21 @@ int64_t saturating_product(int64_t left, int64_t right) {
   return __builtin_mul_overflow(left, right, &product) ? INT64_MAX : product;
 }
 
-} // namespace
-
-Footprint footprint(const Problem &problem, const Box &box, Side side) {
-  Footprint result{.run_bytes = element_bytes(problem, side)};
+Footprint trace(const Problem &problem, const Box &box, Side side, int64_t most_gap_bytes) {
+  const int64_t element = element_bytes(problem, side);
+  Footprint result{.run_bytes = element};
   bool run_is_open = true;
   for (size_t index : loops_by_stride(problem, side)) {
     if (box[index] == 1)
       continue;
     const Loop &loop = problem.loops[index];
     const Size stride = stride_bytes(loop, side);
-    if (run_is_open && (stride == result.run_bytes || stride == -result.run_bytes)) {
+    const int64_t pitch = std::abs(stride.factor);
+    const int64_t gap = pitch - result.run_bytes;
+    if (run_is_open && stride.is_constant() && gap >= 0 && gap <= most_gap_bytes &&
+        gap % element == 0) {
       result.run_loops.push_back(index);
-      result.run_bytes = saturating_product(result.run_bytes, box[index]);
+      result.run_bytes = saturating_product(pitch, box[index]) - gap;
       run_is_open = loop.extent == box[index];
     } else {
       result.row_loops.push_back(index);
@@ -39,12 +41,22 @@ Footprint footprint(const Problem &problem, const Box &box, Side side) {
   return result;
 }
 
+} // namespace
+
+Footprint footprint(const Problem &problem, const Box &box, Side side) {
+  return trace(problem, box, side, 0);
+}
+
+Footprint vector_footprint(const Problem &problem, const Box &box, Side side) {
+  return trace(problem, box, side, side == Side::src ? max_read_gap_bytes : 0);
+}
+
 double rows_per_set(const Problem &problem, const Box &box, Side side, int64_t way_bytes) {
   // The first rows stand for all. Their offsets may wrap, which leaves them in the same set.
   constexpr size_t most_rows = 512;
   std::vector<uint64_t> starts = {0};
   double rows = 1;
-  for (size_t index : footprint(problem, box, side).row_loops) {
+  for (size_t index : vector_footprint(problem, box, side).row_loops) {
     const uint64_t stride = std::abs(stride_bytes(problem.loops[index], side).factor);
     const int64_t steps = stride == 0 ? 1 : box[index];
     rows *= static_cast<double>(steps);

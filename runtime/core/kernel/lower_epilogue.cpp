@@ -62,11 +62,14 @@ std::vector<Primitive> lower_epilogue(const Epilogue &epilogue) {
   ElementType type = epilogue.source;
   Operand value{primitives, part_type(type)};
   int factor = 0;
-  bool computes = epilogue.accumulate;
+  // An integer gives no NaN, unless it is multiplied.
+  const bool reads_nan = value.type.is_float();
+  bool may_give_nan = epilogue.accumulate;
   for (const ElementOp &op : epilogue.ops) {
     // A product stays in the compute type until it is known whether a sum comes next.
     value.convert(part_type(std::exchange(type, op.result)));
-    computes |= op.kind != ElementOp::Kind::conjugate;
+    may_give_nan |=
+        op.kind == ElementOp::Kind::scale || (op.kind == ElementOp::Kind::cast && reads_nan);
     switch (op.kind) {
     case ElementOp::Kind::cast:
       value.convert(part_type(type));
@@ -88,7 +91,7 @@ std::vector<Primitive> lower_epilogue(const Epilogue &epilogue) {
     value.apply(Kind::add_old, old.type);
   }
   value.convert(part_type(type));
-  if (computes && value.type.is_float())
+  if (may_give_nan && value.type.is_float())
     value.apply(Kind::tidy_nan, value.type);
   return primitives;
 }
