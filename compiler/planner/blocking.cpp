@@ -16,7 +16,7 @@ using core::Side;
 constexpr int64_t line_bytes = core::cache_line_bytes;
 
 int64_t count_panel_rows(const Recipe &recipe, const Problem &problem, Side side) {
-  return core::vector_footprint(problem, choose_panel(recipe, problem), side).row_count;
+  return core::bridged_footprint(problem, choose_panel(recipe, problem), side).row_count;
 }
 
 /// The longest run of the destination, up to `most_bytes`, that draws on at most `most_rows` rows
@@ -39,7 +39,7 @@ bool src_rows_collide(const Recipe &recipe, const Problem &problem, const Machin
 /// Whether the rows that a tile writes fall on different slices by themselves, so that runs can be
 /// shorter and draw on fewer rows of the source.
 bool dst_rows_spread(const core::Box &tile, const Problem &problem, const MachineModel &machine) {
-  return std::ranges::any_of(core::vector_footprint(problem, tile, Side::dst).row_loops, [&](size_t loop) {
+  return std::ranges::any_of(core::bridged_footprint(problem, tile, Side::dst).row_loops, [&](size_t loop) {
     return problem.loops[loop].dst_stride_bytes.factor % machine.interleave_bytes != 0;
   });
 }
@@ -63,10 +63,10 @@ bool src_is_cached(const Problem &problem, const MachineModel &machine) {
 double staging_overhead(const core::Schedule &schedule, const Problem &problem,
                         const MachineModel &machine) {
   const auto run_lines = [&](const core::Box &box, Side side) {
-    return static_cast<double>(core::vector_footprint(problem, box, side).run_bytes) / line_bytes;
+    return static_cast<double>(core::bridged_footprint(problem, box, side).run_bytes) / line_bytes;
   };
   const auto rows = [&](Side side) {
-    return static_cast<double>(core::vector_footprint(problem, schedule.block, side).row_count);
+    return static_cast<double>(core::bridged_footprint(problem, schedule.block, side).row_count);
   };
   const double row_lines = run_lines(schedule.panel, Side::dst);
   const double src_lines = run_lines(schedule.block, Side::src);
@@ -104,7 +104,7 @@ std::string block_for_cache(Recipe &recipe, const Problem &problem, const Machin
       lengthen_dst_run(recipe, problem, machine, machine.cached_run_bytes, machine.cached_rows);
   // Reading several lines of each row lets the hardware prefetch, but keeps more rows half written.
   recipe.panel_src_run_bytes = 4 * line_bytes;
-  if (core::vector_footprint(problem, recipe.tile, Side::dst).run_bytes < line_bytes &&
+  if (core::bridged_footprint(problem, recipe.tile, Side::dst).run_bytes < line_bytes &&
       l1_crowding(problem, machine, choose_panel(recipe, problem), Side::dst) > 0)
     recipe.panel_src_run_bytes = line_bytes;
   recipe.block_bytes = machine.target.caches.l1_bytes;
@@ -188,7 +188,7 @@ std::string block_for_staging(Recipe &recipe, const Problem &problem, const Mach
 bool prefers_staging(const PricedTile &priced, const Problem &problem,
                      const MachineModel &machine) {
   const core::Box &tile = priced.proposal.tile;
-  const core::Footprint rows = core::vector_footprint(problem, tile, Side::dst);
+  const core::Footprint rows = core::bridged_footprint(problem, tile, Side::dst);
   const bool dst_rows_collide =
       rows.row_count >= machine.few_rows && std::ranges::all_of(rows.row_loops, [&](size_t loop) {
         const core::Size pitch = problem.loops[loop].dst_stride_bytes;

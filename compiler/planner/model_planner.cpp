@@ -145,6 +145,10 @@ std::optional<Recipe> ModelPlanner::follow(const Style &style, Reasons *reasons)
   recipe.tile = tiles[rank].proposal.tile;
   if (!style.blocking)
     note(reasons, block(recipe));
+  // Staging writes each short run on its own, as between the gaps of a destination.
+  if (style.stores == Stores::staged &&
+      core::footprint(problem_, choose_panel(recipe, problem_), Side::dst).run_bytes < line_bytes)
+    return std::nullopt;
   recipe.grid = choose_grid(recipe);
   return recipe;
 }
@@ -198,7 +202,7 @@ Stores ModelPlanner::choose_stores(Reasons *reasons) const {
     return choose_unaligned_stores(reasons);
   }
   const core::Box &tile = direct.front().proposal.tile;
-  if (std::ranges::any_of(core::vector_footprint(problem_, tile, Side::dst).row_loops, [&](size_t loop) {
+  if (std::ranges::any_of(core::bridged_footprint(problem_, tile, Side::dst).row_loops, [&](size_t loop) {
         return problem_.loops[loop].dst_stride_bytes.factor % line_bytes != 0;
       })) {
     note(reasons, "The destination's pitch is given at the call, and will seldom be whole lines.");
@@ -264,8 +268,8 @@ std::string ModelPlanner::block(Recipe &recipe) const {
   if (!size_is_known(problem_) && !problem_.accumulates())
     return reason;
   const core::Box block = compiler::make_schedule(recipe, recipe, problem_, machine_.target).block;
-  const int64_t rows = std::max(core::vector_footprint(problem_, block, Side::src).row_count,
-                                core::vector_footprint(problem_, block, Side::dst).row_count);
+  const int64_t rows = std::max(core::bridged_footprint(problem_, block, Side::src).row_count,
+                                core::bridged_footprint(problem_, block, Side::dst).row_count);
   return traffic_bytes(problem_) < machine_.resident_bytes(rows)
              ? reason
              : block_for_rereading(recipe, problem_, machine_);

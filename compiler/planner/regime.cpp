@@ -33,7 +33,7 @@ Regime::Shape shape_of(const core::Problem &problem, bool can_stream) {
   const core::Box box =
       choose_panel({core::Box(problem.loops.size(), 1), run_bytes, run_bytes}, problem);
   const auto worst = [](const auto &measure) { return std::max(measure(src), measure(dst)); };
-  if (worst([&](auto side) { return core::vector_footprint(problem, box, side).row_count; }) <
+  if (worst([&](auto side) { return core::bridged_footprint(problem, box, side).row_count; }) <
       usual.few_rows)
     return channels;
   const bool is_crowded = worst([&](auto side) {

@@ -26,7 +26,7 @@ std::vector<Box> contiguous_boxes(const Problem &problem, Side side, int64_t lea
     const core::Size extent = problem.loops[index].extent;
     Box grown = box;
     grown[index] = 2;
-    if (core::vector_footprint(problem, grown, side).row_count > 1)
+    if (core::bridged_footprint(problem, grown, side).row_count > 1)
       continue;
     const int64_t limit = extent.is_constant() ? extent.factor : INT64_MAX;
     while (box[index] < limit && std::min(2 * box[index], limit) <= most / elements) {

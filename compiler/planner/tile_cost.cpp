@@ -65,8 +65,7 @@ double tail_factor(const core::Problem &problem, const core::Box &tile, double t
 PricedTile price(const core::Problem &problem, const MachineModel &machine, TileProposal proposal) {
   const core::Box &tile = proposal.tile;
   const core::Target &target = machine.target;
-  const shuffle::Network network = shuffle::buildNetwork(
-      problem, tile, {static_cast<int>(target.vector_bytes()), problem.accumulates()});
+  const shuffle::Network network = shuffle::buildNetwork(problem, tile, shuffle::Isa(target, target.vector_bytes()));
   const shuffle::NetworkCost cost = shuffle::countInstructions(network);
   const auto lines_touched = [](const core::Footprint &shape) {
     return shape.row_count * std::ceil(shape.run_bytes / line_bytes);
@@ -75,7 +74,7 @@ PricedTile price(const core::Problem &problem, const MachineModel &machine, Tile
 
   const double cycles =
       machine.load_cycles * cost.loads + machine.shuffle_cycles * cost.shuffles +
-      machine.store_cycles * cost.stores +
+      machine.store_cycles * cost.stores + machine.conversion_cycles * cost.conversions +
       (problem.accumulates() ? machine.accumulating_loop_cycles : machine.loop_cycles) +
       machine.spill_cycles * std::max(0, cost.peakRegisters - target.vector_registers()) +
       machine.src_line_cycles * lines_touched(network.src) +

@@ -3,6 +3,7 @@
 #include "runtime/core/kernel/lower_epilogue.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <cmath>
@@ -141,10 +142,16 @@ Value saturateNarrow(Emitter &emitter, Value value, unsigned width, bool isSigne
   return resizeInteger(emitter, value, width);
 }
 
-/// LLVM's saturating conversions go element by element on x86, so this is a conversion and selects.
-Value saturate(Emitter &emitter, Value value, core::ElementType to) {
+/// AArch64's own conversions saturate as we do. On x86 LLVM would go element by element, so there
+/// this is a conversion and selects.
+Value saturate(Emitter &emitter, Value value, core::ElementType to, const core::Target &target) {
   const int width = static_cast<int>(8 * to.bytes);
   const bool isSigned = to.kind == core::ElementType::Kind::signed_int;
+  if (target.is_aarch64())
+    return LLVM::CallIntrinsicOp::create(
+               emitter, typeOf(value).clone(emitter.getIntegerType(width)),
+               emitter.getStringAttr(isSigned ? "llvm.fptosi.sat" : "llvm.fptoui.sat"), value)
+        .getResult(0);
   if (width < 32)
     return saturateNarrow(emitter, value, width, isSigned);
   const int valueBits = isSigned ? width - 1 : width;
@@ -294,7 +301,7 @@ Value applyEpilogue(Emitter &emitter, const core::Epilogue &epilogue, Value sour
       return from.is_float() ? resizeFloat(emitter, value, carrier(emitter, to))
                              : roundInteger(emitter, value, isSigned, carrier(emitter, to));
     case Kind::saturate:
-      return saturate(emitter, value, to);
+      return saturate(emitter, value, to, target);
     case Kind::round_to_odd:
       return from.is_float() ? roundToOddF32(emitter, value)
                              : roundToOddF64(emitter, value, isSigned);

@@ -16,10 +16,11 @@ def TilePass : Pass<"reaxis-tile", "ModuleOp"> {
 def VectorisePass : Pass<"reaxis-vectorise", "ModuleOp"> {
   let summary = "Unrolls each copy of one tile into vector loads, shuffles and stores";
   let description = [{
-    Shuffles stay within 128-bit lanes wherever they can. The arithmetic of the copy, if it has any,
-    is applied to each vector just before it is stored.
+    Shuffles stay within 128-bit lanes, or reach across whole vectors, whichever is cheaper on the
+    target. Where it has masks, those serve odd lengths and gaps in the destination. The arithmetic of
+    the copy comes before the shuffles if it narrows the elements, and otherwise after them.
   }];
-  let dependentDialects = ["arith::ArithDialect", "vector::VectorDialect"];
+  let dependentDialects = ["arith::ArithDialect", "LLVM::LLVMDialect", "vector::VectorDialect"];
 }
 
 def ToLLVMPass : Pass<"reaxis-to-llvm", "ModuleOp"> {

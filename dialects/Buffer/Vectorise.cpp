@@ -16,6 +16,7 @@
 #include "dialects/Shuffle/Network.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <map>
@@ -33,16 +34,29 @@ constexpr int64_t poison = vector::ShuffleOp::kPoisonIndex;
 
 int64_t lengthOf(Value vector) { return cast<VectorType>(vector.getType()).getNumElements(); }
 
+core::Box extentsOf(const core::Problem &problem) {
+  core::Box extents;
+  for (const core::Loop &loop : problem.loops)
+    extents.push_back(loop.extent.factor);
+  return extents;
+}
+
+/// The bytes of a buffer that one load or store touches.
+struct Access {
+  Value buffer;
+  Value offset;
+  int64_t length; ///< Of the vector.
+  Value mask;     ///< Absent if it touches them all.
+};
+
 class Vectoriser {
 public:
   Vectoriser(CopyOp copy, const core::Target &target)
-      : copy(copy), emitter(copy), problem(copy.parseProblem()), target(target) {
-    for (const core::Loop &loop : problem.loops)
-      tile.push_back(loop.extent.factor);
-    network = shuffle::buildNetwork(problem, tile,
-                                    {.vectorBytes = static_cast<int>(*copy.getVectorBytes()),
-                                     .exactStores = problem.accumulates() || copy.getNontemporal(),
-                                     .wholeStores = copy.getNontemporal()});
+      : copy(copy), emitter(copy), problem(copy.parseProblem()), target(target),
+        tile(extentsOf(problem)),
+        network(shuffle::buildNetwork(problem, tile, shuffle::Isa(target, *copy.getVectorBytes()),
+                                      copy.getNontemporal() ? shuffle::Stores::whole
+                                                            : shuffle::Stores::any)) {
     packValues.resize(network.packs.size());
     srcRows = emitRowOffsets(copy.getSrcOffset(), network.src, core::Side::src);
     dstRows = emitRowOffsets(copy.getDstOffset(), network.dst, core::Side::dst);
@@ -51,7 +65,7 @@ public:
   void replaceCopy() {
     int packsRun = 0;
     for (const shuffle::Store &store : network.stores) {
-      if (network.followsSource)
+      if (network.followsSource && network.packs.size() > 1)
         for (const shuffle::OutputLane &lane : store.lanes)
           for (; packsRun <= lane.pack; ++packsRun)
             for (int output : network.sequences[network.packs[packsRun].sequence].outputs)
@@ -93,38 +107,75 @@ private:
     return emitShuffle(vector, vector, mask);
   }
 
-  Value loadBytes(Value buffer, Value offset, int64_t count) {
-    return vector::LoadOp::create(emitter, VectorType::get({count}, emitter.getI8Type()), buffer,
-                                  offset);
+  /// Of `piece`, or of those of its units that `written` marks.
+  Access locate(core::Side side, const Piece &piece, const std::vector<bool> &written = {}) {
+    const bool isSrc = side == core::Side::src;
+    const int64_t unitBytes = isSrc ? network.srcUnitBytes : network.dstUnitBytes;
+    const Index row = (isSrc ? srcRows : dstRows)[piece.row];
+    Access access{isSrc ? copy.getSrc() : copy.getDst(),
+                  emitter.materialise(row + piece.offset * unitBytes), piece.count * unitBytes};
+    if (written.empty() && !network.isa.needsMask(access.length))
+      return access;
+    SmallVector<bool> mask(llvm::bit_ceil<uint64_t>(access.length));
+    for (int64_t byte = 0; byte < access.length; ++byte)
+      mask[byte] = written.empty() || written[byte / unitBytes];
+    access.length = std::ssize(mask);
+    access.mask = emitter.constant(DenseElementsAttr::get(
+        VectorType::get({access.length}, emitter.getI1Type()), ArrayRef(mask)));
+    return access;
+  }
+
+  Value read(const Access &access) {
+    const auto type = VectorType::get({access.length}, emitter.getI8Type());
+    if (!access.mask)
+      return vector::LoadOp::create(emitter, type, access.buffer, access.offset);
+    return vector::MaskedLoadOp::create(emitter, type, access.buffer, access.offset, access.mask,
+                                        emitter.constant(emitter.getZeroAttr(type)));
+  }
+
+  /// What the source holds for `lanes`.
+  Value readLanes(const std::vector<Piece> &lanes) {
+    if (const auto found = reads.find(lanes); found != reads.end())
+      return found->second;
+    if (!shuffle::areConsecutive(lanes, network.valueUnits())) {
+      const auto middle = lanes.begin() + std::ssize(lanes) / 2;
+      const Value low = readLanes({lanes.begin(), middle});
+      return reads[lanes] = concatenate(low, readLanes({middle, lanes.end()}));
+    }
+    Piece all = lanes.front();
+    all.count *= std::ssize(lanes);
+    const int wordBytes = std::min(network.srcUnitBytes, 8);
+    const Value words = reinterpret(emitter, read(locate(core::Side::src, all)),
+                                    emitter.getIntegerType(8 * wordBytes));
+    return reads[lanes] = resize(words, std::ssize(lanes) * network.valueUnits() *
+                                            network.srcUnitBytes / wordBytes);
   }
 
   Value load(const std::vector<Piece> &lanes) {
-    if (const auto found = loads.find(lanes); found != loads.end())
-      return found->second;
-    if (!shuffle::areConsecutive(lanes, network.unitsPerLane())) {
-      const auto middle = lanes.begin() + std::ssize(lanes) / 2;
-      const Value low = load({lanes.begin(), middle});
-      return loads[lanes] = concatenate(low, load({middle, lanes.end()}));
-    }
-    const Piece &first = lanes.front();
-    const Value offset = emitter.materialise(srcRows[first.row] + first.offset * network.unitBytes);
-    const Value bytes =
-        loadBytes(copy.getSrc(), offset, std::ssize(lanes) * first.count * network.unitBytes);
-    const Value units = reinterpret(emitter, bytes, emitter.getIntegerType(8 * network.unitBytes));
-    return loads[lanes] = resize(units, std::ssize(lanes) * network.unitsPerLane());
+    if (!network.convertsFirst())
+      return readLanes(lanes);
+    Value &converted = conversions[lanes];
+    if (!converted)
+      converted = reinterpret(emitter, convert(readLanes(lanes), Value()),
+                              emitter.getIntegerType(8 * network.unitBytes));
+    return converted;
+  }
+
+  Value convert(Value source, Value old) {
+    return applyEpilogue(emitter, *problem.epilogue, source, old, copy.getFactors(), target);
   }
 
   /// The value numbered `number` in a pack's sequence, running the sequence as far as that.
   Value evaluate(int packIndex, int number) {
     const shuffle::Pack &pack = network.packs[packIndex];
-    const shuffle::LaneSequence &sequence = network.sequences[pack.sequence];
+    const shuffle::Sequence &sequence = network.sequences[pack.sequence];
     if (number < sequence.inputCount)
       return load(pack.inputs[number]);
 
-    const int units = network.unitsPerLane();
+    const int units = network.valueUnits();
     SmallVector<Value> &results = packValues[packIndex];
     while (sequence.inputCount + std::ssize(results) <= number) {
-      const shuffle::LaneShuffle &step = sequence.shuffles[results.size()];
+      const shuffle::Shuffle &step = sequence.shuffles[results.size()];
       SmallVector<int64_t> mask;
       for (int lane = 0; lane < pack.laneCount(); ++lane)
         for (int pick : step.mask)
@@ -143,15 +194,15 @@ private:
     SmallVector<Value, 2> sources;
     SmallVector<int64_t> mask;
     for (const shuffle::OutputLane &lane : lanes) {
-      const shuffle::LaneSequence &sequence = network.sequences[network.packs[lane.pack].sequence];
+      const shuffle::Sequence &sequence = network.sequences[network.packs[lane.pack].sequence];
       const Value source = evaluate(lane.pack, sequence.outputs[lane.output]);
       if (!llvm::is_contained(sources, source))
         sources.push_back(source);
       const int64_t first =
-          (source == sources.front() ? 0 : lengthOf(source)) + lane.lane * network.unitsPerLane();
+          (source == sources.front() ? 0 : lengthOf(source)) + lane.lane * network.valueUnits();
       llvm::append_range(mask, llvm::seq(first, first + units));
     }
-    mask.resize(lanes.size() * network.unitsPerLane(), poison);
+    mask.resize(lanes.size() * network.valueUnits(), poison);
     if (sources.size() <= 2 && sources.front().getType() == sources.back().getType())
       return emitShuffle(sources.front(), sources.back(), mask);
     const Value low = assemble(lanes.take_front(lanes.size() / 2), units);
@@ -159,25 +210,21 @@ private:
   }
 
   void emitStore(const shuffle::Store &store) {
-    const auto dstBytes = [&](int64_t units) {
-      return units * network.unitBytes / problem.src_element_bytes * problem.dst_element_bytes();
-    };
-    const int64_t offsetInRun = dstBytes(store.piece.offset);
-    const int64_t byteCount = dstBytes(store.piece.count);
-    const Value offset = emitter.materialise(dstRows[store.piece.row] + offsetInRun);
-
-    const int units = store.lanes.size() == 1 ? network.unitsPerLane() : store.unitsFromEach;
-    Value value = resize(assemble(store.lanes, units), store.piece.count);
-    if (problem.epilogue) {
-      const Value old =
-          problem.accumulates() ? loadBytes(copy.getDst(), offset, byteCount) : Value();
-      value = applyEpilogue(emitter, *problem.epilogue, value, old, copy.getFactors(), target);
+    const Access access = locate(core::Side::dst, store.piece, store.mask);
+    const int units = store.lanes.size() == 1 ? network.valueUnits() : store.unitsFromEach;
+    Value value = resize(assemble(store.lanes, units), access.length / network.dstUnitBytes);
+    if (problem.epilogue && !network.convertsFirst())
+      value = convert(value, problem.accumulates() ? read(access) : Value());
+    value = reinterpret(emitter, value, emitter.getI8Type());
+    if (access.mask) {
+      vector::MaskedStoreOp::create(emitter, access.buffer, access.offset, access.mask, value);
+      return;
     }
-    auto op = vector::StoreOp::create(emitter, reinterpret(emitter, value, emitter.getI8Type()),
-                                      copy.getDst(), offset);
+    auto op = vector::StoreOp::create(emitter, value, access.buffer, access.offset);
     if (copy.getNontemporal()) {
       op.setNontemporal(true);
-      op.setAlignment(llvm::MinAlign(offsetInRun, core::cache_line_bytes));
+      op.setAlignment(llvm::MinAlign(int64_t{store.piece.offset} * network.dstUnitBytes,
+                                     core::cache_line_bytes));
     }
   }
 
@@ -189,7 +236,7 @@ private:
   shuffle::Network network;
   SmallVector<Index> srcRows;
   SmallVector<Index> dstRows;
-  std::map<std::vector<Piece>, Value> loads;
+  std::map<std::vector<Piece>, Value> reads, conversions;
   std::vector<SmallVector<Value>> packValues; ///< The results of each pack's shuffles so far.
 };
 

@@ -2,22 +2,13 @@
 //
 // With its shape known, any small box of a nest is a constant permutation of a few registers, so
 // one mechanism serves transposes, reversals, interleaved channels, odd elements and tiles that
-// span many axes:
-//
-//  1. Cut each side's runs into pieces of at most one 128-bit lane. The source's may hold gaps.
-//  2. Group the destination's pieces by the set of source pieces that they draw on.
-//  3. Find a LaneSequence for each distinct pattern among the groups.
-//  4. Pack groups of one pattern into the lanes of full vectors.
-//  5. Join pieces that are neighbours in the destination into full stores.
+// span many axes. Each side's runs are cut into pieces, and the pieces are connected either by
+// lanes, as every ISA can, or as whole vectors. The cheapest of the ways to do both wins.
 
 #pragma once
 
-#include "dialects/Shuffle/LaneSequence.h"
+#include "dialects/Shuffle/Sequence.h"
 #include "runtime/core/kernel/footprint.h"
-
-namespace mlir::reaxis {
-namespace core = ::reaxis::core;
-} // namespace mlir::reaxis
 
 namespace mlir::reaxis::shuffle {
 
@@ -33,7 +24,7 @@ struct Piece {
   friend auto operator<=>(const Piece &, const Piece &) = default;
 };
 
-/// One LaneSequence, run on several lanes at once.
+/// One Sequence, run on several lanes at once. A whole vector counts as one lane.
 struct Pack {
   int sequence = 0;
   std::vector<std::vector<Piece>> inputs; ///< By input of the sequence, then by lane.
@@ -47,47 +38,60 @@ struct OutputLane {
   int lane = 0;
 };
 
-/// Writes the first `unitsFromEach` units of each of `lanes`, end to end. If `piece` is longer, later
-/// stores overwrite the rest.
+/// Writes the first `unitsFromEach` units of each of `lanes`, end to end. If `piece` is longer,
+/// later stores overwrite the rest.
 struct Store {
   Piece piece;
   int unitsFromEach = 0;
   std::vector<OutputLane> lanes;
+  std::vector<bool> mask; ///< If the piece has gaps: which of its units are written.
 };
 
 struct Network {
-  int unitBytes = 1; ///< A source element, or half of one of 16 bytes.
+  Isa isa;
+  /// What shuffles move: an element, or half of one of 16 bytes. A cast comes before them if it
+  /// narrows, so that they have less to move.
+  int unitBytes = 1;
+  int srcUnitBytes = 1, dstUnitBytes = 1; ///< What that is in memory.
+  bool hasArithmetic = false;
+  int valueBytes = laneBytes; ///< Of the values of a Sequence.
   core::Footprint src;
   core::Footprint dst;
   /// Whether the packs run in their order, which finishes with each row of the source before it
   /// goes on. That is for rows which would evict one another from L1. Otherwise a pack runs when a
   /// store needs it, which keeps fewer values live.
   bool followsSource = false;
-  std::vector<LaneSequence> sequences;
+  std::vector<Sequence> sequences;
   std::vector<Pack> packs;
   std::vector<Store> stores; ///< By rising address, which is the order in which they must happen.
 
-  int unitsPerLane() const { return laneBytes / unitBytes; }
+  int valueUnits() const { return valueBytes / unitBytes; }
+  bool convertsFirst() const { return unitBytes < srcUnitBytes; }
 };
 
-struct NetworkOptions {
-  int vectorBytes = laneBytes;
-  /// Writes each byte once. Otherwise a store may overlap its neighbour, or run into the next one's
-  /// bytes before that overwrites them. No access leaves the tile's runs either way.
-  bool exactStores = false;
-  /// Cuts the destination only at multiples of a lane, as non-temporal stores need.
-  bool wholeStores = false;
+/// How a tile may write. Either way no access reaches past the ends of the tile's runs.
+enum class Stores {
+  /// A store may overlap its neighbour, or run into its bytes before that overwrites them. An
+  /// accumulating tile still writes each byte once.
+  any,
+  /// Each byte once, in whole vectors, as non-temporal stores need.
+  whole,
 };
 
 /// The network for the box `tile` of `problem`.
-Network buildNetwork(const core::Problem &problem, const core::Box &tile, NetworkOptions options);
+Network buildNetwork(const core::Problem &problem, const core::Box &tile, const Isa &isa,
+                     Stores stores = Stores::any);
 
-/// Instructions of each kind that a network takes, not counting arithmetic on the elements.
+/// Instructions of each kind that a network takes.
 struct NetworkCost {
   int loads = 0;
-  int shuffles = 0;
+  double shuffles = 0; ///< In the units of Isa::priceShuffle.
   int stores = 0;
+  int conversions = 0; ///< Vectors that go through the arithmetic.
   int peakRegisters = 0;
+
+  /// Cores issue about two loads, two shuffles and one vector store at a time.
+  double weight() const { return 0.4 * loads + 0.5 * shuffles + 0.9 * stores + 1.5 * conversions; }
 };
 
 NetworkCost countInstructions(const Network &network);

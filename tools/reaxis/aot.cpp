@@ -41,7 +41,10 @@ std::vector<compiler::NamedRequest> named_requests(const AotArguments &arguments
 
 /// Records are followed only on request, so that a build does not depend on its user's cache.
 compiler::ExportedKernels export_kernels(const AotArguments &arguments) {
-  const core::Target target = target_named(arguments.target);
+  core::Target target = target_named(arguments.target);
+  // What is exported here is run elsewhere, so it needs an extra feature only if that is named.
+  if (core::lower_case(arguments.target) == "host")
+    target = target_of(target.level(), target.caches);
   const core::BackendId backend = core::parse_backend(arguments.kernel.backend);
   const std::vector<compiler::NamedRequest> requests = named_requests(arguments);
   if (!arguments.tuned)

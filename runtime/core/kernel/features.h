@@ -32,7 +32,7 @@ struct CpuidWord {
   friend auto operator<=>(const CpuidWord &, const CpuidWord &) = default;
 };
 
-inline constexpr CpuidWord basic_ecx{1, 2}, structured_ebx{7, 1}, extended_ecx{0x8000'0001, 2};
+inline constexpr CpuidWord basic_ecx{1, 2}, structured_ebx{7, 1}, structured_ecx{7, 2}, extended_ecx{0x8000'0001, 2};
 /// Stands for XCR0, which has a bit for each kind of register that the system saves. XGETBV may
 /// read it only on a CPU with "xsave", so it sorts last.
 inline constexpr CpuidWord xcr0{UINT32_MAX, 0};
@@ -43,6 +43,8 @@ struct Feature {
   std::string_view halide_name;
   CpuidWord word;
   uint32_t bits;
+  /// The level does not promise it, but a CPU of that level may have it as well.
+  bool is_extra = false;
 };
 
 // clang-format off
@@ -70,6 +72,7 @@ inline constexpr Feature features[] = {
     {"x86-64-v4", "avx512bw", "avx512_skylake", structured_ebx, 1U << 30},
     {"x86-64-v4", "avx512vl", "",               structured_ebx, 1U << 31},
     {"x86-64-v4", "",         "",               xcr0,           0b1110'0000},
+    {"x86-64-v4", "avx512vbmi", "",             structured_ecx, 1U << 1, true},
 };
 // clang-format on
 

@@ -47,8 +47,8 @@ Footprint footprint(const Problem &problem, const Box &box, Side side) {
   return trace(problem, box, side, 0);
 }
 
-Footprint vector_footprint(const Problem &problem, const Box &box, Side side) {
-  return trace(problem, box, side, side == Side::src ? max_read_gap_bytes : 0);
+Footprint bridged_footprint(const Problem &problem, const Box &box, Side side) {
+  return trace(problem, box, side, max_gap_bytes);
 }
 
 double rows_per_set(const Problem &problem, const Box &box, Side side, int64_t way_bytes) {
@@ -56,7 +56,7 @@ double rows_per_set(const Problem &problem, const Box &box, Side side, int64_t w
   constexpr size_t most_rows = 512;
   std::vector<uint64_t> starts = {0};
   double rows = 1;
-  for (size_t index : vector_footprint(problem, box, side).row_loops) {
+  for (size_t index : bridged_footprint(problem, box, side).row_loops) {
     const uint64_t stride = std::abs(stride_bytes(problem.loops[index], side).factor);
     const int64_t steps = stride == 0 ? 1 : box[index];
     rows *= static_cast<double>(steps);

@@ -33,10 +33,11 @@ Footprint footprint(const Problem &problem, const Box &box, Side side);
 
 /// A kernel may read, and ignore, up to this many bytes between two elements of its source. They
 /// lie in the pages of those two, so the read cannot fault.
-inline constexpr int64_t max_read_gap_bytes = 63;
+inline constexpr int64_t max_gap_bytes = 63;
 
-/// The same as whole vectors can cover it: a run of the source goes on across such gaps.
-Footprint vector_footprint(const Problem &problem, const Box &box, Side side);
+/// The same as whole vectors can cover it: a run goes on across such gaps. In the destination that
+/// takes masked stores.
+Footprint bridged_footprint(const Problem &problem, const Box &box, Side side);
 
 /// How many rows of `box` compete for one set of a cache whose ways hold `way_bytes` each, because
 /// their distance is at or near a multiple of a large power of two.

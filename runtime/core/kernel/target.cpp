@@ -18,13 +18,34 @@ const Level &parse_level(std::string name) {
   return *found;
 }
 
+Features parse_extra(const std::string &name, const Level &level) {
+  const std::vector<Feature> extras = Target{level.architecture, extras_of(level)}.feature_rows();
+  if (std::ranges::count(extras, name, &Feature::llvm_name) == 0)
+    fail(Fault::input, "target: ", level.name, " has no extra feature ", quote(name), " (valid: ",
+         extras.empty() ? "none" : join(extras, ", ", std::mem_fn(&Feature::llvm_name)), ")");
+  return Features{1} << (std::ranges::find(features, name, &Feature::llvm_name) - features);
+}
+
+std::string print_caches(const CacheSizes &caches) {
+  return concat(" l1=", caches.l1_bytes, " l2=", caches.l2_bytes, " l3=", caches.l3_bytes);
+}
+
 } // namespace
+
+Features extras_of(const Level &level) {
+  Features extras = 0;
+  for (size_t row = 0; row < std::size(features); ++row)
+    if (features[row].is_extra && features[row].level == level.name)
+      extras |= Features{1} << row;
+  return extras;
+}
 
 Target target_of(const Level &level, const CacheSizes &caches) {
   Target target{level.architecture, 0, caches};
   for (const Level &lower : std::span(levels, &level + 1))
     for (size_t row = 0; row < std::size(features); ++row)
-      if (lower.architecture == level.architecture && features[row].level == lower.name)
+      if (lower.architecture == level.architecture && features[row].level == lower.name &&
+          !features[row].is_extra)
         target.features |= Features{1} << row;
   return target;
 }
@@ -46,6 +67,8 @@ Target parse_target(std::string_view text) {
   Scanner scanner(text, "target");
   scanner.advise("write it as in x86-64-v3 l1=32K l2=1M l3=32M");
   Target target = target_of(parse_level(scanner.word("an architecture", "-")));
+  while (scanner.accept('+'))
+    target.features |= parse_extra(scanner.word("a feature"), target.level());
   while (scanner.accept_separator(), !scanner.at_end()) {
     int64_t *bytes = scanner.accept_word("l1")   ? &target.caches.l1_bytes
                      : scanner.accept_word("l2") ? &target.caches.l2_bytes
@@ -62,11 +85,16 @@ Target parse_target(std::string_view text) {
   return target;
 }
 
-std::string to_string(const Target &target) { return tuning_key(target); }
+std::string to_string(const Target &target) {
+  std::string text(target.level().name);
+  for (const Feature &row : target.feature_rows())
+    if (row.is_extra)
+      text += concat('+', row.llvm_name);
+  return text + print_caches(target.caches);
+}
 
 std::string tuning_key(const Target &target) {
-  return concat(target.level().name, " l1=", target.caches.l1_bytes, " l2=", target.caches.l2_bytes,
-                " l3=", target.caches.l3_bytes);
+  return concat(target.level().name, print_caches(target.caches));
 }
 
 } // namespace reaxis::core

@@ -19,7 +19,8 @@ struct CacheSizes {
   bool operator==(const CacheSizes &) const = default;
 };
 
-/// Text: `x86-64-v3 l1=32768 l2=524288 l3=33554432`. A size that is left out takes its default.
+/// Text: `x86-64-v4+avx512vbmi l1=32768 l2=524288 l3=33554432`. A size that is left out takes its
+/// default.
 struct Target {
   Architecture architecture = Architecture::x86_64;
   Features features = 0;
@@ -39,12 +40,15 @@ struct Target {
     return has(feature("avx512bw")) ? 64 : has(feature("avx2")) ? 32 : 16;
   }
   int vector_registers() const { return is_aarch64() || has(feature("avx512vl")) ? 32 : 16; }
+  bool masks_accesses() const { return has(feature("avx512bw") | feature("avx512vl")); }
   bool converts_f16() const { return is_aarch64() || has(feature("f16c")); }
   bool operator==(const Target &) const = default;
 };
 
 /// With exactly the features of `level`.
 Target target_of(const Level &level, const CacheSizes &caches = {});
+/// The features that a CPU of `level` may have besides.
+Features extras_of(const Level &level);
 
 Target parse_target(std::string_view text);
 std::string to_string(const Target &target);

@@ -1,54 +1,16 @@
-#include "dialects/Shuffle/LaneSequence.h"
+// Sequences for one 128-bit lane. A wider vector runs several copies of one side by side.
+
+#include "dialects/Shuffle/Sequence.h"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 #include <optional>
+#include <ranges>
 
 namespace mlir::reaxis::shuffle {
 
 namespace {
-
-/// Whether `mask` agrees with `expected(position)` wherever it asks for anything.
-template <typename Expected>
-bool matches(const std::vector<int> &mask, Expected expected) {
-  for (int position = 0; position < std::ssize(mask); ++position)
-    if (mask[position] != anyUnit && !expected(position, mask[position]))
-      return false;
-  return true;
-}
-
-/// Whether `mask` interleaves the low or the high halves of its operands, in groups of any size.
-bool isInterleave(const std::vector<int> &mask) {
-  const int units = std::ssize(mask);
-  for (int group = 1; group < units; group *= 2)
-    for (int half : {0, units / 2})
-      if (matches(mask, [&](int position, int pick) {
-            const int slot = position / group;
-            return pick == slot % 2 * units + half + slot / 2 * group + position % group;
-          }))
-        return true;
-  return false;
-}
-
-int countInstructions(const std::vector<int> &mask) {
-  const int units = std::ssize(mask);
-  const auto takesOnly = [&](int operand) {
-    return matches(mask, [&](int, int pick) { return pick / units == operand; });
-  };
-  const auto movesNothingOf = [&](int operand) {
-    return matches(mask, [&](int position, int pick) {
-      return pick / units != operand || pick % units == position;
-    });
-  };
-  const bool takesHalfFromEach = units <= 4 && matches(mask, [&](int position, int pick) {
-                                   return pick / units == position / (units / 2);
-                                 });
-  if (takesOnly(0) || takesOnly(1) || takesHalfFromEach || isInterleave(mask))
-    return 1;
-  // A blend, after a permute of each operand that needs one.
-  return 1 + !movesNothingOf(0) + !movesNothingOf(1);
-}
 
 /// Builds a sequence from the layouts that its values should have; the masks follow from those.
 class Builder {
@@ -75,9 +37,9 @@ public:
         continue;
       result[position] = wanted[position];
     }
-    if (matches(mask, std::equal_to<>()))
+    if (std::ranges::equal(mask, std::views::iota(0, units),
+                           [](int pick, int position) { return pick == anyUnit || pick == position; }))
       return left;
-    sequence.instructions += countInstructions(mask);
     sequence.shuffles.push_back({left, right, std::move(mask)});
     layouts.push_back(std::move(result));
     return std::ssize(layouts) - 1;
@@ -100,7 +62,7 @@ public:
   }
 
   const int units;
-  LaneSequence sequence;
+  Sequence sequence;
 
 private:
   std::optional<int> find(int value, int unit, int preferredPosition) const {
@@ -249,35 +211,22 @@ bool butterfly(Builder &builder, const std::vector<Layout> &outputs) {
 
 } // namespace
 
-LaneSequence synthesise(const std::vector<Layout> &outputs, int inputCount, int unitBytes) {
-  std::optional<LaneSequence> best;
+Sequence synthesiseInLane(const std::vector<Layout> &outputs, int inputCount, int unitBytes,
+                          const Isa &isa) {
+  std::optional<Sequence> best;
   for (auto method : {butterfly, gatherEach, blendThenPermute, permuteThenBlend}) {
     Builder builder(inputCount, laneBytes / unitBytes);
-    if (method(builder, outputs) && (!best || builder.sequence.instructions < best->instructions))
+    // Without the butterfly, every output takes a shuffle for each input but one.
+    if (best && best->price <= static_cast<double>(outputs.size()) * (inputCount - 1))
+      break;
+    if (!method(builder, outputs))
+      continue;
+    for (const Shuffle &shuffle : builder.sequence.shuffles)
+      builder.sequence.price += isa.priceShuffle(shuffle.mask, unitBytes);
+    if (!best || builder.sequence.price < best->price)
       best = std::move(builder.sequence);
   }
   return *best;
-}
-
-int peakLiveValues(const LaneSequence &sequence) {
-  const int steps = std::ssize(sequence.shuffles);
-  std::vector<int> born(sequence.inputCount + steps, steps);
-  std::vector<int> dies(born.size(), 0);
-  for (int step = 0; step < steps; ++step) {
-    born[sequence.inputCount + step] = step;
-    for (int operand : {sequence.shuffles[step].left, sequence.shuffles[step].right}) {
-      born[operand] = std::min(born[operand], step);
-      dies[operand] = step;
-    }
-  }
-  int peak = 1;
-  for (int step = 0; step < steps; ++step) {
-    int live = 1;
-    for (size_t value = 0; value < born.size(); ++value)
-      live += born[value] <= step && step < dies[value];
-    peak = std::max(peak, live);
-  }
-  return peak;
 }
 
 } // namespace mlir::reaxis::shuffle
