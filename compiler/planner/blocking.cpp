@@ -39,9 +39,10 @@ bool src_rows_collide(const Recipe &recipe, const Problem &problem, const Machin
 /// Whether the rows that a tile writes fall on different slices by themselves, so that runs can be
 /// shorter and draw on fewer rows of the source.
 bool dst_rows_spread(const core::Box &tile, const Problem &problem, const MachineModel &machine) {
-  return std::ranges::any_of(core::bridged_footprint(problem, tile, Side::dst).row_loops, [&](size_t loop) {
-    return problem.loops[loop].dst_stride_bytes.factor % machine.interleave_bytes != 0;
-  });
+  return std::ranges::any_of(
+      core::bridged_footprint(problem, tile, Side::dst).row_loops, [&](size_t loop) {
+        return problem.loops[loop].dst_stride_bytes.factor % machine.interleave_bytes != 0;
+      });
 }
 
 /// How many times over the rows of `panel` overfill a set of L1, as a power of two. Half of each

@@ -44,7 +44,7 @@ struct MachineModel {
 
   // What a tile costs, in cycles of which only the proportions matter.
   double load_cycles = 0.4, shuffle_cycles = 0.5, store_cycles = 0.9;
-  double conversion_cycles = 1.5; ///< To put a vector through the arithmetic.
+  double conversion_cycles = 1.5;      ///< To put a vector through the arithmetic.
   double loop_cycles = 2;              ///< To step to a tile and prefetch for it.
   double accumulating_loop_cycles = 8; ///< It is seldom in the cache, and prefetches both sides.
   double spill_cycles = 1.3;           ///< For a register too many.

@@ -202,9 +202,10 @@ Stores ModelPlanner::choose_stores(Reasons *reasons) const {
     return choose_unaligned_stores(reasons);
   }
   const core::Box &tile = direct.front().proposal.tile;
-  if (std::ranges::any_of(core::bridged_footprint(problem_, tile, Side::dst).row_loops, [&](size_t loop) {
-        return problem_.loops[loop].dst_stride_bytes.factor % line_bytes != 0;
-      })) {
+  if (std::ranges::any_of(core::bridged_footprint(problem_, tile, Side::dst).row_loops,
+                          [&](size_t loop) {
+                            return problem_.loops[loop].dst_stride_bytes.factor % line_bytes != 0;
+                          })) {
     note(reasons, "The destination's pitch is given at the call, and will seldom be whole lines.");
     return choose_unaligned_stores(reasons);
   }

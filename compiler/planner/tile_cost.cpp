@@ -65,7 +65,8 @@ double tail_factor(const core::Problem &problem, const core::Box &tile, double t
 PricedTile price(const core::Problem &problem, const MachineModel &machine, TileProposal proposal) {
   const core::Box &tile = proposal.tile;
   const core::Target &target = machine.target;
-  const shuffle::Network network = shuffle::buildNetwork(problem, tile, shuffle::Isa(target, target.vector_bytes()));
+  const shuffle::Network network =
+      shuffle::buildNetwork(problem, tile, shuffle::Isa(target, target.vector_bytes()));
   const shuffle::NetworkCost cost = shuffle::countInstructions(network);
   const auto lines_touched = [](const core::Footprint &shape) {
     return shape.row_count * std::ceil(shape.run_bytes / line_bytes);

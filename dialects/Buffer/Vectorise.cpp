@@ -188,8 +188,8 @@ private:
     return results[number - sequence.inputCount];
   }
 
-  /// `units` of each lane, end to end: one shuffle if they come from two vectors of one type, else by
-  /// halves.
+  /// `units` of each lane, end to end: one shuffle if they come from two vectors of one type, else
+  /// by halves.
   Value assemble(ArrayRef<shuffle::OutputLane> lanes, int64_t units) {
     SmallVector<Value, 2> sources;
     SmallVector<int64_t> mask;

@@ -37,8 +37,9 @@ public:
         continue;
       result[position] = wanted[position];
     }
-    if (std::ranges::equal(mask, std::views::iota(0, units),
-                           [](int pick, int position) { return pick == anyUnit || pick == position; }))
+    if (std::ranges::equal(mask, std::views::iota(0, units), [](int pick, int position) {
+          return pick == anyUnit || pick == position;
+        }))
       return left;
     sequence.shuffles.push_back({left, right, std::move(mask)});
     layouts.push_back(std::move(result));

@@ -19,6 +19,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace mlir::reaxis::shuffle {
 
@@ -163,8 +164,9 @@ private:
 
   void finish(Share share) {
     int value = share.front().value;
-    if (std::ranges::any_of(
-            share, [&](Unit &unit) { return unit.value != value || unit.position != unit.target; })) {
+    if (std::ranges::any_of(share, [&](Unit &unit) {
+          return unit.value != value || unit.position != unit.target;
+        })) {
       value = addShuffle(value, share.back().value);
       for (Unit &unit : share)
         move(unit, value, unit.target);

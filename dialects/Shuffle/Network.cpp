@@ -14,8 +14,8 @@ using enum core::Side;
 /// No L1 that matters has fewer ways, or larger ones.
 constexpr int64_t l1Ways = 8, l1WayBytes = 4096;
 
-/// The footprints worth trying on one side: with its gaps bridged, unless they are nearly all of it,
-/// and as it is.
+/// The footprints worth trying on one side: with its gaps bridged, unless they are nearly all of
+/// it, and as it is.
 std::vector<core::Footprint> listFootprints(const core::Problem &problem, const core::Box &tile,
                                             core::Side side, bool mayBridge) {
   constexpr int64_t mostSpread = 8;

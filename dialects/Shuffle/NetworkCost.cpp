@@ -38,7 +38,8 @@ void countLoads(const std::vector<Piece> &lanes, const Network &network, Network
   const int laneCount = std::ssize(lanes);
   const int bytes = lanes.front().count * network.srcUnitBytes;
   if (network.convertsFirst())
-    cost.conversions += countVectors(laneCount * network.valueUnits() * network.srcUnitBytes, network);
+    cost.conversions +=
+        countVectors(laneCount * network.valueUnits() * network.srcUnitBytes, network);
   if (laneCount > 1 && areConsecutive(lanes, network.valueUnits())) {
     cost.loads += countVectors(laneCount * bytes, network);
     return;

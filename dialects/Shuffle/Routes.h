@@ -38,8 +38,8 @@ public:
   Cutter(const Routes::Runs &runs, int cellUnits, int length, bool overlaps);
 
   /// The sizes of cell worth trying: the whole run and, if pieces would cut through its innermost
-  /// loop, cells that keep that loop whole. Those waste part of each vector, but make a 3-byte pixel
-  /// or a 6 by 7 matrix as regular as a power of two.
+  /// loop, cells that keep that loop whole. Those waste part of each vector, but make a 3-byte
+  /// pixel or a 6 by 7 matrix as regular as a power of two.
   static std::vector<int> listCells(const Routes::Runs &runs, int length);
 
   /// By rising address.
@@ -69,7 +69,8 @@ private:
 };
 
 /// Each completes `network`, whose `valueBytes` is a lane for the first, and any width that the ISA
-/// shuffles in one step for the second. That one gives up if it cannot hope to weigh under `toBeat`.
+/// shuffles in one step for the second. That one gives up if it cannot hope to weigh under
+/// `toBeat`.
 void connectByLanes(Network &network, const Routes &routes, const Cutter &src, const Cutter &dst);
 bool connectWhole(Network &network, const Routes &routes, const Cutter &src, const Cutter &dst,
                   double toBeat);

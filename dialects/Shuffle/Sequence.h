@@ -34,8 +34,8 @@ Sequence synthesiseInLane(const std::vector<Layout> &outputs, int inputCount, in
 /// The most outputs that `synthesiseByMerging` takes.
 inline constexpr size_t mostMergedOutputs = 128;
 
-/// The same for any outputs, where one instruction can pick from anywhere in two vectors. Each input
-/// holds as many units as `inputLengths` says.
+/// The same for any outputs, where one instruction can pick from anywhere in two vectors. Each
+/// input holds as many units as `inputLengths` says.
 Sequence synthesiseByMerging(const std::vector<Layout> &outputs, std::span<const int> inputLengths,
                              int unitBytes, const Isa &isa);
 

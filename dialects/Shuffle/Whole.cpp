@@ -11,15 +11,15 @@ namespace mlir::reaxis::shuffle {
 
 namespace {
 
-/// About the least that the network can cost, if every output draws on as many vectors as the first.
+/// About the least that the network can cost, if every output draws on as many vectors as the
+/// first.
 NetworkCost estimate(const Network &network, const Routes &routes, const Cutter &src,
                      const std::vector<Piece> &outputs) {
   const std::vector<Piece> inputs = src.findInputs(routes.sourcesOf(outputs.front()));
   const auto slot = static_cast<double>(std::bit_ceil<unsigned>(inputs.front().count));
   const double vectors = std::max(1.0, std::ssize(inputs) * slot / network.valueUnits());
   const double filled = static_cast<double>(routes.sources.size()) / network.valueUnits();
-  const double shuffles =
-      std::ssize(outputs) + filled * std::max(0.0, std::log2(vectors) - 1);
+  const double shuffles = std::ssize(outputs) + filled * std::max(0.0, std::log2(vectors) - 1);
   return {.loads = static_cast<int>(routes.src.rows * core::ceil_div(routes.src.units, src.length)),
           .shuffles = vectors > 1 ? shuffles * (network.isa.hasMasks() ? 2 : 0.7) : 0,
           .stores = static_cast<int>(outputs.size())};
@@ -57,8 +57,8 @@ bool connectWhole(Network &network, const Routes &routes, const Cutter &src, con
     for (int &unit : layouts.emplace_back(src.findLayout(routes.sourcesOf(output), inputs, units)))
       unit += unit == anyUnit ? 0 : shifts[unit / units];
 
-    Store &store = network.stores.emplace_back(Store{
-        dst.widen(output), output.count, {{0, static_cast<int>(network.stores.size()), 0}}});
+    Store &store = network.stores.emplace_back(
+        Store{dst.widen(output), output.count, {{0, static_cast<int>(network.stores.size()), 0}}});
     if (const auto places = routes.sourcesOf(store.piece); !std::ranges::all_of(places, isUsed))
       std::ranges::transform(places, std::back_inserter(store.mask), isUsed);
   }

@@ -67,9 +67,9 @@ int64_t data_cache_bytes(int level, int64_t fallback) {
 core::Target host_target() {
   const core::CacheSizes usual;
   const core::Target cpu = all_features();
-  core::Target target = target_of(cpu.level(),
-                   {data_cache_bytes(1, usual.l1_bytes), data_cache_bytes(2, usual.l2_bytes),
-                    data_cache_bytes(3, usual.l3_bytes)});
+  core::Target target = target_of(cpu.level(), {data_cache_bytes(1, usual.l1_bytes),
+                                                data_cache_bytes(2, usual.l2_bytes),
+                                                data_cache_bytes(3, usual.l3_bytes)});
   target.features |= cpu.features & core::extras_of(cpu.level());
   return target;
 }

@@ -113,7 +113,8 @@ core::Target parse_runnable_target(std::string_view text) {
   const core::Target target = core::parse_target(text);
   if (const core::Target host = os::host_target(); !host.runs(target))
     core::fail(Fault::input, "this CPU is ", host.level().name,
- host.level().name == target.level().name ? " with fewer extras" : "", " and cannot run that code");
+               host.level().name == target.level().name ? " with fewer extras" : "",
+               " and cannot run that code");
   return target;
 }
 

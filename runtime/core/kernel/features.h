@@ -32,7 +32,8 @@ struct CpuidWord {
   friend auto operator<=>(const CpuidWord &, const CpuidWord &) = default;
 };
 
-inline constexpr CpuidWord basic_ecx{1, 2}, structured_ebx{7, 1}, structured_ecx{7, 2}, extended_ecx{0x8000'0001, 2};
+inline constexpr CpuidWord basic_ecx{1, 2}, structured_ebx{7, 1}, structured_ecx{7, 2},
+    extended_ecx{0x8000'0001, 2};
 /// Stands for XCR0, which has a bit for each kind of register that the system saves. XGETBV may
 /// read it only on a CPU with "xsave", so it sorts last.
 inline constexpr CpuidWord xcr0{UINT32_MAX, 0};
