@@ -8,7 +8,8 @@ target_link_libraries(reaxis_test_schedules
   PUBLIC reaxis_compiler reaxis_os reaxis_test_stages GTest::gtest)
 target_compile_options(reaxis_test_schedules PRIVATE -O0)
 
-reaxis_add_test(schedule_test SOURCES alternatives_test.cpp planner_test.cpp schedule_test.cpp
+reaxis_add_test(schedule_test
+  SOURCES alternatives_test.cpp network_test.cpp planner_test.cpp schedule_test.cpp
   LIBRARIES reaxis_compiler reaxis_planner reaxis_os reaxis_test_schedules)
 add_test(NAME schedule_test_long COMMAND schedule_test --gtest_filter=Random*:*EveryIsa)
 set_tests_properties(schedule_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=4)

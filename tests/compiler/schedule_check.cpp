@@ -1,6 +1,9 @@
 #include "tests/compiler/schedule_check.h"
 
+#include "compiler/driver/backends.h"
 #include "compiler/driver/compiler.h"
+#include "compiler/llvm/codegen.h"
+#include "compiler/llvm/link.h"
 #include "runtime/os/executable_kernel.h"
 #include "runtime/os/host.h"
 
@@ -8,27 +11,63 @@
 
 namespace reaxis::test {
 
-Kernel load(const core::KernelSpec &spec) {
-  const core::Kernel kernel = compiler::compile(spec);
-  EXPECT_EQ(kernel.backend, spec.backend);
+namespace {
+
+Kernel load(const core::Kernel &kernel) {
   const auto code = std::make_shared<os::ExecutableKernel>(kernel);
   return [code](auto... arguments) { return code->function()(arguments...); };
 }
 
+/// The vector operations that MLIR picks for `wanted`, in the instructions of `runnable`.
+Kernel load_as(const core::Problem &problem, const core::Schedule &schedule,
+               const core::Target &wanted, const core::Target &runnable) {
+  compiler::StepTimer timer;
+  const compiler::OwnedModule module =
+      compiler::backend_of(core::BackendId::mlir).lower(problem, {&schedule, 1}, wanted, timer);
+  compiler::optimise(*module, runnable);
+  compiler::Image image =
+      compiler::link_image(compiler::emit_object(*module, runnable).bytes, compiler::kernel_symbol);
+  return load(core::Kernel{.image = std::move(image.bytes), .entry_offset = image.entry_offset});
+}
+
+} // namespace
+
+std::vector<core::Target> every_target() {
+  std::vector<core::Target> targets;
+  for (const core::Level &level : core::levels) {
+    targets.push_back(target_of(level));
+    if (const core::Features extras = extras_of(level))
+      targets.emplace_back(target_of(level)).features |= extras;
+  }
+  return targets;
+}
+
+Kernel load(const core::KernelSpec &spec) {
+  const core::Kernel kernel = compiler::compile(spec);
+  EXPECT_EQ(kernel.backend, spec.backend);
+  return load(kernel);
+}
+
 void check_schedules(core::BackendId backend, const Case &c, Random &random,
                      const ScheduleMaker &make_schedule, const SampleOptions &options) {
-  const core::Target wanted = target_of(core::levels[random.between(0, 3)]);
-  const core::Target host = target_of(os::host_target().level());
-  const core::Target runnable = host.runs(wanted) ? wanted : host;
+  check_schedules(backend, random.pick(every_target()), c, random, make_schedule, options);
+}
+
+void check_schedules(core::BackendId backend, const core::Target &wanted, const Case &c,
+                     Random &random, const ScheduleMaker &make_schedule,
+                     const SampleOptions &options) {
+  const core::Target host = os::host_target();
+  const core::Target runnable = host.runs(wanted) ? wanted : target_of(host.level());
+  const bool is_halide = backend == core::BackendId::halide;
   const Sample sample(c, random, options);
   std::string log = core::to_string(wanted) + "\n";
   EXPECT_NO_THROW(run_stages(sample, random, [&](const core::Problem &problem) {
-    const core::Schedule schedule =
-        make_schedule(problem, backend == core::BackendId::halide ? runnable : wanted);
+    const core::Schedule schedule = make_schedule(problem, is_halide ? runnable : wanted);
     const std::string text = core::to_string(schedule);
     log += core::to_string(problem) + "\n" + text + "\n";
     EXPECT_EQ(core::parse_schedule(text, problem), schedule);
-    return load({problem, runnable, backend, text});
+    return is_halide ? load(core::KernelSpec{problem, runnable, backend, text})
+                     : load_as(problem, schedule, wanted, runnable);
   })) << log;
   EXPECT_EQ(sample.mismatch(), "") << c << "\n" << log;
 }

@@ -12,9 +12,16 @@ using ScheduleMaker = std::function<core::Schedule(const core::Problem &, const 
 /// Compiles `spec` for this process to call.
 Kernel load(const core::KernelSpec &spec);
 
-/// Expects the reference's bytes from `c`, with schedules made for a random ISA level. Where this
-/// machine lacks that, MLIR splits the wide vectors and so checks the same network, while Halide
+/// Each level, bare and with its extras.
+std::vector<core::Target> every_target();
+
+/// Expects the reference's bytes from `c`, with schedules made for `target`. Where this machine
+/// cannot run that, LLVM expresses the same network in the instructions that it has, while Halide
 /// gets the machine's own level.
+void check_schedules(core::BackendId backend, const core::Target &target, const Case &c,
+                     Random &random, const ScheduleMaker &make_schedule,
+                     const SampleOptions &options = {});
+/// For a random target.
 void check_schedules(core::BackendId backend, const Case &c, Random &random,
                      const ScheduleMaker &make_schedule, const SampleOptions &options = {});
 

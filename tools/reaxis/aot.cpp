@@ -1,6 +1,7 @@
 // reaxis aot: kernels as an object and a C header.
 
 #include "compiler/aot/export.h"
+#include "runtime/core/support/characters.h"
 #include "runtime/core/support/error.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/cached_choices.h"
