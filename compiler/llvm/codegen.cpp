@@ -1,5 +1,6 @@
 #include "compiler/llvm/codegen.h"
 
+#include "compiler/llvm/pin_shuffles.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
 
@@ -189,6 +190,8 @@ void optimise(llvm::Module &module, const core::Target &target) {
   if (llvm::Error error = builder.parsePassPipeline(passes, pipeline_text))
     core::fail(core::Fault::internal, llvm::toString(std::move(error)));
   passes.run(module, module_analyses);
+  if (!target.is_aarch64())
+    pin_shuffles(module);
 }
 
 void prepare_for_linking(llvm::Module &module, const core::Target &target) {

@@ -33,6 +33,8 @@ constexpr Row rows[] = {
     {"square",          cached,    512,  256,   32,  dst,  dst,  neither},
     {"small",           cached,    256,  128,    4,  dst,  dst,  neither},
     {"wide",            cached,     64, 4096,   32,  src,  src,  neither},
+    {"across",          cached,    256,   64,   32,  src,  dst,  neither},
+    {"across-square",   cached,    512,  256,   32,  src,  dst,  neither},
     {"strip-ahead",     cached,   4096,    0,    4,  dst,  dst,  destination},
     {"square-ahead",    cached,    512,  256,    4,  dst,  dst,  destination},
     {"long-ahead",      cached,   1024,   64,    8,  dst,  dst,  destination},
@@ -42,6 +44,7 @@ constexpr Row rows[] = {
     {"square-both",     cached,    256,  256,    4,  src,  src,  both},
     {"large-both",      cached,   1024,  256,   32,  dst,  dst,  both},
     {"band-both",       cached,    512,   64,  128,  dst,  src,  both},
+    {"gather-plain",    cached,    512,  128,   16,  dst,  dst,  neither, gathered},
     {"gather",          cached,    256,  128,   16,  dst,  dst,  both,    gathered},
 
     {"stream-64",       streamed,   64,   64,   32,  dst,  src,  neither},
