@@ -48,7 +48,7 @@ TEST(Machines, ARowIsChosenByThePrivateCachesAndLendsItsStyles) {
   };
   const auto known = rows("x86-64-v4 l1=49152 l2=1310720 l3=12582912");
   EXPECT_EQ(known.front()->name, "Intel Ice Lake");
-  EXPECT_EQ(rows("aarch64 l1=49152 l2=1310720").front()->name, "AMD Zen");
+  EXPECT_EQ(rows("aarch64 l1=49152 l2=1310720").front()->name, "AMD Zen 3");
   EXPECT_THAT(rows("x86-64-v3"), testing::UnorderedElementsAreArray(known));
 }
 
