@@ -66,8 +66,8 @@ core::Problem accumulating(const core::Problem &movement) {
 std::vector<std::vector<Case>> draw_cases(const core::Target &target, size_t count) {
   constexpr int most_draws = 100'000;
   constexpr double least_bytes = core::least_raced_traffic_bytes;
-  const double most_bytes = std::clamp<double>(4.0 * target.caches.l3_bytes, 64 << 20, 512 << 20);
   const compiler::MachineModel machine = compiler::model_for(target);
+  const double most_bytes = std::max<double>(4.0 * machine.last_level_bytes(), 64 << 20);
   std::vector<std::vector<Case>> cases(Regime::count);
   const auto is_full = [&](const std::vector<Case> &drawn) { return drawn.size() == count; };
 

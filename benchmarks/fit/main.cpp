@@ -4,6 +4,7 @@
 //     fit_machine NAME
 
 #include "benchmarks/fit/choose.h"
+#include "compiler/planner/machine_model.h"
 #include "compiler/planner/styles.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
@@ -44,7 +45,8 @@ void print_row(const std::string &name) {
             << ", core::Architecture::" << (target.is_aarch64() ? "aarch64" : "x86_64") << ", "
             << target.caches.l1_bytes << ", " << target.caches.l2_bytes << ", "
             << std::setprecision(2)
-            << choose_cacheable_bytes(all) / static_cast<double>(target.caches.l3_bytes) << ", {";
+            << choose_cacheable_bytes(all) / compiler::model_for(target).last_level_bytes()
+            << ", {";
   for (size_t index = 0; index < Regime::count; ++index)
     std::cout << "\n        " << std::left << std::setw(30)
               << core::concat("/* ", to_string(Regime::at(index)), " */")

@@ -2,6 +2,7 @@
 
 #include "compiler/driver/backends.h"
 #include "compiler/planner/model_planner.h"
+#include "runtime/core/kernel/last_level.h"
 #include "runtime/format/lesson.h"
 #include "runtime/os/executable_kernel.h"
 #include "tools/measure/timing.h"
@@ -21,8 +22,9 @@ public:
   Contest(const core::Problem &problem, const core::Target &target,
           const std::vector<Schedule> &schedules, const measure::Buffers &buffers)
       : problem_(problem), schedules_(schedules), buffers_(buffers),
-        handicap_(runtime::bypass_handicap(buffers.traffic_bytes(), target.caches.l3_bytes)),
-        fits_cache_(buffers.traffic_bytes() < target.caches.l3_bytes),
+        handicap_(runtime::bypass_handicap(buffers.traffic_bytes(),
+                                           usable_last_level_bytes(target.caches))),
+        fits_cache_(buffers.traffic_bytes() < usable_last_level_bytes(target.caches)),
         code_(compile(problem, target, schedules)) {}
 
   bool fits_cache() const { return fits_cache_; }

@@ -57,7 +57,7 @@ double l1_crowding(const Problem &problem, const MachineModel &machine, const co
 bool src_is_cached(const Problem &problem, const MachineModel &machine) {
   const core::Size count = problem.element_count();
   return count.is_constant() && core::estimate(count) * problem.src_element_bytes <
-                                    machine.streamed_source_share * machine.target.caches.l3_bytes;
+                                    machine.streamed_source_share * machine.last_level_bytes();
 }
 
 /// What the shape of a staged schedule adds to the time of each line, as a part of that time.

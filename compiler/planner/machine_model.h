@@ -4,6 +4,7 @@
 #pragma once
 
 #include "compiler/planner/regime.h"
+#include "runtime/core/kernel/last_level.h"
 
 namespace reaxis::compiler {
 
@@ -20,8 +21,9 @@ struct MachineRow {
 
 struct MachineModel {
   core::Target target;
-  /// The target's own first. What wins on another machine is worth a trial too.
+  /// The nearest to the target first. What wins on another machine is worth a trial too.
   std::vector<const MachineRow *> rows;
+  bool is_measured = false; ///< Whether the first row is the target's own.
 
   // The shape of the caches. L1 is indexed within the page.
   int64_t l1_way_bytes = 4096;
@@ -77,13 +79,16 @@ struct MachineModel {
   } staging;
 
   int64_t l2_way_bytes() const { return target.caches.l2_bytes / l2_ways; }
-  double cacheable_bytes() const { return cacheable_share * target.caches.l3_bytes; }
+  double last_level_bytes() const {
+    return static_cast<double>(usable_last_level_bytes(target.caches));
+  }
+  double cacheable_bytes() const { return cacheable_share * last_level_bytes(); }
   /// Beyond this, part of a tensor is often missing from the last level. That costs little while
   /// the hardware can prefetch for every row, and several times over once it cannot.
   double resident_bytes(int64_t rows) const {
-    return target.caches.l3_bytes * (rows <= few_rows    ? cacheable_share
-                                     : rows <= many_rows ? resident_share
-                                                         : scattered_share);
+    return last_level_bytes() * (rows <= few_rows    ? cacheable_share
+                                 : rows <= many_rows ? resident_share
+                                                     : scattered_share);
   }
 };
 

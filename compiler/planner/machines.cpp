@@ -2,14 +2,13 @@
 
 #include "compiler/planner/machine_model.h"
 
-#include <algorithm>
-
 namespace reaxis::compiler {
 
 namespace {
 
 // clang-format off
-/// The first serves every machine that has no row of its own.
+/// By rising L2. A machine with no row of its own starts from the last whose L2 it has room for, or
+/// else from the first: a large private cache goes with a distant shared one.
 constexpr MachineRow machines[] = {
     {"AMD Zen 3", core::Architecture::x86_64, 32768, 524288, 0.43, {
         /* l2, rows */                "long wide/2 stream-long/2 wide-ahead stream-2k-near/2",
@@ -75,13 +74,20 @@ constexpr MachineRow machines[] = {
 } // namespace
 
 MachineModel model_for(const core::Target &target) {
-  const auto *row = std::ranges::find_if(machines, [&](const MachineRow &row) {
-    return row.architecture == target.architecture && row.l1_bytes == target.caches.l1_bytes &&
-           row.l2_bytes == target.caches.l2_bytes;
-  });
-  if (row == std::end(machines))
-    row = std::begin(machines);
-  MachineModel model{.target = target, .rows = {row}, .cacheable_share = row->cacheable_share};
+  const MachineRow *row = std::begin(machines);
+  bool is_measured = false;
+  for (const MachineRow &next : machines) {
+    if (is_measured || next.architecture != target.architecture ||
+        next.l2_bytes > target.caches.l2_bytes)
+      continue;
+    row = &next;
+    is_measured =
+        next.l1_bytes == target.caches.l1_bytes && next.l2_bytes == target.caches.l2_bytes;
+  }
+  MachineModel model{.target = target,
+                     .rows = {row},
+                     .is_measured = is_measured,
+                     .cacheable_share = row->cacheable_share};
   for (const MachineRow &other : machines)
     if (&other != row)
       model.rows.push_back(&other);

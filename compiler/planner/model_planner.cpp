@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 namespace reaxis::compiler {
@@ -117,11 +118,17 @@ Regime ModelPlanner::regime() const {
 }
 
 std::vector<Style> ModelPlanner::list_styles(Regime regime) const {
-  std::vector<Style> styles;
-  for (const MachineRow *row : machine_.rows)
+  // A kernel has no room for them all, so on an unknown machine the rows take turns.
+  std::multimap<size_t, Style> by_turn;
+  for (const MachineRow *row : machine_.rows) {
+    size_t turn = machine_.is_measured ? by_turn.size() : 0;
     for (Style &style : find_styles(row->styles[regime.index()]))
-      if (std::ranges::count(styles, style.name, &Style::name) == 0 && follow(style))
-        styles.push_back(std::move(style));
+      by_turn.emplace(turn++, std::move(style));
+  }
+  std::vector<Style> styles;
+  for (auto &[turn, style] : by_turn)
+    if (std::ranges::count(styles, style.name, &Style::name) == 0 && follow(style))
+      styles.push_back(std::move(style));
   return styles;
 }
 

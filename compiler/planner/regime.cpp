@@ -14,10 +14,11 @@ double traffic_bytes(const core::Problem &problem) {
 
 Regime::Home home_of(double traffic_bytes, const core::CacheSizes &caches) {
   using enum Regime::Home;
-  return traffic_bytes <= static_cast<double>(caches.l2_bytes)       ? l2
-         : 7 * traffic_bytes <= static_cast<double>(caches.l3_bytes) ? near
-         : 2 * traffic_bytes <= static_cast<double>(caches.l3_bytes) ? far
-                                                                     : memory;
+  const auto last_level_bytes = static_cast<double>(usable_last_level_bytes(caches));
+  return traffic_bytes <= static_cast<double>(caches.l2_bytes) ? l2
+         : 7 * traffic_bytes <= last_level_bytes               ? near
+         : 2 * traffic_bytes <= last_level_bytes               ? far
+                                                               : memory;
 }
 
 Regime::Shape shape_of(const core::Problem &problem, bool can_stream) {

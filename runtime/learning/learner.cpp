@@ -1,5 +1,6 @@
 #include "runtime/learning/learner.h"
 
+#include "runtime/core/kernel/last_level.h"
 #include "runtime/core/kernel/schedule.h"
 
 #include <algorithm>
@@ -23,7 +24,7 @@ std::optional<Situation> situation_of(const void *dst, int64_t traffic_bytes, in
 
 Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel,
                  std::span<const Lesson> stored)
-    : last_level_bytes_(spec.target.caches.l3_bytes) {
+    : last_level_bytes_(core::usable_last_level_bytes(spec.target.caches)) {
   const size_t count = std::min(1 + kernel.alternatives.size(), Race::max_entrants);
   for (size_t choice = 0; choice < count; ++choice) {
     const core::Schedule schedule = core::parse_schedule(kernel.schedule_of(choice), spec.problem);

@@ -48,8 +48,19 @@ TEST(Machines, ARowIsChosenByThePrivateCachesAndLendsItsStyles) {
   };
   const auto known = rows("x86-64-v4 l1=49152 l2=1310720 l3=12582912");
   EXPECT_EQ(known.front()->name, "Intel Ice Lake");
+  EXPECT_EQ(rows("x86-64-v4 l1=48K l2=2M l3=300M").front()->name, "Intel Ice Lake");
+  EXPECT_EQ(rows("x86-64-v4 l1=48K l2=1M").front()->name, "AMD Zen 3");
+  EXPECT_EQ(rows("x86-64-v3 l2=256K").front()->name, "AMD Zen 3");
   EXPECT_EQ(rows("aarch64 l1=49152 l2=1310720").front()->name, "AMD Zen 3");
   EXPECT_THAT(rows("x86-64-v3"), testing::UnorderedElementsAreArray(known));
+}
+
+TEST(Machines, AVastLastLevelIsNotCountedOn) {
+  const auto home = [](double traffic_bytes, std::string_view text) {
+    return compiler::home_of(traffic_bytes, core::parse_target(text).caches);
+  };
+  EXPECT_EQ(home(40 << 20, "x86-64-v4 l3=300M"), Regime::Home::memory);
+  EXPECT_EQ(home(20 << 20, "x86-64-v4 l3=300M"), Regime::Home::far);
 }
 
 TEST(Machines, EveryRegimeHasAStyleThatServesAnyCall) {

@@ -77,7 +77,7 @@ TEST(Planner, FollowsTheMachineModel) {
   const Problem problem = core::parse_problem("bytes4 [1008:4:4032, 1008:4032:4]");
   compiler::MachineModel machine = compiler::model_for(core::parse_target("x86-64-v3"));
   const auto planned = [&] {
-    return compiler::ModelPlanner(problem, machine).plan().schedules.front();
+    return *compiler::ModelPlanner(problem, machine).follow(compiler::find_styles("modelled")[0]);
   };
   EXPECT_EQ(planned().stores, Stores::cached);
   machine.cacheable_share = 0.1;

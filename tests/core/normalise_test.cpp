@@ -162,6 +162,17 @@ TEST(Target, RoundTripsAndOrdersItsLevels) {
   EXPECT_THAT([] { parse_target("aarch64 l1=0"); }, refuses("out of range"));
 }
 
+TEST(Target, NamesItsExtrasButNotInItsTuningKey) {
+  const Target plain = parse_target("x86-64-v4"), extra = parse_target("x86-64-v4 + AVX512VBMI");
+  EXPECT_EQ(to_string(extra), "x86-64-v4+avx512vbmi l1=32768 l2=1048576 l3=33554432");
+  EXPECT_EQ(parse_target(to_string(extra)), extra);
+  EXPECT_EQ(tuning_key(extra), "x86-64-v4 l1=32768 l2=1048576 l3=33554432");
+  EXPECT_TRUE(extra.runs(plain));
+  EXPECT_FALSE(plain.runs(extra));
+  EXPECT_THAT([] { parse_target("x86-64-v4+sve"); }, refuses("'sve' (valid: avx512vbmi)"));
+  EXPECT_THAT([] { parse_target("x86-64-v3+avx512vbmi"); }, refuses("(valid: none)"));
+}
+
 TEST(Target, ItsTuningKeyNamesTheHighestWholeLevel) {
   Target target = parse_target("x86-64-v3");
   target.features |= feature("avx512f");

@@ -189,5 +189,19 @@ TEST_F(Modes, ThreadsRaceThroughOneShotCallsUnderATinyLimit) {
     });
 }
 
+TEST_F(Modes, AnExtentShorterThanTheTileRunsTheGenericKernel) {
+  const auto runs_generic = [&](int64_t rows) {
+    const uint64_t before = stats().one_shot_generic_calls;
+    expect_right_one_shot(transposition(64, rows), {.mode = Mode::block});
+    return stats().one_shot_generic_calls > before;
+  };
+  // Three shapes make a kernel with `?` rows, which then serves every other.
+  for (const int64_t rows : {101, 102, 103, 104})
+    runs_generic(rows);
+  EXPECT_FALSE(runs_generic(105));
+  EXPECT_TRUE(runs_generic(3));
+  EXPECT_FALSE(runs_generic(106));
+}
+
 } // namespace
 } // namespace reaxis::test

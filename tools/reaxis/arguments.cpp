@@ -148,7 +148,7 @@ void add_format(Command &command, std::string &format) {
 
 Argument add_target(Command &command, std::string &target) {
   return command.option("--target", "T", &target,
-                        "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+                        "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4[+avx512vbmi] or aarch64");
 }
 
 core::Target target_named(const std::string &text) {
