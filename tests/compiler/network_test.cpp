@@ -21,14 +21,13 @@ void check_on_every_target(const std::vector<Case> &cases) {
   for (const Case &c : cases)
     for (const core::Target &target : every_target())
       for (const auto against : {Placement::Against::back, Placement::Against::front})
-        check_schedules(
-            BackendId::mlir, target, c, random,
-            [](const Problem &problem, const core::Target &target) {
-              return compiler::ModelPlanner(problem, compiler::model_for(target))
-                  .plan()
-                  .schedules.front();
-            },
-            {.src_placement = Placement{against}, .dst_placement = Placement{against}});
+        check_schedules(BackendId::mlir, target, c, random,
+                        [](const Problem &problem, const core::Target &target) {
+                          return compiler::ModelPlanner(problem, compiler::model_for(target))
+                              .plan()
+                              .schedules.front();
+                        },
+                        {.src_placement = Placement{against}, .dst_placement = Placement{against}});
 }
 
 TEST(Network, ReadsAcrossGaps) {
