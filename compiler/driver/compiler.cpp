@@ -4,8 +4,7 @@
 #include "compiler/backends/mlir/pipeline.h"
 #include "compiler/driver/backends.h"
 #include "compiler/driver/explain.h"
-#include "compiler/llvm/codegen.h"
-#include "compiler/llvm/link.h"
+#include "compiler/llvm/shared_code.h"
 
 namespace reaxis::compiler {
 
@@ -42,15 +41,17 @@ OwnedModule lower(const Backend &backend, const core::Problem &problem, Schedule
 
 core::Kernel compile(const Backend &backend, const core::Problem &problem, Schedules schedules,
                      const core::Target &target, StepTimer &timer) {
-  const Object object = emit_object(*lower(backend, problem, schedules, target, timer), target);
+  const OwnedModule module = lower(backend, problem, schedules, target, timer);
+  const SharedCode shared = take_shared_code(*module, target);
+  const Object object = emit_object(*module, target);
   timer.finish("generate code");
-  Image image = link_image(object.bytes, kernel_symbol);
+  Image image = link_image(object.bytes, kernel_symbol, shared.library);
   timer.finish("link");
   return {.backend = backend.id,
           .schedule = core::to_string(schedules.front()),
           .image = std::move(image.bytes),
           .entry_offset = image.entry_offset,
-          .stack_bytes = object.stack_bytes,
+          .stack_bytes = object.stack_bytes + shared.stack_bytes,
           .alternatives = alternatives_as_text(schedules)};
 }
 

@@ -53,6 +53,25 @@ private:
   std::vector<std::byte> &bytes_;
 };
 
+void define_from(const Library &library, jitlink::LinkGraph &graph) {
+  // AArch64 finds its constants by their page.
+  const uint64_t alignment = graph.getTargetTriple().isAArch64() ? 4096 : 64;
+  using llvm::orc::MemProt;
+  using llvm::operator|;
+  jitlink::Section &section = graph.createSection("library", MemProt::Read | MemProt::Exec);
+  for (jitlink::Symbol *symbol : llvm::to_vector(graph.external_symbols())) {
+    const auto found = library.find(std::string_view(*symbol->getName()));
+    if (found == library.end())
+      continue;
+    const Image &image = *found->second;
+    jitlink::Block &block = graph.createContentBlock(
+        section, {reinterpret_cast<const char *>(image.bytes.data()), image.bytes.size()},
+        ExecutorAddr(section.blocks_size() * alignment), alignment, 0);
+    graph.makeDefined(*symbol, block, image.entry_offset, 0, jitlink::Linkage::Strong,
+                      jitlink::Scope::Local, /*IsLive=*/false);
+  }
+}
+
 llvm::Error check_self_contained(jitlink::LinkGraph &graph) {
   for (const jitlink::Symbol *symbol : graph.external_symbols())
     return llvm::createStringError("it needs the undefined symbol '" + *symbol->getName() + "'");
@@ -120,7 +139,8 @@ private:
 
 } // namespace
 
-Image link_image(std::span<const std::byte> object, std::string_view entry) {
+Image link_image(std::span<const std::byte> object, std::string_view entry,
+                 const Library &library) {
   const llvm::MemoryBufferRef buffer({reinterpret_cast<const char *>(object.data()), object.size()},
                                      "kernel");
   auto elf = llvm::object::ELF64LEFile::create(buffer.getBuffer());
@@ -139,6 +159,7 @@ Image link_image(std::span<const std::byte> object, std::string_view entry) {
   jitlink::Symbol *symbol = (*graph)->findDefinedSymbolByName((*graph)->intern(entry));
   if (!symbol)
     fail_to_link(entry, "the object does not define it");
+  define_from(library, **graph);
 
   Image image;
   std::string failure;

@@ -12,11 +12,12 @@ namespace {
 
 /// A slot holds the 64 bytes that lead up to an offset of the destination, its end; those of them
 /// that lie in the end's own line have yet to be written. Lines move as one vector, which LLVM
-/// splits to the Target's width.
+/// splits to the Target's width. The JIT compiles each function marked `reaxis-shared` only once.
 constexpr StringLiteral rowFunctions = R"mlir(
 // Copies fewer than 64 bytes with ordinary stores.
 func.func private @reaxis_copy_short(%from: memref<?xi8>, %from_offset: index,
-    %to: memref<?xi8>, %to_offset: index, %length: index) attributes {passthrough = ["noinline"]} {
+    %to: memref<?xi8>, %to_offset: index, %length: index)
+    attributes {passthrough = ["noinline", "reaxis-shared"]} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c4 = arith.constant 4 : index
@@ -98,7 +99,8 @@ func.func private @reaxis_evict(%dst: memref<?xi8>, %slot_bytes: memref<?xi8>,
 // Moves %length bytes of the scratch panel to the destination. %ahead leads to a row soon to come.
 func.func private @reaxis_stream_row(%scratch: memref<?xi8>, %from: index, %dst: memref<?xi8>,
     %to: index, %length: index, %ahead: index, %slot_bytes: memref<?xi8>,
-    %slot_ends: memref<?xindex>, %slot: index) attributes {passthrough = ["alwaysinline"]} {
+    %slot_ends: memref<?xindex>, %slot: index)
+    attributes {passthrough = ["noinline", "reaxis-shared"]} {
   %c0 = arith.constant 0 : index
   %c63 = arith.constant 63 : index
   %c64 = arith.constant 64 : index

@@ -1,6 +1,7 @@
 #include "compiler/llvm/codegen.h"
 #include "compiler/llvm/link.h"
 #include "compiler/llvm/module.h"
+#include "compiler/llvm/shared_code.h"
 #include "runtime/core/support/error.h"
 
 #include <gmock/gmock.h>
@@ -66,6 +67,35 @@ TEST(Image, IsTheSameFromEveryThread) {
     for (auto &image : images)
       EXPECT_EQ(image.get().bytes, expected.bytes);
   }
+}
+
+TEST(Image, TakesSharedFunctionsFromAnEarlierCompile) {
+  const core::Target target = core::parse_target(host_baseline);
+  const auto build_sharing = [&](int addend) {
+    // The factor lies in a pool of constants, which has to move with the code.
+    const OwnedModule module = parse_module(core::concat(R"(
+      define i32 @scaled(i64 %value) noinline "reaxis-shared" {
+        %real = sitofp i64 %value to double
+        %product = fmul double %real, 1234.5678
+        %whole = fptosi double %product to i32
+        ret i32 %whole
+      }
+      define i32 @entry(i64 %value) {
+        %scaled = call i32 @scaled(i64 %value)
+        %sum = add i32 %scaled, )",
+                                                         addend, "\nret i32 %sum }"));
+    optimise(*module, target);
+    const SharedCode shared = take_shared_code(*module, target);
+    const Object object = emit_object(*module, target);
+    EXPECT_THAT([&] { link_image(object.bytes, "entry"); }, refused("undefined symbol 'scaled'"));
+    return std::pair(link_image(object.bytes, "entry", shared.library), shared.library);
+  };
+  const auto [first, first_library] = build_sharing(1);
+  const auto [second, second_library] = build_sharing(2);
+  EXPECT_EQ(call(first, 10), 12346);
+  EXPECT_EQ(call(second, 10), 12347);
+  EXPECT_EQ(first_library, second_library);
+  EXPECT_EQ(std::async(std::launch::async, build_sharing, 2).get().first.bytes, second.bytes);
 }
 
 TEST(Image, NeedsNoHelpForALargeFrame) {
