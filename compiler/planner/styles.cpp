@@ -44,6 +44,9 @@ constexpr Row rows[] = {
     {"square-both",     cached,    256,  256,    4,  src,  src,  both},
     {"large-both",      cached,   1024,  256,   32,  dst,  dst,  both},
     {"band-both",       cached,    512,   64,  128,  dst,  src,  both},
+    {"ribbon-both",     cached,    512,    0,   64,  dst,  src,  both},
+    {"wide-both",       cached,     64, 1024,   16,  src,  src,  both},
+    {"gather-ahead",    cached,    512,  128,   16,  dst,  dst,  destination, gathered},
     {"gather-plain",    cached,    512,  128,   16,  dst,  dst,  neither, gathered},
     {"gather",          cached,    256,  128,   16,  dst,  dst,  both,    gathered},
 
@@ -61,6 +64,7 @@ constexpr Row rows[] = {
     {"stage-128-far",   staged,    128,   64,  128,  dst,  dst,  source},
     {"stage-128-wide",  staged,    128,  256,  256,  src,  dst,  source},
     {"stage-256",       staged,    256,  128,  256,  src,  dst,  source},
+    {"stage-256-thin",  staged,    256,   32,  128,  src,  dst,  source},
     {"stage-512-near",  staged,    512,   64,    8,  dst,  dst,  source},
     {"stage-512",       staged,    512,   64,   32,  dst,  dst,  source},
     {"stage-512-far",   staged,    512,   64,  128,  dst,  dst,  source},
