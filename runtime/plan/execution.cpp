@@ -214,7 +214,8 @@ bool Execution::run(const reaxis_call &call) {
 }
 
 bool run(const Plan &plan, const void *src, void *dst, const reaxis_call &call) {
-  return Execution(plan, src, dst, call).run(call);
+  const bool is_plain = call.extent_count == 0 && !call.alpha && !call.beta;
+  return (is_plain && run_directly(plan, src, dst)) || Execution(plan, src, dst, call).run(call);
 }
 
 size_t workspace_bytes(const Plan &plan, const reaxis_call &call) {
