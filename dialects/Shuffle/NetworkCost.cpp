@@ -55,7 +55,9 @@ void countStore(const Store &store, const Network &network, NetworkCost &cost) {
   const int bytes = store.piece.count * network.dstUnitBytes;
   const int accesses =
       store.mask.empty() ? network.isa.countAccesses(bytes) : countVectors(bytes, network);
-  cost.stores += accesses;
+  // Lanes that have been closed up make a wide store that seldom falls within one line or bank.
+  const bool straddles = store.lanes.size() > 1 && store.unitsFromEach < network.valueUnits();
+  cost.stores += accesses + (straddles ? 1 : 0);
   cost.shuffles += accesses - (network.valueBytes > network.isa.vectorBytes ? accesses : 1);
   if (network.hasArithmetic && !network.convertsFirst())
     cost.conversions += countVectors(
