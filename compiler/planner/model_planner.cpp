@@ -41,6 +41,17 @@ std::string describe_tile(const std::vector<PricedTile> &tiles, size_t rank, Sto
                 " cycles a line.");
 }
 
+/// Streaming on a shifted grid looks for the end of a row at each tile, which an aligned call can
+/// do without.
+core::Schedule spare_aligned_calls(const core::Schedule &schedule) {
+  if (!schedule.has_seams())
+    return schedule;
+  core::Schedule aligned = schedule;
+  aligned.grid = core::Schedule::Grid::fixed;
+  aligned.otherwise = {schedule};
+  return aligned;
+}
+
 void note(std::vector<std::string> *reasons, std::string reason) {
   if (reasons)
     reasons->push_back(std::move(reason));
@@ -71,10 +82,12 @@ Planning ModelPlanner::plan() const {
       unaligned != recipes.end() ? *unaligned : choose_recipe(choose_unaligned_stores());
   Portfolio portfolio;
   std::vector<std::string> names;
-  for (size_t index = 0; index < recipes.size(); ++index)
-    if (portfolio.offer(
-            compiler::make_schedule(recipes[index], otherwise, problem_, machine_.target)) &&
-        index > 0)
+  const auto schedule_of = [&](size_t index) {
+    return compiler::make_schedule(recipes[index], otherwise, problem_, machine_.target);
+  };
+  portfolio.offer(spare_aligned_calls(schedule_of(0)));
+  for (size_t index = 1; index < recipes.size(); ++index)
+    if (portfolio.offer(schedule_of(index)))
       names.push_back(styles[index].name);
   if (!names.empty())
     planning.reasons.push_back(

@@ -1,8 +1,8 @@
 // One of several Schedules, picked at the call.
 //
-// Sizes, the order of blocks and what to prefetch cost next to nothing as run-time values, so
-// schedules that differ only in those share their code and read the rest from a table. Whatever
-// they all agree on is a constant, and for a single schedule that is everything.
+// Schedules that differ only in their sizes, the order of blocks and what to prefetch can share
+// their code, and read those from a table. Whatever they all agree on is a constant, and for a
+// single schedule that is everything.
 
 #pragma once
 

@@ -260,8 +260,13 @@ void replaceCopy(Emitter &emitter, CopyOp copy, const ScheduleTable &table) {
     end = end * ownCount / max(count, 1);
   }
 
-  const auto nests = choice.groups([](const Schedule &left, const Schedule &right) {
-    return left.panel_order == right.panel_order;
+  // Reading sizes from a table costs up to a third where stores stream, so the first schedule has a
+  // nest of its own. With `?` extents, the sizes would not be constants there either.
+  const Schedule *apart = table.firstRows.size() > 1 && walker.problem.symbol_count() == 0
+                              ? table.rows.data()
+                              : nullptr;
+  const auto nests = choice.groups([&](const Schedule &left, const Schedule &right) {
+    return &left != apart && left.panel_order == right.panel_order;
   });
   emitter.branch(emitter.less(first, end), [&] {
     choice.branch(nests,

@@ -53,16 +53,18 @@ func.func @streamed(%src: memref<?xi8>, %dst: memref<?xi8>, %first: index, %end:
 
 // -----
 
-// Schedules that differ only in their blocks share one copy of the tile.
+// The first schedule has its own copy of the tile. Alternatives that differ only in their blocks
+// share another.
 // CHECK-LABEL: func @alternatives
 // CHECK: memref.get_global
-// CHECK: reaxis.copy "bytes4 [4:4:256, 8:256:4]"
+// CHECK-COUNT-2: reaxis.copy "bytes4 [4:4:256, 8:256:4]"
 // CHECK-NOT: reaxis.copy
 func.func @alternatives(%src: memref<?xi8>, %dst: memref<?xi8>, %at: index, %end: index,
                         %choice: index) -> index {
   %count = reaxis.copy "bytes4 [64:4:256, 64:256:4]" from %src[%at] to %dst[%at]
       tasks(%at, %end, %choice)
-      {schedule = "tile(4,8) block(32,32)", alternatives = ["tile(4,8) panel(8,64) prefetch(dst)"]}
+      {schedule = "tile(4,8) block(32,32)",
+       alternatives = ["tile(4,8) panel(8,64) prefetch(dst)", "tile(4,8) block(16,64)"]}
       : memref<?xi8>, memref<?xi8> -> index
   return %count : index
 }
