@@ -52,6 +52,16 @@ core::Schedule spare_aligned_calls(const core::Schedule &schedule) {
   return aligned;
 }
 
+/// A Regime does not say which side is crowded. If just one is, tiles have to go along it, or its
+/// lines leave L1 before the next tile uses the rest of them.
+std::optional<Side> side_to_walk(const Recipe &recipe, const Problem &problem) {
+  const bool src_is_crowded = is_crowded(problem, Side::src);
+  if (recipe.stores != Stores::cached || recipe.loads != core::Schedule::Loads::direct ||
+      src_is_crowded == is_crowded(problem, Side::dst))
+    return std::nullopt;
+  return src_is_crowded ? Side::src : Side::dst;
+}
+
 void note(std::vector<std::string> *reasons, std::string reason) {
   if (reasons)
     reasons->push_back(std::move(reason));
@@ -82,12 +92,19 @@ Planning ModelPlanner::plan() const {
       unaligned != recipes.end() ? *unaligned : choose_recipe(choose_unaligned_stores());
   Portfolio portfolio;
   std::vector<std::string> names;
-  const auto schedule_of = [&](size_t index) {
-    return compiler::make_schedule(recipes[index], otherwise, problem_, machine_.target);
+  const auto schedule_of = [&](const Recipe &recipe) {
+    return compiler::make_schedule(recipe, otherwise, problem_, machine_.target);
   };
-  portfolio.offer(spare_aligned_calls(schedule_of(0)));
-  for (size_t index = 1; index < recipes.size(); ++index)
-    if (portfolio.offer(schedule_of(index)))
+  Recipe guess = recipes.front();
+  guess.tile_walk = side_to_walk(guess, problem_).value_or(guess.tile_walk);
+  const bool is_turned = guess != recipes.front();
+  if (is_turned)
+    planning.reasons.push_back(concat("Tiles go along the ",
+                                      guess.tile_walk == Side::src ? "source" : "destination",
+                                      " instead, since its rows compete for one set of L1."));
+  portfolio.offer(spare_aligned_calls(schedule_of(guess)));
+  for (size_t index = is_turned ? 0 : 1; index < recipes.size(); ++index)
+    if (portfolio.offer(schedule_of(recipes[index])))
       names.push_back(styles[index].name);
   if (!names.empty())
     planning.reasons.push_back(

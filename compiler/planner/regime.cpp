@@ -7,6 +7,17 @@
 
 namespace reaxis::compiler {
 
+namespace {
+
+constexpr int64_t run_bytes = 2 * core::cache_line_bytes;
+
+/// The least that uses whole runs of both sides.
+core::Box box_of_runs(const core::Problem &problem) {
+  return choose_panel({core::Box(problem.loops.size(), 1), run_bytes, run_bytes}, problem);
+}
+
+} // namespace
+
 double traffic_bytes(const core::Problem &problem) {
   return core::estimate(problem.element_count()) *
          static_cast<double>(problem.src_element_bytes + problem.dst_element_bytes());
@@ -21,28 +32,27 @@ Regime::Home home_of(double traffic_bytes, const core::CacheSizes &caches) {
                                                                : memory;
 }
 
+bool is_crowded(const core::Problem &problem, core::Side side) {
+  const MachineModel usual;
+  return core::rows_per_set(problem, box_of_runs(problem), side, usual.l1_way_bytes) >
+         static_cast<double>(usual.l1_ways);
+}
+
 Regime::Shape shape_of(const core::Problem &problem, bool can_stream) {
   using enum Regime::Shape;
   using enum core::Side;
-  constexpr int64_t run_bytes = 2 * core::cache_line_bytes;
   if (problem.accumulates())
     return accumulating;
   if (shared_run_bytes(problem) >= run_bytes)
     return rows;
 
-  const MachineModel usual;
-  const core::Box box =
-      choose_panel({core::Box(problem.loops.size(), 1), run_bytes, run_bytes}, problem);
-  const auto worst = [](const auto &measure) { return std::max(measure(src), measure(dst)); };
-  if (worst([&](auto side) { return core::bridged_footprint(problem, box, side).row_count; }) <
-      usual.few_rows)
+  const core::Box box = box_of_runs(problem);
+  if (std::max(core::bridged_footprint(problem, box, src).row_count,
+               core::bridged_footprint(problem, box, dst).row_count) < MachineModel().few_rows)
     return channels;
-  const bool is_crowded = worst([&](auto side) {
-                            return core::rows_per_set(problem, box, side, usual.l1_way_bytes);
-                          }) > static_cast<double>(usual.l1_ways);
-  if (can_stream)
-    return is_crowded ? lined_crowded : lined;
-  return is_crowded ? ragged_crowded : ragged;
+  if (is_crowded(problem, src) || is_crowded(problem, dst))
+    return can_stream ? lined_crowded : ragged_crowded;
+  return can_stream ? lined : ragged;
 }
 
 std::string to_string(Regime regime) {

@@ -39,6 +39,8 @@ struct Regime {
 /// Bytes read plus bytes written, with a guess for each `?`.
 double traffic_bytes(const core::Problem &problem);
 Regime::Home home_of(double traffic_bytes, const core::CacheSizes &caches);
+/// Whether the pitch of `side` sends more rows of a transpose to one set of L1 than that holds.
+bool is_crowded(const core::Problem &problem, core::Side side);
 Regime::Shape shape_of(const core::Problem &problem, bool can_stream);
 
 std::string to_string(Regime regime);

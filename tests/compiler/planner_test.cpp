@@ -42,6 +42,17 @@ TEST(Regime, RowsNearAPowerOfTwoShareSetsToo) {
   EXPECT_EQ(crowd(4160), 1);
 }
 
+TEST(Guess, WalksItsTilesAlongTheOnlyCrowdedSide) {
+  const auto innermost_loop = [](std::string_view problem) {
+    return compiler::ModelPlanner(parse_problem(problem), compiler::model_for(target))
+        .plan()
+        .schedules.front()
+        .tile_order.back();
+  };
+  EXPECT_EQ(innermost_loop("bytes4 [512:4:812, 203:2048:4]"), 0U);
+  EXPECT_EQ(innermost_loop("bytes4 [198:4:8192, 2048:792:4]"), 1U);
+}
+
 TEST(Machines, ARowIsChosenByThePrivateCachesAndLendsItsStyles) {
   const auto rows = [](std::string_view text) {
     return compiler::model_for(core::parse_target(text)).rows;
