@@ -12,6 +12,10 @@ namespace {
 
 constinit std::atomic<uint64_t> lessons_learned = 0;
 
+/// Tensors that fit L2 and move faster than this are there already. Bypassing it cannot win then,
+/// and its first call, which has to empty the cache, takes as long as ten others.
+constexpr double resident_nanoseconds_per_gib = 1e9 / 24;
+
 } // namespace
 
 std::optional<Situation> situation_of(const void *dst, int64_t traffic_bytes, int64_t threads) {
@@ -24,7 +28,8 @@ std::optional<Situation> situation_of(const void *dst, int64_t traffic_bytes, in
 
 Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel,
                  std::span<const Lesson> stored)
-    : last_level_bytes_(core::usable_last_level_bytes(spec.target.caches)) {
+    : l2_bytes_(spec.target.caches.l2_bytes),
+      last_level_bytes_(core::usable_last_level_bytes(spec.target.caches)) {
   const size_t count = std::min(1 + kernel.alternatives.size(), Race::max_entrants);
   for (size_t choice = 0; choice < count; ++choice) {
     const core::Schedule schedule = core::parse_schedule(kernel.schedule_of(choice), spec.problem);
@@ -61,12 +66,15 @@ int64_t Learner::best_choice(Situation situation) const {
 }
 
 Race Learner::start_race(Situation situation, const Study &study) const {
-  const double handicap = bypass_handicap(int64_t{1} << situation.traffic_log2, last_level_bytes_);
+  const int64_t traffic_bytes = int64_t{1} << situation.traffic_log2;
+  const double handicap = bypass_handicap(traffic_bytes, last_level_bytes_);
+  const double least_time = traffic_bytes < l2_bytes_ ? resident_nanoseconds_per_gib : 0;
   std::array<Race::Entrant, Race::max_entrants> entrants;
   size_t count = 0;
   const auto enter = [&](int64_t choice) {
-    const bool bypasses = schedules_[choice].bypasses_cache;
-    entrants[count++] = {choice, bypasses, bypasses ? handicap : 1};
+    entrants[count++] = schedules_[choice].bypasses_cache
+                            ? Race::Entrant{choice, true, handicap, least_time}
+                            : Race::Entrant{choice};
   };
   enter(study.choice);
   for (int64_t choice = 0; choice < std::ssize(schedules_); ++choice)

@@ -76,7 +76,7 @@ private:
   std::array<std::atomic<uint32_t>, max_situations> situations_{}; ///< Their codes, or 0.
   std::array<Study, max_situations> studies_;
   std::vector<Schedule> schedules_;
-  int64_t last_level_bytes_;
+  int64_t l2_bytes_, last_level_bytes_;
   std::atomic<int64_t> latest_choice_ = 0;
 };
 

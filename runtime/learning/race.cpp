@@ -72,11 +72,14 @@ void Race::end_heat() {
   leading_time_ = current_ == 0 ? lane.best : std::min(leading_time_, lane.best);
   was_walkover_ = current_ == 0 && winning_time() < usual_time_ * usual_spread &&
                   usual_time_ < winning_time() * usual_spread;
+  size_t next = current_ + 1;
+  while (next < lane_count_ && lanes_[next].least_time > leading_time_)
+    ++next;
   if (was_walkover_)
     phase_ = Phase::over;
-  else if (current_ + 1 < lane_count_ && calls_ < most_heat_calls &&
+  else if (next < lane_count_ && calls_ < most_heat_calls &&
            lost_time_ <= most_lost_calls * lanes_[0].best)
-    hand_to(current_ + 1);
+    hand_to(next);
   else
     start_final();
 }

@@ -23,7 +23,8 @@ public:
   struct Entrant {
     int64_t choice = 0;
     bool bypasses_cache = false;
-    double handicap = 1; ///< Multiplies its times.
+    double handicap = 1;   ///< Multiplies its times.
+    double least_time = 0; ///< It can do no better, so it sits out if the leader does.
   };
 
   Race() = default;

@@ -64,6 +64,17 @@ TEST(Race, AHandicapCounts) {
   EXPECT_EQ(winner(6), 1);
 }
 
+TEST(Race, AnEntrantThatCannotWinSitsOut) {
+  const std::vector<Race::Entrant> all = {{0}, {.choice = 1, .least_time = 8}, {2}};
+  const auto race = [&](const std::vector<double> &times) {
+    return run(Race(all), [&](int64_t choice) { return times[choice]; });
+  };
+  const Outcome hot = race({7, 9, 6});
+  EXPECT_THAT(hot.calls, testing::Each(testing::Ne(1)));
+  EXPECT_EQ(hot.winner, 2);
+  EXPECT_EQ(race({20, 9, 19}).winner, 1);
+}
+
 TEST(Race, CachedStoresGetTimeToFillTheCache) {
   const std::vector<Race::Entrant> all = {{0, /*bypasses_cache=*/true}, {1}};
   int warm_calls = 0;
