@@ -126,13 +126,13 @@ TEST_F(Mounts, AWarmedFolderWorksReadOnlyWithNoWorker) {
 
 TEST_F(Processes, ExecutableMemoryRefused) {
   // The leak checker does not work under a seccomp filter.
-  EXPECT_THAT(shell("ASAN_OPTIONS=detect_leaks=0 \"$HOST\" no-exec 7"),
+  EXPECT_THAT(shell("LSAN_OPTIONS=detect_leaks=0 \"$HOST\" no-exec 7"),
               EndsWith("generic: the system refuses executable memory: Permission denied\n"));
 }
 
 TEST_F(Processes, ForkWithThreadsAndTheWorkerRunning) {
   // A child can never free what the parent's other threads held.
-  EXPECT_EQ(shell("ASAN_OPTIONS=detect_leaks=0 REAXIS_CACHE_DIR= \"$HOST\" fork; echo $?"), "0\n");
+  EXPECT_EQ(shell("LSAN_OPTIONS=detect_leaks=0 REAXIS_CACHE_DIR= \"$HOST\" fork; echo $?"), "0\n");
 }
 
 TEST_F(Processes, ExitDuringACompileLeavesNoProcess) {
@@ -145,7 +145,7 @@ TEST_F(Processes, TheWorkerDoesNotOutliveAKilledHost) {
 }
 
 TEST_F(Processes, ExitWhileOtherThreadsAreInCalls) {
-  EXPECT_EQ(shell("export ASAN_OPTIONS=detect_leaks=0; for i in 1 2 3 4 5; do \"$HOST\" "
+  EXPECT_EQ(shell("export LSAN_OPTIONS=detect_leaks=0; for i in 1 2 3 4 5; do \"$HOST\" "
                   "three-threads call-for-ever > out || exit; done"),
             "");
 }
