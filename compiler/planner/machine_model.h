@@ -17,6 +17,8 @@ struct MachineRow {
   /// For each Regime, the names of Styles: the first guess, and then what to race it against. The
   /// first that does not stream also serves the calls which the others turn away.
   std::array<std::string_view, Regime::count> styles;
+  /// If not 0, it serves no other kind of machine, and its own has a last level made of these.
+  int64_t l3_slice_bytes = 0;
 };
 
 struct MachineModel {

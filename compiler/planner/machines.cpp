@@ -39,6 +39,37 @@ constexpr MachineRow machines[] = {
         /* memory, ragged */          "staged square-both/2 staged/2 across-square/2 wide-both/2 wide/2",
         /* memory, ragged, crowded */ "stage-256/2 modelled square stage-256-thin/2",
         /* memory, accumulating */    "large-both wide-both/3 gather/5 long-both square-ahead wide/3 ribbon-both/4 long-both/4"}},
+    // Zen 4 has the same private caches, and gains far more from streaming.
+    {"Intel Skylake-SP", core::Architecture::x86_64, 32768, 1048576, 0.29, {
+        /* l2, rows */                "cached long long-both square-both wide",
+        /* l2, channels */            "long long-both long/3 large-both square large-both/3",
+        /* l2, lined */               "cached square-both square wide/2 long wide-both/2 long-both",
+        /* l2, lined, crowded */      "across-square square/2 wide-both/2 square/4 long/2 modelled square-both",
+        /* l2, ragged */              "cached square/3 long-both/3 square square-both long wide long/3",
+        /* l2, ragged, crowded */     "long modelled square-both/2 cached/2 strip-ahead square-both wide",
+        /* l2, accumulating */        "long square/3 square-both modelled long-both/3 long/3 long-both",
+        /* near, rows */              "long long-both large-both strip-ahead",
+        /* near, channels */          "long large-both square-ahead square long-both",
+        /* near, lined */             "wide square-both streamed square-both/5 square long-ahead cached/5 wide-both",
+        /* near, lined, crowded */    "square stream-128-near across-square/2 large-both stream-64 stream-128-far modelled square-both",
+        /* near, ragged */            "wide large-both square wide-both modelled short-ahead",
+        /* near, ragged, crowded */   "long wide-both/2 wide/2 square-both/2 cached/2 wide-ahead square-ahead across/2",
+        /* near, accumulating */      "cached square-both wide wide-both cached/2 wide/2 square-both/2 ribbon-both/3",
+        /* far, rows */               "large-both long long-both long-both/5 ribbon-both long/5 band-both",
+        /* far, channels */           "square-both wide long-both/2 square long-both/5 large-both square-ahead long",
+        /* far, lined */              "cached stream-64 long-both square-both long stream-128-far stream-128",
+        /* far, lined, crowded */     "stream-128-far square-both wide wide-both short-ahead/2 band-both/2 stage-128-far/3 square/2",
+        /* far, ragged */             "square-both stage-256-thin large-both long wide-both band-both/2 ribbon-both/2 large-both/2",
+        /* far, ragged, crowded */    "large-both long-both/5 stage-256-thin/2 square wide-both large-both/5 long-both across-square",
+        /* far, accumulating */       "square-both wide-both wide square-both/2 square-both/5 cached/2 across ribbon-both/2",
+        /* memory, rows */            "large-both long-both ribbon-both stream-2k-near/2 long-both/5 long-ahead",
+        /* memory, channels */        "stream-square/2 large-both long-both large-both/2 strip-ahead ribbon-both/2",
+        /* memory, lined */           "stream-128-far staged ribbon-both stream-128-far/2 large-both long-both stream-128/2",
+        /* memory, lined, crowded */  "stream-128-far staged large-both/3 stream-128-near ribbon-both/3 streamed stream-64",
+        /* memory, ragged */          "stage-256-thin ribbon-both large-both stage-128-far band-both",
+        /* memory, ragged, crowded */ "stage-256/3 modelled stage-128-wide/3",
+        /* memory, accumulating */    "ribbon-both square-both large-both wide-both"},
+        1441792},
     {"Intel Ice Lake", core::Architecture::x86_64, 49152, 1310720, 0.036, {
         /* l2, rows */                "long stage-2k-near stream-2k-near long-both",
         /* l2, channels */            "long stage-512-near square-both/3 long-both stream-2k-near",
@@ -74,10 +105,16 @@ constexpr MachineRow machines[] = {
 } // namespace
 
 MachineModel model_for(const core::Target &target) {
+  const auto serves = [&](const MachineRow &candidate) {
+    const auto [l1_bytes, l2_bytes, l3_bytes] = target.caches;
+    return candidate.l3_slice_bytes == 0 ||
+           (candidate.l1_bytes == l1_bytes && candidate.l2_bytes == l2_bytes && l3_bytes > 0 &&
+            l3_bytes % candidate.l3_slice_bytes == 0);
+  };
   const MachineRow *row = std::begin(machines);
   bool is_measured = false;
   for (const MachineRow &next : machines) {
-    if (is_measured || next.architecture != target.architecture ||
+    if (is_measured || !serves(next) || next.architecture != target.architecture ||
         next.l2_bytes > target.caches.l2_bytes)
       continue;
     row = &next;
@@ -89,7 +126,7 @@ MachineModel model_for(const core::Target &target) {
                      .is_measured = is_measured,
                      .cacheable_share = row->cacheable_share};
   for (const MachineRow &other : machines)
-    if (&other != row)
+    if (&other != row && serves(other))
       model.rows.push_back(&other);
   return model;
 }

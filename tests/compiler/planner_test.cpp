@@ -60,6 +60,8 @@ TEST(Machines, ARowIsChosenByThePrivateCachesAndLendsItsStyles) {
   const auto known = rows("x86-64-v4 l1=49152 l2=1310720 l3=12582912");
   EXPECT_EQ(known.front()->name, "Intel Ice Lake");
   EXPECT_EQ(rows("x86-64-v4 l1=48K l2=2M l3=300M").front()->name, "Intel Ice Lake");
+  EXPECT_EQ(rows("x86-64-v4 l1=32K l2=1M l3=33M").front()->name, "Intel Skylake-SP");
+  EXPECT_EQ(rows("x86-64-v4 l1=32K l2=1M l3=32M").size(), known.size());
   EXPECT_EQ(rows("x86-64-v4 l1=48K l2=1M").front()->name, "AMD Zen 3");
   EXPECT_EQ(rows("x86-64-v3 l2=256K").front()->name, "AMD Zen 3");
   EXPECT_EQ(rows("aarch64 l1=49152 l2=1310720").front()->name, "AMD Zen 3");
