@@ -68,9 +68,23 @@ core::Kernel compile(const Backend &backend, const core::KernelSpec &spec, StepT
   return compile(backend, spec.problem, planning.schedules, spec.target, timer);
 }
 
-core::Kernel compile(const core::KernelSpec &spec) {
+core::Kernel compile(const core::KernelSpec &spec, core::Scope scope) {
+  const Backend &backend = backend_of(spec.backend);
+  std::vector<core::Schedule> schedules = choose_schedules(backend, spec).schedules;
+  core::Scope reached = core::Scope::all;
+  if (scope < core::Scope::all && schedules.size() > 1) {
+    schedules.resize(1);
+    reached = core::Scope::guess;
+  }
+  while (scope == core::Scope::draft && spec.schedule.empty() &&
+         schedules.front().is_conditional()) {
+    schedules = {schedules.front().otherwise.front()};
+    reached = core::Scope::draft;
+  }
   StepTimer timer;
-  return compile(backend_of(spec.backend), spec, timer);
+  core::Kernel kernel = compile(backend, spec.problem, schedules, spec.target, timer);
+  kernel.scope = reached;
+  return kernel;
 }
 
 std::vector<StepTime> time_compile(const core::KernelSpec &spec) {

@@ -7,6 +7,6 @@
 namespace reaxis::compiler {
 
 /// Plans `spec` unless it brings a schedule, then lowers, optimises and links it.
-core::Kernel compile(const core::KernelSpec &spec);
+core::Kernel compile(const core::KernelSpec &spec, core::Scope scope = core::Scope::all);
 
 } // namespace reaxis::compiler

@@ -8,7 +8,7 @@ int main() {
   using namespace reaxis;
   compiler::serve([](const runtime::Order &order, const compiler::ReportProgress &report) {
     if (order.tuning_seconds == 0)
-      return compiler::compile(order.spec);
+      return compiler::compile(order.spec, order.scope);
     return compiler::tune(order.spec, order.tuning_seconds, [&](const compiler::TuningProgress &p) {
       report({p.candidates_tried, p.elapsed_seconds, p.default_seconds, p.best_seconds});
     });

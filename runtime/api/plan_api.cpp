@@ -176,11 +176,12 @@ reaxis_status reaxis_plan_describe(const reaxis_plan *plan,
                              0};
       const Code *code = stage.code();
       const Learner *learner = plan->plan.learner_of(code);
+      const int64_t choice = learner ? learner->latest_choice() : 0;
       if (code)
         info = {sizeof info,
                 problem.c_str(),
-                code->schedules[learner ? learner->latest_choice() : 0].c_str(),
-                "",
+                code->schedules[choice == generic_choice ? 0 : choice].c_str(),
+                choice == generic_choice ? "the generic kernel won the latest race" : "",
                 reaxis_backend(code->backend),
                 origin_of(stage, *code),
                 code->image_bytes};
@@ -195,10 +196,7 @@ reaxis_status reaxis_warm(const reaxis_request *request, const reaxis_options *o
                     read_scheduling(options));
     plan.request_kernels();
     // This plan will never run, so it cannot offer a declined kernel again later.
-    const auto declined = [](const StageKernels &stage) {
-      return stage.slot && !stage.slot->queued && !stage.slot->is_settled();
-    };
-    if (std::ranges::any_of(plan.prepared().kernels(), declined))
+    if (plan.prepared().has_unqueued_wish())
       plan.wait();
   });
 }

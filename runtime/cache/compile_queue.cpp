@@ -3,7 +3,7 @@
 #include "runtime/process/sync.h"
 #include "runtime/process/threads.h"
 
-#include <deque>
+#include <list>
 
 namespace reaxis::runtime::compile_queue {
 namespace {
@@ -11,18 +11,23 @@ namespace {
 /// A second or two of work.
 constexpr uint32_t capacity = 64;
 
+struct Wish {
+  std::shared_ptr<KernelSlot> slot;
+  core::Scope scope;
+};
+
 struct Queue {
   Queue();
 
   void pop() {
-    slots.front()->queued = false;
-    slots.pop_front();
-    length = uint32_t(slots.size());
+    wishes.front().slot->queued = false;
+    wishes.pop_front();
+    length = uint32_t(wishes.size());
   }
 
   StateMutex mutex;
   /// The first is being compiled. A thread serves the queue exactly while it is not empty.
-  std::deque<std::shared_ptr<KernelSlot>> slots;
+  std::list<Wish> wishes;
   std::atomic<uint32_t> length = 0;
 };
 Queue &queue = *new Queue;
@@ -30,33 +35,38 @@ Queue &queue = *new Queue;
 /// The child of a fork lacks the thread. Its plans offer their slots again as they run.
 Queue::Queue() {
   on_fork_in_child([] {
-    while (!queue.slots.empty())
+    while (!queue.wishes.empty())
       queue.pop();
   });
 }
 
 void serve() {
   std::unique_lock lock(queue.mutex);
-  while (!queue.slots.empty()) {
-    KernelSlot &slot = *queue.slots.front();
+  while (!queue.wishes.empty()) {
+    const auto &[slot, scope] = queue.wishes.front();
     lock.unlock();
+    bool wants_more = false;
     try {
-      slot.settle();
+      slot->settle(slot->code() ? scope : core::Scope::draft);
+      wants_more = slot->code() && !slot->is_settled(scope);
     } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): it will be offered again.
     }
     lock.lock();
-    queue.pop();
+    if (wants_more)
+      queue.wishes.splice(queue.wishes.end(), queue.wishes, queue.wishes.begin());
+    else
+      queue.pop();
   }
   wake_sleepers(queue.length);
 }
 
 } // namespace
 
-void offer(const std::shared_ptr<KernelSlot> &slot) {
+void offer(const std::shared_ptr<KernelSlot> &slot, core::Scope scope) {
   const std::lock_guard lock(queue.mutex);
-  if (slot->queued || slot->is_settled() || !has_room())
+  if (slot->queued || slot->is_settled(scope) || !has_room())
     return;
-  queue.slots.push_back(slot);
+  queue.wishes.push_back({slot, scope});
   slot->queued = true;
   if (++queue.length == 1 && !start_thread("reaxis-compile", serve)) {
     queue.pop();

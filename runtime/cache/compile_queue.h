@@ -7,7 +7,8 @@
 namespace reaxis::runtime::compile_queue {
 
 /// Never waits for the compiler. A full queue declines, and the slot may be offered again later.
-void offer(const std::shared_ptr<KernelSlot> &slot);
+/// Each kernel gets its draft first, and then goes to the back of the queue for the rest.
+void offer(const std::shared_ptr<KernelSlot> &slot, core::Scope scope);
 
 /// Whether an offer would be taken. It takes no lock.
 bool has_room();

@@ -83,8 +83,9 @@ void describe(Listing &listing, const std::string &bytes, const core::Target &ho
     listing.is_usable = tuning_key(winner.target) == tuning_key(host);
   } else {
     const KernelEntry entry = decode_kernel_entry(bytes);
+    const int64_t choice = entry.lessons.empty() ? 0 : entry.lessons.front().choice;
     fill(entry.spec, entry.kernel.backend,
-         entry.kernel.schedule_of(entry.lessons.empty() ? 0 : entry.lessons.front().choice));
+         entry.kernel.schedule_of(choice == generic_choice ? 0 : choice));
     listing.is_usable = entry.spec.target == host && entry.build_id == compiler_build_id();
   }
 }

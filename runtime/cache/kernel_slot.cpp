@@ -12,6 +12,7 @@ namespace {
 
 using core::BackendId;
 using core::KernelSpec;
+using core::Scope;
 
 std::string memory_key(const KernelSpec &wanted, bool use_tuning) {
   return (use_tuning ? "K" : "k") + to_string(wanted.problem) + '\n' + to_string(wanted.target) +
@@ -28,8 +29,9 @@ KernelSpec with_default_backend(KernelSpec spec) {
 
 } // namespace
 
-KernelSlot::KernelSlot(std::string key, KernelSpec spec, KernelSpec untuned)
-    : key_(std::move(key)), spec_(std::move(spec)), untuned_(std::move(untuned)) {}
+KernelSlot::KernelSlot(std::string key, KernelSpec spec, const KernelSpec &wanted)
+    : key_(std::move(key)), spec_(std::move(spec)), untuned_(with_default_backend(wanted)),
+      takes_any_backend_(wanted.backend == BackendId::automatic) {}
 
 KernelSlot::~KernelSlot() { delete code_.load(); }
 
@@ -57,8 +59,8 @@ KernelSlot::Found KernelSlot::find(const KernelSpec &wanted, bool use_tuning) {
     const auto tuned = use_tuning
                            ? disk_cache::load_tuning(CacheFolder(settings()->cache_dir), wanted)
                            : std::nullopt;
-    const KernelSpec untuned = with_default_backend(wanted);
-    slot = remember(std::make_shared<KernelSlot>(std::move(key), tuned.value_or(untuned), untuned));
+    slot = remember(std::make_shared<KernelSlot>(
+        std::move(key), tuned.value_or(with_default_backend(wanted)), wanted));
   }
   slot->load_from_disk();
   if (!slot->code())
@@ -77,25 +79,24 @@ KernelSlot::tune(const KernelSpec &wanted, double seconds,
 
   for (const BackendId affected : {BackendId::automatic, winner.backend})
     memory_cache::erase(memory_key({wanted.problem, wanted.target, affected}, true));
-  auto slot =
-      std::make_shared<KernelSlot>(memory_key(wanted, true), winner, with_default_backend(wanted));
+  auto slot = std::make_shared<KernelSlot>(memory_key(wanted, true), winner, wanted);
   remember(slot);
   slot->publish(kernel, false);
   return slot;
 }
 
-void KernelSlot::settle() {
-  if (is_settled())
+void KernelSlot::settle(Scope scope) {
+  if (is_settled(scope))
     return;
   CompilerTurn turn;
   // While this thread waited, another thread or process may have done the work.
-  if (!is_settled())
+  if (!is_settled(scope))
     load_from_disk();
-  if (is_settled())
+  if (is_settled(scope))
     return;
   const auto start = Failure::Clock::now();
   try {
-    publish(compile(turn), false);
+    publish(compile(turn, scope), false);
   } catch (const core::Error &error) {
     give_up(error, Failure::Clock::now() - start);
   }
@@ -103,15 +104,17 @@ void KernelSlot::settle() {
 
 void KernelSlot::load_from_disk() {
   if (const auto entry = disk_cache::load(CacheFolder(settings()->cache_dir), spec_)) {
-    ++counters.disk_hits;
+    counters.disk_hits += code() ? 0 : 1;
     publish(entry->kernel, true, entry->lessons);
   }
 }
 
-core::Kernel KernelSlot::compile(CompilerTurn &turn) const {
+core::Kernel KernelSlot::compile(CompilerTurn &turn, Scope scope) const {
   const auto compile_and_save = [&](const KernelSpec &spec) {
-    core::Kernel kernel = turn.compile(spec);
-    log_info("compiled ", to_string(spec.problem), ": ", kernel.schedule);
+    const bool completes = code() != nullptr;
+    core::Kernel kernel = completes ? turn.complete(spec, scope) : turn.compile(spec, scope);
+    log_info(completes ? "completed " : "compiled ", to_string(spec.problem), ": ",
+             kernel.schedule);
     disk_cache::save(spec, kernel);
     return kernel;
   };
@@ -122,7 +125,9 @@ core::Kernel KernelSlot::compile(CompilerTurn &turn) const {
       throw;
     log_warning("ignoring the tuning record for ", to_string(spec_.problem), ": ", error.what());
     const auto entry = disk_cache::load(CacheFolder(settings()->cache_dir), untuned_);
-    core::Kernel kernel = entry ? entry->kernel : compile_and_save(untuned_);
+    scope = Scope::all;
+    core::Kernel kernel =
+        entry && entry->kernel.scope == scope ? entry->kernel : compile_and_save(untuned_);
     // This build will always refuse the record, so later processes need not ask it again.
     if (error.fault() == core::Fault::input && kernel.backend == spec_.backend)
       disk_cache::save(spec_, kernel);
@@ -132,10 +137,12 @@ core::Kernel KernelSlot::compile(CompilerTurn &turn) const {
 
 void KernelSlot::publish(const core::Kernel &kernel, bool from_disk,
                          std::span<const Lesson> stored) {
+  if (holds(kernel.scope))
+    return;
   try {
     std::unique_ptr<Code> made(new Code{os::ExecutableKernel(kernel), kernel.backend,
                                         kernel.alternatives, kernel.image.size(), from_disk,
-                                        spec_.problem.epilogue.has_value()});
+                                        spec_.problem.epilogue.has_value(), kernel.scope});
     made->schedules.insert(made->schedules.begin(), kernel.schedule);
     if (spec_.problem.symbol_count() > 0)
       for (const std::string &schedule : made->schedules)
@@ -143,12 +150,16 @@ void KernelSlot::publish(const core::Kernel &kernel, bool from_disk,
     size_t bytes = made->executable.mapped_bytes() + sizeof(Code) +
                    made->schedules.size() * kernel.schedule.size();
     if (!kernel.alternatives.empty()) {
-      made->learner = std::make_shared<Learner>(spec_, kernel, stored);
+      made->learner = std::make_shared<Learner>(spec_, kernel, takes_any_backend_, stored);
       lessons::watch(spec_, made->learner);
       bytes += sizeof(Learner);
     }
-    if (const Code *none = nullptr; !code_.compare_exchange_strong(none, made.get()))
-      return;
+    const Code *before = nullptr;
+    while (!code_.compare_exchange_strong(before, made.get()))
+      if (kernel.scope <= before->scope)
+        return;
+    if (before)
+      replaced_[size_t(before->scope)].reset(before);
     const os::ExecutableKernel &executable = made.release()->executable;
     memory_cache::charge(key_, this, int64_t(bytes));
     if (settings()->perf_map)
@@ -161,7 +172,8 @@ void KernelSlot::publish(const core::Kernel &kernel, bool from_disk,
 
 void KernelSlot::give_up(const core::Error &error, Failure::Clock::duration spent) {
   if (failure_.record(error, spent))
-    log_warning("no compiled kernel for ", to_string(spec_.problem), ": ", error.what());
+    log_warning(code() ? "no alternative schedules for " : "no compiled kernel for ",
+                to_string(spec_.problem), ": ", error.what());
 }
 
 } // namespace reaxis::runtime

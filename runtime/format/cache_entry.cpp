@@ -39,7 +39,8 @@ Lesson parse_lesson(std::string_view text, const core::Kernel &kernel) {
   core::Scanner scanner(text, "lesson");
   const Lesson lesson{Situation::of_code(uint32_t(scanner.integer())), scanner.integer(),
                       scanner.integer()};
-  if (lesson.choice < 0 || lesson.choice > std::ssize(kernel.alternatives) ||
+  if (lesson.choice < 0 ||
+      (lesson.choice > std::ssize(kernel.alternatives) && lesson.choice != generic_choice) ||
       lesson.situation.traffic_log2 > 62 || lesson.situation.threads_log2 > 30)
     core::fail(Fault::input, "a lesson is out of range");
   return lesson;

@@ -2,12 +2,15 @@
 
 #pragma once
 
-#include <cstdint>
+#include "runtime/core/kernel/kernel.h"
 
 namespace reaxis::runtime {
 
 /// In one Situation.
 inline constexpr int max_calls_to_learn = 50;
+
+/// In place of a schedule's number. The generic kernel is in the race so that none loses to it.
+inline constexpr int64_t generic_choice = core::max_alternatives + 1;
 
 /// Timing a kernel alone favours stores that bypass the cache, but whatever reads the output next
 /// has to fetch it from memory. This multiplies their time, where it would have stayed in the
@@ -34,7 +37,7 @@ struct Situation {
 
 struct Lesson {
   Situation situation;
-  int64_t choice = 0; ///< As in KernelParams.
+  int64_t choice = 0; ///< As in KernelParams, or `generic_choice`.
   int64_t nanoseconds_per_gib = 0;
   bool operator==(const Lesson &) const = default;
 };

@@ -33,7 +33,9 @@ Record encode(const Message &message) {
   return core::match(
       message, [](const Hello &hello) { return Record{"hello", {{"build", hello.build_id}}}; },
       [](const Order &order) {
-        Record record{"order", {{"tuning", ticks(order.tuning_seconds)}}};
+        Record record{
+            "order",
+            {{"tuning", ticks(order.tuning_seconds)}, {"scope", std::to_string(int(order.scope))}}};
         add_spec(record, order.spec);
         return record;
       },
@@ -58,7 +60,7 @@ Message decode(const Record &record) {
   if (record.title == "hello")
     return Hello{record.text("build")};
   if (record.title == "order")
-    return Order{read_spec(record), seconds(record, "tuning")};
+    return Order{read_spec(record), seconds(record, "tuning"), read_scope(record)};
   if (record.title == "progress")
     return Progress{record.number("tried"), seconds(record, "elapsed"), seconds(record, "default"),
                     seconds(record, "best")};

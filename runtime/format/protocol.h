@@ -25,6 +25,7 @@ struct Hello {
 struct Order {
   core::KernelSpec spec;
   double tuning_seconds = 0; ///< 0 to compile without searching.
+  core::Scope scope = core::Scope::all;
 };
 
 struct Progress {

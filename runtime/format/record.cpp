@@ -82,11 +82,16 @@ core::KernelSpec read_spec(const Record &record) {
           core::parse_backend(record.text("backend")), record.text("schedule")};
 }
 
+core::Scope read_scope(const Record &record) {
+  return core::Scope(std::min(record.number("scope"), int64_t(core::Scope::all)));
+}
+
 void add_kernel(Record &record, const core::Kernel &kernel) {
   record.fields.insert(record.fields.end(), {{"made-by", to_string(kernel.backend)},
                                              {"follows", kernel.schedule},
                                              {"entry", std::to_string(kernel.entry_offset)},
-                                             {"stack", std::to_string(kernel.stack_bytes)}});
+                                             {"stack", std::to_string(kernel.stack_bytes)},
+                                             {"scope", std::to_string(int(kernel.scope))}});
   for (const std::string &schedule : kernel.alternatives)
     record.fields.emplace_back("alternative", schedule);
   record.payload.assign(reinterpret_cast<const char *>(kernel.image.data()), kernel.image.size());
@@ -99,7 +104,8 @@ core::Kernel read_kernel(const Record &record) {
                       {image.begin(), image.end()},
                       uint64_t(record.number("entry")),
                       uint64_t(record.number("stack")),
-                      record.texts("alternative")};
+                      record.texts("alternative"),
+                      read_scope(record)};
   if (kernel.entry_offset >= image.size())
     core::fail(Fault::input, "the entry point lies outside the image");
   return kernel;

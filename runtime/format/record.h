@@ -26,6 +26,7 @@ std::string to_string(const Record &record);
 void add_spec(Record &record, const core::KernelSpec &spec);
 core::KernelSpec read_spec(const Record &record);
 /// The image becomes the payload.
+core::Scope read_scope(const Record &record);
 void add_kernel(Record &record, const core::Kernel &kernel);
 core::Kernel read_kernel(const Record &record);
 

@@ -26,20 +26,24 @@ std::optional<Situation> situation_of(const void *dst, int64_t traffic_bytes, in
                    uintptr_t(dst) % core::cache_line_bytes == 0};
 }
 
-Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel,
+Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel, bool may_be_generic,
                  std::span<const Lesson> stored)
     : l2_bytes_(spec.target.caches.l2_bytes),
       last_level_bytes_(core::usable_last_level_bytes(spec.target.caches)) {
-  const size_t count = std::min(1 + kernel.alternatives.size(), Race::max_entrants);
+  const size_t count = 1 + std::min(kernel.alternatives.size(), core::max_alternatives);
   for (size_t choice = 0; choice < count; ++choice) {
     const core::Schedule schedule = core::parse_schedule(kernel.schedule_of(choice), spec.problem);
-    schedules_.push_back({.bypasses_cache = schedule.stores != core::Schedule::Stores::cached,
-                          .needs_aligned_dst = core::dst_alignment_bytes(spec.problem, schedule) ==
-                                               core::cache_line_bytes});
+    candidates_.push_back({.choice = int64_t(choice),
+                           .bypasses_cache = schedule.stores != core::Schedule::Stores::cached,
+                           .needs_aligned_dst = core::dst_alignment_bytes(spec.problem, schedule) ==
+                                                core::cache_line_bytes});
   }
+  // It takes several passes over arithmetic, so its trial would be long and lost.
+  if (may_be_generic && !spec.problem.epilogue)
+    candidates_.push_back({generic_choice});
   // Room is left for what this process alone does.
   for (const Lesson &lesson : stored.first(std::min(stored.size(), max_situations / 2))) {
-    if (lesson.choice >= std::ssize(schedules_))
+    if (std::ranges::count(candidates_, lesson.choice, &Candidate::choice) == 0)
       continue;
     Study &study = *study_of(lesson.situation);
     study.choice = lesson.choice;
@@ -71,16 +75,16 @@ Race Learner::start_race(Situation situation, const Study &study) const {
   const double least_time = traffic_bytes < l2_bytes_ ? resident_nanoseconds_per_gib : 0;
   std::array<Race::Entrant, Race::max_entrants> entrants;
   size_t count = 0;
-  const auto enter = [&](int64_t choice) {
-    entrants[count++] = schedules_[choice].bypasses_cache
-                            ? Race::Entrant{choice, true, handicap, least_time}
-                            : Race::Entrant{choice};
+  const auto enter = [&](const Candidate &candidate) {
+    entrants[count++] = candidate.bypasses_cache
+                            ? Race::Entrant{candidate.choice, true, handicap, least_time}
+                            : Race::Entrant{candidate.choice};
   };
-  enter(study.choice);
-  for (int64_t choice = 0; choice < std::ssize(schedules_); ++choice)
-    if (choice != study.choice &&
-        (situation.dst_is_aligned || !schedules_[choice].needs_aligned_dst))
-      enter(choice);
+  enter(*std::ranges::find(candidates_, study.choice.load(), &Candidate::choice));
+  for (const Candidate &candidate : candidates_)
+    if (candidate.choice != study.choice &&
+        (situation.dst_is_aligned || !candidate.needs_aligned_dst))
+      enter(candidate);
   // Bypassing the cache takes as long for hot data as for cold, so its usual time proves nothing.
   const bool may_walk_over = entrants.front().handicap == 1;
   return Race({entrants.data(), count}, may_walk_over ? double(study.nanoseconds_per_gib) : 0);

@@ -21,7 +21,8 @@ class Learner {
 
 public:
   /// `stored` are lessons of earlier processes.
-  Learner(const core::KernelSpec &spec, const core::Kernel &kernel, std::span<const Lesson> stored);
+  Learner(const core::KernelSpec &spec, const core::Kernel &kernel, bool may_be_generic,
+          std::span<const Lesson> stored);
 
   /// The choice for one call, which is timed for as long as this lives if a race needs that.
   class Turn {
@@ -51,9 +52,10 @@ public:
   static uint64_t lesson_count();
 
 private:
-  struct Schedule {
-    bool bypasses_cache;
-    bool needs_aligned_dst;
+  struct Candidate {
+    int64_t choice;
+    bool bypasses_cache = false;
+    bool needs_aligned_dst = false;
   };
 
   struct Study {
@@ -75,7 +77,7 @@ private:
 
   std::array<std::atomic<uint32_t>, max_situations> situations_{}; ///< Their codes, or 0.
   std::array<Study, max_situations> studies_;
-  std::vector<Schedule> schedules_;
+  std::vector<Candidate> candidates_;
   int64_t l2_bytes_, last_level_bytes_;
   std::atomic<int64_t> latest_choice_ = 0;
 };

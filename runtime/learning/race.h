@@ -18,7 +18,7 @@ namespace reaxis::runtime {
 
 class Race {
 public:
-  static constexpr size_t max_entrants = 1 + core::max_alternatives;
+  static constexpr size_t max_entrants = generic_choice + 1;
 
   struct Entrant {
     int64_t choice = 0;

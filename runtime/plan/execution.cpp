@@ -170,7 +170,7 @@ void Execution::place_workspace(const reaxis_call &call, const Geometry &geometr
 BoundStage Execution::bind(size_t stage) {
   const StageKernels &kernels = routine_->kernels()[stage];
   const Code *code = kernels.code();
-  if (!code)
+  if (!code || code->scope < core::Scope::all)
     routine_->renew_requests();
   const bool does_arithmetic = values_->program.stages[stage].problem.epilogue.has_value();
   const os::DefaultFloatMode mode(does_arithmetic);
@@ -178,9 +178,10 @@ BoundStage Execution::bind(size_t stage) {
           code, does_arithmetic};
 }
 
-void Execution::check_reach(BoundStage &bound) const {
-  if (bound.code && !bound.code->reaches.empty() &&
-      !bound.code->reaches[bound.choice].covers(values_->extents))
+void Execution::follow_choice(BoundStage &bound) const {
+  if (bound.choice == generic_choice ||
+      (bound.code && !bound.code->reaches.empty() &&
+       !bound.code->reaches[bound.choice].covers(values_->extents)))
     bound.code = nullptr;
 }
 
@@ -190,7 +191,7 @@ BoundStage Execution::bind_for_host(size_t stage) {
   if (const Learner *learner = plan_.learner_of(bound.code))
     if (const auto situation = situation_of(bound.arguments.dst, traffic_bytes_, threads))
       bound.choice = learner->best_choice(*situation);
-  check_reach(bound);
+  follow_choice(bound);
   return bound;
 }
 
@@ -203,8 +204,8 @@ bool Execution::run(const reaxis_call &call) {
     if (Learner *learner = plan_.learner_of(stage.code))
       if (const auto situation = situation_of(stage.arguments.dst, traffic_bytes_, threads))
         stage.choice = turn.emplace(*learner, *situation, traffic_bytes_).choice();
-    check_reach(stage);
-    all_compiled &= stage.code != nullptr;
+    follow_choice(stage);
+    all_compiled &= stage.code || stage.choice == generic_choice;
     if (threads > 1)
       run_in_parallel(stage, threads, call);
     else

@@ -35,13 +35,14 @@ public:
   size_t stage_count() const { return stage_count_; }
   /// For the host to run as it likes, and so with no trials. At most once for each stage.
   BoundStage bind_for_host(size_t stage);
-  /// Returns whether only compiled kernels ran.
+  /// Returns whether every stage had compiled code for these extents.
   bool run(const reaxis_call &call);
 
 private:
   BoundStage bind(size_t stage);
-  /// Goes over to the generic kernel if the call's extents are too short for the chosen schedule.
-  void check_reach(BoundStage &bound) const;
+  /// Goes over to the generic kernel if that is the choice, or if the call's extents are too short
+  /// for the chosen schedule.
+  void follow_choice(BoundStage &bound) const;
   void place_workspace(const reaxis_call &call, const Geometry &geometry);
 
   const Plan &plan_;
@@ -52,7 +53,7 @@ private:
   std::unique_ptr<std::byte[]> own_workspace_;
 };
 
-/// Checks and runs a call, and returns whether only compiled kernels ran.
+/// Checks and runs a call, and returns as Execution::run does.
 bool run(const Plan &plan, const void *src, void *dst, const reaxis_call &call);
 
 size_t workspace_bytes(const Plan &plan, const reaxis_call &call);
@@ -72,7 +73,7 @@ inline bool run_directly(const Plan &plan, const void *src, void *dst) {
   const Geometry &geometry = plan.fixed_geometry();
   const Code *code = slot ? slot->code() : nullptr;
   if (!code || !src || !dst || geometry.traffic_bytes >= min_parallel_traffic_bytes ||
-      code->executable.stack_bytes() > unchecked_stack_bytes || plan.learner_of(code))
+      code->executable.stack_bytes() > unchecked_stack_bytes || !plan.settles_for(*code))
     return false;
   const uintptr_t from = uintptr_t(src) + geometry.src.lowest_offset_bytes;
   const uintptr_t to = uintptr_t(dst) + geometry.dst.lowest_offset_bytes;

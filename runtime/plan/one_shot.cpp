@@ -129,8 +129,12 @@ public:
   /// Counts a call, and returns the plan for it with its extents set in `call`.
   const Plan &choose(reaxis_call &call) {
     Plan *exact = exact_.load(std::memory_order_acquire);
-    if (exact && exact->prepared().is_compiled())
+    if (exact && exact->prepared().is_complete())
       return *exact;
+    if (exact && exact->prepared().is_compiled()) {
+      exact->request_kernels();
+      return *exact;
+    }
     const int64_t calls = ++calls_;
     const bool waits = policy_.mode != Mode::background;
     if (!general_.shared) {

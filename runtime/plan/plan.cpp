@@ -82,7 +82,8 @@ void Plan::prepare(const Scheduling &scheduling) {
 std::unique_ptr<Routine> Plan::make_routine(bool scaled, bool accumulate,
                                             const Scheduling &scheduling) const {
   const core::CallForm form{scaled, accumulate, is_adjoint_, policy_.in_place};
-  return std::make_unique<Routine>(core::normalise(request_, form), target_, policy_, scheduling);
+  return std::make_unique<Routine>(core::normalise(request_, form), target_, scope(), policy_,
+                                   scheduling);
 }
 
 const Routine &Plan::add_routine(bool scaled, bool accumulate) const {

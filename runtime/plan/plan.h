@@ -53,6 +53,9 @@ public:
   Learner *learner_of(const Code *code) const {
     return learns_ && code ? code->learner.get() : nullptr;
   }
+  /// Whether it follows the first schedule of `code`, and waits for no other.
+  bool settles_for(const Code &code) const { return code.scope >= scope() && !learner_of(&code); }
+  core::Scope scope() const { return learns_ ? core::Scope::all : core::Scope::guess; }
   size_t symbol_count() const { return symbol_count_; }
   /// Worked out once, and so of use only if there are no symbols.
   const Geometry &fixed_geometry() const { return geometry_; }

@@ -23,9 +23,9 @@ void check_scheduling(const Policy &policy, const Scheduling &scheduling) {
 
 } // namespace
 
-Routine::Routine(core::Program program, const core::Target &target, const Policy &policy,
-                 const Scheduling &scheduling)
-    : program_(std::move(program)), backend_(policy.backend), mode_(policy.mode) {
+Routine::Routine(core::Program program, const core::Target &target, core::Scope scope,
+                 const Policy &policy, const Scheduling &scheduling)
+    : program_(std::move(program)), backend_(policy.backend), mode_(policy.mode), scope_(scope) {
   check_scheduling(policy, scheduling);
   for (const core::Stage &stage : program_.stages)
     kernels_.push_back({GenericKernel(stage.problem)});
@@ -60,7 +60,7 @@ void Routine::find_kernels(const core::Target &target, const Policy &policy,
     stage.from_memory = found.from_memory;
     // Only the back end knows all that it declines, and the user is owed that answer now.
     if (!spec.schedule.empty() && mode_ != Mode::cache_only) {
-      stage.slot->settle();
+      stage.slot->settle(scope_);
       if (const auto failure = stage.slot->failure(); failure && failure->fault() == Fault::input)
         throw core::Error(*failure);
     }
@@ -80,7 +80,7 @@ void Routine::request_kernels() const {
 void Routine::wait() const {
   for (const StageKernels &stage : kernels_)
     if (stage.slot && mode_ != Mode::cache_only)
-      stage.slot->settle();
+      stage.slot->settle(scope_);
   check_outcome();
 }
 
@@ -88,8 +88,17 @@ void Routine::renew_requests() const {
   if (mode_ != Mode::background || !requested_.load(std::memory_order_relaxed))
     return;
   for (const StageKernels &stage : kernels_)
-    if (stage.slot && !stage.slot->queued && !stage.slot->is_settled() && compile_queue::has_room())
-      compile_queue::offer(stage.slot);
+    if (is_unqueued_wish(stage) && compile_queue::has_room())
+      compile_queue::offer(stage.slot, scope_);
+}
+
+bool Routine::is_unqueued_wish(const StageKernels &stage) const {
+  return stage.slot && !stage.slot->queued && !stage.slot->is_settled(scope_);
+}
+
+bool Routine::has_unqueued_wish() const {
+  return std::ranges::any_of(kernels_,
+                             [&](const StageKernels &stage) { return is_unqueued_wish(stage); });
 }
 
 void Routine::check_outcome() const {
@@ -106,9 +115,9 @@ void Routine::check_outcome() const {
   }
 }
 
-bool Routine::is_compiled() const {
-  return std::ranges::all_of(kernels_,
-                             [](const StageKernels &stage) { return stage.code() != nullptr; });
+bool Routine::holds(core::Scope scope) const {
+  return std::ranges::all_of(
+      kernels_, [&](const StageKernels &stage) { return stage.slot && stage.slot->holds(scope); });
 }
 
 BackendId Routine::tier() const {

@@ -21,8 +21,8 @@ struct StageKernels {
 class Routine {
 public:
   /// Takes what the caches hold. It compiles only to follow `scheduling`.
-  Routine(core::Program program, const core::Target &target, const Policy &policy,
-          const Scheduling &scheduling = {});
+  Routine(core::Program program, const core::Target &target, core::Scope scope,
+          const Policy &policy, const Scheduling &scheduling = {});
 
   /// Asks for the missing kernels as the mode says. Throws where a back end that was asked for by
   /// name cannot have them.
@@ -35,7 +35,11 @@ public:
   const core::Program &program() const { return program_; }
   /// For each stage of the program.
   const std::vector<StageKernels> &kernels() const { return kernels_; }
-  bool is_compiled() const;
+  bool is_compiled() const { return holds(core::Scope::draft); }
+  /// Whether no kernel is missing, nor any schedule that it would follow or try.
+  bool is_complete() const { return holds(scope_); }
+  /// Whether a kernel is neither there, nor refused, nor in the queue.
+  bool has_unqueued_wish() const;
   core::BackendId tier() const;
   /// Empty if `stage` has its compiled kernel.
   std::string generic_reason(const StageKernels &stage) const;
@@ -43,11 +47,14 @@ public:
 private:
   void find_kernels(const core::Target &target, const Policy &policy, const Scheduling &scheduling);
   void check_outcome() const;
+  bool holds(core::Scope scope) const;
+  bool is_unqueued_wish(const StageKernels &stage) const;
 
   core::Program program_;
   std::vector<StageKernels> kernels_;
   core::BackendId backend_;
   Mode mode_;
+  core::Scope scope_;
   mutable std::atomic<bool> requested_ = false;
 };
 

@@ -27,11 +27,11 @@ SharedWorker::SharedWorker() {
   });
 }
 
-core::Kernel counted(const std::function<core::Kernel()> &compile) {
+core::Kernel counted(int new_kernels, const std::function<core::Kernel()> &compile) {
   const auto start = std::chrono::steady_clock::now();
   try {
     core::Kernel kernel = compile();
-    ++counters.compiles;
+    counters.compiles += new_kernels;
     counters.compile_nanoseconds +=
         std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
     return kernel;
@@ -41,20 +41,20 @@ core::Kernel counted(const std::function<core::Kernel()> &compile) {
   }
 }
 
-core::Kernel compile_in_shared_worker(const core::KernelSpec &spec, const Settings &settings) {
+core::Kernel compile_in_shared_worker(const Order &order, const Settings &settings) {
   if (shared.process && shared.process->is_running() &&
       shared.process->program() == settings.worker) {
     try {
-      return shared.process->fulfil({spec}, settings.worker_timeout_seconds);
+      return shared.process->fulfil(order, settings.worker_timeout_seconds);
     } catch (const core::Error &) {
-      // A worker that was idle for a while has left, through no fault of this spec.
+      // A worker that was idle for a while has left, through no fault of this order.
       if (shared.process->is_running() || shared.process->timed_out())
         throw;
     }
   }
   shared.discard();
   shared.process = new WorkerProcess(settings);
-  return shared.process->fulfil({spec}, settings.worker_timeout_seconds);
+  return shared.process->fulfil(order, settings.worker_timeout_seconds);
 }
 
 } // namespace
@@ -62,14 +62,20 @@ core::Kernel compile_in_shared_worker(const core::KernelSpec &spec, const Settin
 CompilerTurn::CompilerTurn() { shared.turn.lock(); }
 CompilerTurn::~CompilerTurn() { shared.turn.unlock(); }
 
-core::Kernel CompilerTurn::compile(const core::KernelSpec &spec) {
-  return counted([&] { return compile_in_shared_worker(spec, *settings()); });
+core::Kernel CompilerTurn::compile(const core::KernelSpec &spec, core::Scope scope) {
+  return counted(
+      1, [&] { return compile_in_shared_worker({.spec = spec, .scope = scope}, *settings()); });
+}
+
+core::Kernel CompilerTurn::complete(const core::KernelSpec &spec, core::Scope scope) {
+  return counted(
+      0, [&] { return compile_in_shared_worker({.spec = spec, .scope = scope}, *settings()); });
 }
 
 core::Kernel tune(const core::KernelSpec &spec, double seconds,
                   const std::function<void(const Progress &)> &on_progress) {
   const auto now = settings();
-  return counted([&] {
+  return counted(1, [&] {
     return WorkerProcess(*now).fulfil({spec, seconds}, now->worker_timeout_seconds, on_progress);
   });
 }

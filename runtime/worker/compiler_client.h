@@ -16,7 +16,10 @@ public:
   CompilerTurn(const CompilerTurn &) = delete;
   CompilerTurn &operator=(const CompilerTurn &) = delete;
 
-  core::Kernel compile(const core::KernelSpec &spec);
+  core::Kernel compile(const core::KernelSpec &spec, core::Scope scope);
+  /// Compiles a kernel again, with more schedules. Its time is counted, but it is not another
+  /// kernel.
+  core::Kernel complete(const core::KernelSpec &spec, core::Scope scope);
 };
 
 /// Searches in a worker of its own, so that no compile waits for it.

@@ -70,7 +70,9 @@ Subject subject_of(const ExplainArguments &arguments) {
 std::string describe(const runtime::Lesson &lesson) {
   const auto [traffic_log2, threads_log2, dst_is_aligned] = lesson.situation;
   return core::concat(
-      lesson.choice == 0 ? "the first schedule" : core::concat("choice ", lesson.choice),
+      lesson.choice == 0                         ? "the first schedule"
+      : lesson.choice == runtime::generic_choice ? "the generic kernel"
+                                                 : core::concat("choice ", lesson.choice),
       ", for calls that move ", size_text(int64_t{1} << traffic_log2), " to ",
       size_text(int64_t{2} << traffic_log2), " on ",
       threads_log2 == 0 ? "one thread" : core::concat("up to ", 1 << threads_log2, " threads"),

@@ -67,11 +67,12 @@ double warm_compile_seconds(const StageInfo &stage) {
   if (planned.schedule != stage.schedule &&
       std::ranges::count(planned.alternatives, stage.schedule) == 0)
     spec.schedule = stage.schedule;
+  const core::Scope scope = setting("learning") == "1" ? core::Scope::all : core::Scope::guess;
   static std::set<Backend> warm_backends;
   if (warm_backends.insert(stage.tier).second)
-    compiler::compile(spec);
+    compiler::compile(spec, scope);
   const measure::Stopwatch stopwatch;
-  compiler::compile(spec);
+  compiler::compile(spec, scope);
   return stopwatch.seconds();
 }
 

@@ -36,7 +36,10 @@ size_t longest_name(std::span<const measure::Case> cases) {
 }
 
 std::string schedule_of(std::span<const StageInfo> stages) {
-  return core::join(stages, "\n", [](const StageInfo &stage) { return stage.schedule; });
+  return core::join(stages, "\n", [](const StageInfo &stage) {
+    return stage.tier != Backend::generic && !stage.reason.empty() ? "# " + stage.reason
+                                                                   : stage.schedule;
+  });
 }
 
 } // namespace reaxis::cli

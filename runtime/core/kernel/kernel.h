@@ -52,6 +52,14 @@ struct KernelSpec {
   bool operator==(const KernelSpec &) const = default;
 };
 
+/// Which of the planner's schedules a Kernel holds. Each takes about twice as long to compile as
+/// the one before.
+enum class Scope {
+  draft, ///< Only what the guess falls back on last, which serves every call.
+  guess,
+  all,
+};
+
 /// Import-free machine code that runs from any page-aligned address.
 struct Kernel {
   BackendId backend = BackendId::mlir; ///< The one that made it.
@@ -61,6 +69,7 @@ struct Kernel {
   uint64_t stack_bytes = 0;  ///< At least as many as a call takes.
   /// More schedules that the same code follows, if a call chooses them.
   std::vector<std::string> alternatives;
+  Scope scope = Scope::all; ///< The widest that it satisfies.
 
   const std::string &schedule_of(size_t choice) const {
     return choice == 0 ? schedule : alternatives.at(choice - 1);

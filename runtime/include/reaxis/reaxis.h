@@ -283,7 +283,7 @@ typedef struct reaxis_stage_info {
   size_t size;
   const char *problem;
   const char *schedule; /**< Empty on the generic tier. */
-  const char *reason;   /**< Why it is on the generic tier, or empty. */
+  const char *reason;   /**< Why its calls run the generic kernel, or empty. */
   reaxis_backend tier;
   reaxis_origin origin;
   size_t code_bytes;
@@ -373,7 +373,7 @@ typedef struct reaxis_stats {
   uint64_t memory_bytes; /**< Held now, against `memory_limit`. */
   uint64_t workers_started;
   uint64_t one_shot_calls;
-  uint64_t one_shot_generic_calls; /**< Those of them that ran the generic kernel. */
+  uint64_t one_shot_generic_calls; /**< Those of them that no compiled kernel could serve. */
 } reaxis_stats;
 
 REAXIS_API reaxis_status reaxis_stats_get(reaxis_stats *stats);
