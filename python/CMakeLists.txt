@@ -13,8 +13,11 @@ nanobind_add_module(reaxis_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN reaxi
   src/compiling.cpp
   src/gil.cpp
   src/module.cpp
+  src/one_shot.cpp
+  src/operands.cpp
   src/plan.cpp
 )
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_include_directories(reaxis_python PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(reaxis_python SYSTEM PRIVATE "${REAXIS_DLPACK_INCLUDE_DIR}")
 target_link_libraries(reaxis_python PRIVATE reaxis Python::NumPy Threads::Threads)

@@ -24,6 +24,7 @@ add_library(reaxis SHARED
   cache/reach.cpp
   plan/execution.cpp
   plan/family.cpp
+  plan/in_place.cpp
   plan/one_shot.cpp
   plan/plan.cpp
   plan/restate.cpp

@@ -26,7 +26,8 @@ function(reaxis_add_pytest name)
 endfunction()
 
 reaxis_add_pytest(python tests/python --ignore-glob "*/test_torch*.py")
-set(torch_tests tests/python/test_torch.py tests/python/test_torch_transforms.py)
+set(torch_tests tests/python/test_torch.py tests/python/test_torch_cuts.py
+                tests/python/test_torch_transforms.py)
 reaxis_add_pytest(python_torch ${torch_tests} -k "not at_length")
 reaxis_add_pytest(python_torch_at_length ${torch_tests} -k at_length)
 set_tests_properties(python_torch_at_length PROPERTIES LABELS release TIMEOUT 3600)

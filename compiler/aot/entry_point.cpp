@@ -1,6 +1,7 @@
 #include "compiler/aot/entry_point.h"
 
 #include "runtime/core/kernel/kernel.h"
+#include "runtime/core/request/operands.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
 
@@ -11,26 +12,62 @@ namespace {
 
 using core::concat;
 
-/// The instructions of one of the functions of `entry`, whose arguments `%extent0`, `%extent1`...
-/// are the symbols. It serves as the values of core::bind.
+std::string constant_name(const EntryPoint &entry, core::BufferId id) {
+  return concat('@', entry.name, ".constant", id);
+}
+
+/// The instructions of one of the functions of `entry`. It serves as the values of core::bind, and
+/// as the numbers of a core::Formula.
 class Body {
 public:
   using Condition = std::string;
   using Address = std::string;
+  using ExtentList = std::string;
   using FactorList = std::string;
+  using AddressList = std::string;
 
-  explicit Body(const EntryPoint &entry) : entry_(entry) {}
-
-  Condition are_positive(uint64_t symbols) {
-    std::string all = "true";
-    for (; symbols != 0; symbols &= symbols - 1)
-      all = value("and i1 ", all, ", ",
-                  value("icmp sgt i64 %extent", std::countr_zero(symbols), ", 0"));
-    return all;
+  explicit Body(const EntryPoint &entry) : entry_(entry) {
+    const core::Symbols &symbols = entry.request.symbols();
+    for (int index = 0; index < symbols.given_count(); ++index)
+      symbols_.push_back(concat("%extent", index));
+    for (const core::Formula &derived : symbols.derived())
+      symbols_.push_back(derived.build(*this));
+    for (int index = 0; index < entry.request.call_stride_count(); ++index)
+      symbols_.push_back(concat("%stride", index));
   }
-  Address source() { return lowest_address("%src", entry_.request.input()); }
-  Address destination() { return lowest_address("%dst", entry_.request.output()); }
+
+  /// Whether the request takes the extents that it is given.
+  Condition are_valid() {
+    const core::Symbols &symbols = entry_.request.symbols();
+    std::vector<core::Formula> slacks(symbols.given_count());
+    for (int index = 0; index < symbols.given_count(); ++index)
+      slacks[index] = core::Size::symbol(index);
+    for (const core::Symbols::Demand &demand : symbols.demands())
+      slacks.push_back(demand.slack);
+    return all_exceed(slacks, -1);
+  }
+  Condition are_positive(std::span<const core::Formula> formulas) {
+    return all_exceed(formulas, 0);
+  }
+  static Address source() { return "%src"; }
+  static Address destination() { return "%dst"; }
   Address workspace(core::BufferId id) { return offset("%workspace", workspace_bytes(id)); }
+  Address constant(core::BufferId id) const { return constant_name(entry_, id); }
+  static Address operand(size_t index) { return concat("%operand", index); }
+  Address advance(const Address &address, const core::Formula &bytes) {
+    return bytes == 0 ? address : offset(address, bytes.build(*this));
+  }
+  ExtentList extents(const core::Stage &stage) {
+    std::vector<std::string> own(stage.extents.size());
+    std::ranges::transform(stage.extents, own.begin(),
+                           [&](const core::Formula &extent) { return extent.build(*this); });
+    return array("i64", own.empty() ? symbols_ : own);
+  }
+  AddressList addresses(std::span<const core::Place> places, const auto &address_of) {
+    std::vector<std::string> all(places.size());
+    std::ranges::transform(places, all.begin(), address_of);
+    return array("ptr", all);
+  }
   FactorList factors(const core::Stage &stage) {
     std::vector<std::string> parts;
     for (const std::complex<double> factor : stage.factors.values)
@@ -44,9 +81,7 @@ public:
     std::string total = "0";
     for (const core::Buffer &buffer : std::span(entry_.program.buffers).first(end))
       if (buffer.role == core::Buffer::Role::workspace)
-        total = value("add i64 ", total, ", ",
-                      value("select i1 ", are_positive(buffer.bytes.symbols), ", i64 ",
-                            size(buffer.bytes), ", i64 0"));
+        total = value("add i64 ", total, ", ", buffer.bytes.build(*this));
     return total;
   }
 
@@ -66,8 +101,20 @@ public:
   std::string size(core::Size size) {
     std::string product = std::to_string(size.factor);
     for (uint64_t symbols = size.symbols; symbols != 0; symbols &= symbols - 1)
-      product = value("mul i64 ", product, ", %extent", std::countr_zero(symbols));
+      product = value("mul i64 ", product, ", ", symbols_[std::countr_zero(symbols)]);
     return product;
+  }
+
+  std::string apply(core::Formula::Op op, const std::string &left, const std::string &right) {
+    using Op = core::Formula::Op;
+    if (op == Op::min || op == Op::max)
+      return value("select i1 ",
+                   value("icmp ", op == Op::min ? "slt" : "sgt", " i64 ", left, ", ", right),
+                   ", i64 ", left, ", i64 ", right);
+    return value(op == Op::add        ? "add"
+                 : op == Op::multiply ? "mul"
+                                      : "sdiv",
+                 " i64 ", left, ", ", right);
   }
 
   /// The address of an array on the stack that holds `elements`.
@@ -78,18 +125,6 @@ public:
       add("store ", type, " ", elements[index], ", ptr ",
           value("getelementptr ", type, ", ptr ", address, ", i64 ", index));
     return address;
-  }
-
-  /// Moves `origin`, the element whose indices are all 0, to the lowest address of the tensor.
-  std::string lowest_address(std::string origin, const core::TensorType &type) {
-    for (size_t axis = 0; type.strides_bytes && axis < type.shape.size(); ++axis) {
-      const int64_t stride_bytes = (*type.strides_bytes)[axis];
-      if (stride_bytes >= 0)
-        continue;
-      const std::string last = value("sub i64 ", size(type.shape[axis]), ", 1");
-      origin = offset(origin, value("mul i64 ", last, ", ", stride_bytes));
-    }
-    return origin;
   }
 
   std::string offset(const std::string &address, const std::string &bytes) {
@@ -110,37 +145,67 @@ public:
   const std::string &text() const { return text_; }
 
 private:
+  Condition all_exceed(std::span<const core::Formula> formulas, int64_t bound) {
+    std::string all = "true";
+    for (const core::Formula &formula : formulas)
+      all = value("and i1 ", all, ", ", value("icmp sgt i64 ", formula.build(*this), ", ", bound));
+    return all;
+  }
+
   const EntryPoint &entry_;
   std::string text_;
   int next_value_ = 0;
+  std::vector<std::string> symbols_;
 };
 
-std::vector<std::string> extent_names(const EntryPoint &entry) {
-  std::vector<std::string> names(entry.request.symbol_count());
-  for (size_t index = 0; index < names.size(); ++index)
-    names[index] = concat("%extent", index);
-  return names;
+/// `, TYPE %NAME0, TYPE %NAME1` and so on.
+std::string parameters(std::string_view type, std::string_view name, size_t count) {
+  std::string text;
+  for (size_t index = 0; index < count; ++index)
+    text += concat(", ", type, " %", name, index);
+  return text;
 }
 
-/// Runs tasks `[first, end)` of each stage, and returns how many the last one has.
+std::string write_constants(const EntryPoint &entry) {
+  std::string text;
+  for (core::BufferId id = 0; id < entry.program.buffers.size(); ++id)
+    if (const auto &bytes = entry.program.buffers[id].contents; !bytes.empty())
+      text += concat(
+          constant_name(entry, id), " = private constant [", bytes.size(), " x i8] [",
+          core::join(bytes, ", ", [](std::byte byte) { return concat("i8 ", int(int8_t(byte))); }),
+          "]\n");
+  return text;
+}
+
+/// Runs the tasks `[first, end)`, which count on from each stage to the next, and returns how many
+/// there are.
 std::string write_stages(const EntryPoint &entry, std::span<const std::string> kernels,
-                         const core::Target &target, std::string_view first, std::string_view end) {
+                         const core::Target &target, const std::string &first,
+                         const std::string &end) {
   Body body(entry);
-  const std::string extents = body.array("i64", extent_names(entry));
   const std::string default_mode = target.is_aarch64() ? "0" : "u0x1f80";
-  const std::string task_count = body.array("i64", {"0"});
+  const std::string task_count = body.array("i64", {"0"}), are_valid = body.are_valid();
   for (size_t index = 0; index < kernels.size(); ++index) {
-    const auto [has_elements, src, dst, factors] = core::bind(entry.program, index, body);
-    const std::string params = body.array("ptr", {extents, factors});
-    body.add("br i1 ", has_elements, ", label %run", index, ", label %done", index, "\nrun", index,
-             ":");
+    const auto [has_elements, src, dst, extents, factors, operands] =
+        core::bind(entry.program, index, body);
+    const std::string params = body.array("ptr", {extents, factors, "null", operands});
+    body.add("br i1 ", body.value("and i1 ", are_valid, ", ", has_elements), ", label %run", index,
+             ", label %done", index, "\nrun", index, ":");
     const bool does_arithmetic = entry.program.stages[index].problem.epilogue.has_value();
     const std::string callers_mode =
         does_arithmetic ? body.exchange_float_mode(target, default_mode) : "";
-    body.add("store i64 ",
-             body.value("call i64 @", kernels[index], "(ptr ", src, ", ptr ", dst, ", ptr ", params,
-                        ", i64 ", first, ", i64 ", end, ")"),
-             ", ptr ", task_count);
+    const std::string before = body.value("load i64, ptr ", task_count);
+    const auto own = [&](const std::string &task) {
+      const bool counts_on = index > 0 && entry.has_tasks();
+      return counts_on ? body.value("sub i64 ", body.apply(core::Formula::Op::max, task, before),
+                                    ", ", before)
+                       : task;
+    };
+    const std::string own_first = own(first), own_end = own(end);
+    const std::string count =
+        body.value("call i64 @", kernels[index], "(ptr ", src, ", ptr ", dst, ", ptr ", params,
+                   ", i64 ", own_first, ", i64 ", own_end, ")");
+    body.add("store i64 ", body.value("add i64 ", before, ", ", count), ", ptr ", task_count);
     if (does_arithmetic)
       body.exchange_float_mode(target, callers_mode);
     body.add("br label %done", index, "\ndone", index, ":");
@@ -151,7 +216,8 @@ std::string write_stages(const EntryPoint &entry, std::span<const std::string> k
 
 std::string write_workspace_bytes(const EntryPoint &entry) {
   Body body(entry);
-  body.add("ret i64 ", body.workspace_bytes(entry.program.buffers.size()));
+  const std::string bytes = body.workspace_bytes(entry.program.buffers.size());
+  body.add("ret i64 ", body.value("select i1 ", body.are_valid(), ", i64 ", bytes, ", i64 0"));
   return body.text();
 }
 
@@ -159,14 +225,16 @@ std::string write_workspace_bytes(const EntryPoint &entry) {
 
 std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels,
                               const core::Target &target) {
-  const std::string extents =
-      core::join(extent_names(entry), ", ", [](const std::string &name) { return "i64 " + name; });
-  const std::string arguments = concat("ptr %src, ptr %dst", extents.empty() ? "" : ", ", extents,
-                                       entry.has_workspace() ? ", ptr %workspace" : "");
+  const std::string extents = parameters("i64", "extent", entry.request.symbol_count());
+  const std::string arguments = concat(
+      "ptr %src, ptr %dst", extents, parameters("i64", "stride", entry.request.call_stride_count()),
+      parameters("ptr", "operand", list_operands(entry.request).size()),
+      entry.has_workspace() ? ", ptr %workspace" : "");
   const std::string run_all = entry.name + ".all";
 
   std::string text =
-      concat("define internal i64 @", run_all, "(", arguments, ") alwaysinline {\n",
+      concat(write_constants(entry), "define internal i64 @", run_all, "(", arguments,
+             ") alwaysinline {\n",
              write_stages(entry, kernels, target, "0", std::to_string(core::all_tasks)), "}\n",
              "define void @", entry.name, "(", arguments, ") {\ncall i64 @", run_all, "(",
              arguments, ")\nret void\n}\n");
@@ -174,8 +242,9 @@ std::string write_entry_point(const EntryPoint &entry, std::span<const std::stri
     text += concat("define i64 @", entry.name, "_tasks(", arguments, ", i64 %first, i64 %end) {\n",
                    write_stages(entry, kernels, target, "%first", "%end"), "}\n");
   if (entry.has_workspace())
-    text += concat("define i64 @", entry.name, "_workspace_bytes(", extents, ") {\n",
-                   write_workspace_bytes(entry), "}\n");
+    text += concat("define i64 @", entry.name, "_workspace_bytes(",
+                   extents.empty() ? "" : extents.substr(2), ") {\n", write_workspace_bytes(entry),
+                   "}\n");
   return text;
 }
 

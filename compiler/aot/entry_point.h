@@ -12,7 +12,8 @@ struct EntryPoint {
   core::Request request;
   core::Program program;
 
-  /// Whether it has the function `<name>_tasks`. Several stages would need a barrier between them.
+  /// Whether it has the function `<name>_tasks`. Stages that share a workspace would need a
+  /// barrier.
   bool has_tasks() const { return !has_workspace(); }
   /// Whether it takes a workspace, and has the function `<name>_workspace_bytes`.
   bool has_workspace() const { return program.has_workspace(); }

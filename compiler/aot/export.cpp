@@ -54,7 +54,7 @@ std::vector<EntryPoint> list_entry_points(std::span<const NamedRequest> requests
       try {
         backwards = reverse(request, std::nullopt);
       } catch (const core::Error &) {
-        continue; // Arithmetic has no inverse, and integers have no gradient.
+        continue; // Not every request has both.
       }
       add(name + suffix, *backwards);
     }

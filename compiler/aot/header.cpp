@@ -2,6 +2,7 @@
 // comment or add code.
 
 #include "compiler/aot/entry_point.h"
+#include "runtime/core/request/operands.h"
 #include "runtime/core/support/error.h"
 
 namespace reaxis::compiler {
@@ -11,8 +12,9 @@ using core::concat;
 
 constexpr std::string_view conventions = R"( *
  * `src` and `dst` point to the element whose indices are all 0, at any alignment, and must not
- * overlap. `extentN` is the value of the Nth `?` of the forward request; if one is not positive,
- * nothing is touched. Nothing else is checked, allocated or locked, and any thread may call.
+ * overlap. `extentN` is the value of the Nth `?` extent of the forward request; if one is
+ * negative, or does not fit a step, nothing is touched. `strideN` is the Nth `?` stride in bytes, and
+ * `operand_NAME` the dense array for `$NAME`. Nothing else is checked, allocated or locked, and any thread may call.
  *
  * A function that ends in _tasks runs those of the tasks [first_task, end_task) that exist, and
  * returns how many there are; an empty range only asks. Tasks write disjoint bytes.
@@ -23,7 +25,12 @@ std::string declare(const EntryPoint &entry) {
   std::string extents;
   for (int index = 0; index < entry.request.symbol_count(); ++index)
     extents += concat(", int64_t extent", index);
-  const std::string arguments = "const void *src, void *dst" + extents;
+  std::string arguments = "const void *src, void *dst" + extents;
+  for (int index = 0; index < entry.request.call_stride_count(); ++index)
+    arguments += concat(", int64_t stride", index);
+  for (const core::Operand &operand : list_operands(entry.request))
+    arguments += concat(", const ", operand.type.element.bytes == 4 ? "float" : "double",
+                        " *operand_", operand.name);
 
   std::string text = concat("\n/* ", to_string(entry.request), "\n * gives ",
                             to_string(entry.request.output()), " */\nvoid ", entry.name, "(",

@@ -2,6 +2,8 @@
 
 #include "compiler/driver/replay.h"
 #include "dialects/IR/Chain.h"
+#include "runtime/core/request/operands.h"
+#include "runtime/core/support/error.h"
 #include "runtime/core/support/overloaded.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -32,10 +34,11 @@ llvm::SmallVector<mlir::Value> build_symbols(mlir::OpBuilder &builder, mlir::Blo
 
 core::Request as_tensor_request(const core::Request &request) {
   core::ElementType element = request.input().element;
+  if (!element.is_opaque())
+    return request.reading(std::nullopt);
   const int64_t bytes = element.bytes;
-  const bool adds_axis = element.is_opaque() && (bytes > 8 || !std::has_single_bit(size_t(bytes)));
-  if (element.is_opaque())
-    element = {core::ElementType::Kind::signed_int, adds_axis ? 1 : bytes};
+  const bool adds_axis = bytes > 8 || !std::has_single_bit(size_t(bytes));
+  element = {core::ElementType::Kind::signed_int, adds_axis ? 1 : bytes};
   const auto extend = [&](auto &list, int64_t last) {
     if (adds_axis)
       list.push_back(last);
@@ -48,7 +51,12 @@ core::Request as_tensor_request(const core::Request &request) {
     core::match(
         step, [&](core::Permute &permute) { extend(permute.axes, -1); }, [](core::Flip &) {},
         [&](core::Reshape &reshape) { extend(reshape.shape, bytes); },
-        [](const core::Arithmetic &) {});
+        [](const core::Arithmetic &) {}, [](const core::Summation &) {},
+        [&](const core::Cut &) {
+          if (adds_axis)
+            core::fail(core::Fault::type, "the dialect has no ", name_of(step), " of ",
+                       to_string(request.input().element));
+        });
     result.append(std::move(step));
   }
   return result;
@@ -63,15 +71,22 @@ std::string write_tensor_function(const core::Request &request) {
   mlir::OpBuilder builder(&context);
   const mlir::Location loc = builder.getUnknownLoc();
 
-  const mlir::Type input =
-      mlir::RankedTensorType::get(dialect::toStaticShape(dense.input().shape),
-                                  dialect::fromElementType(&context, dense.input().element));
+  const auto tensor_of = [&](const core::TensorType &type) -> mlir::Type {
+    return mlir::RankedTensorType::get(dialect::toStaticShape(type.shape),
+                                       dialect::fromElementType(&context, type.element));
+  };
+  const mlir::Type input = tensor_of(dense.input());
   mlir::OwningOpRef<mlir::func::FuncOp> function =
       mlir::func::FuncOp::create(builder, loc, "request", builder.getFunctionType(input, {}));
   mlir::Block &body = *function->addEntryBlock();
   builder.setInsertionPointToStart(&body);
-  const mlir::Value result = dialect::buildSteps(builder, loc, dense, body.getArgument(0),
-                                                 build_symbols(builder, body, dense));
+  const llvm::SmallVector<mlir::Value> symbols = dialect::buildSymbols(
+      builder, loc, dense, mlir::ValueRange(build_symbols(builder, body, dense)));
+  llvm::SmallVector<mlir::Value> operands;
+  for (const core::Operand &operand : core::list_operands(dense))
+    operands.push_back(body.addArgument(tensor_of(operand.type), loc));
+  const mlir::Value result =
+      dialect::buildSteps(builder, loc, dense, body.getArgument(0), symbols, operands);
   mlir::func::ReturnOp::create(builder, loc, result);
   function->setType(builder.getFunctionType(body.getArgumentTypes(), result.getType()));
 

@@ -20,8 +20,6 @@ using core::Problem;
 using core::Side;
 using Stores = Planner::Stores;
 
-constexpr int64_t line_bytes = core::cache_line_bytes;
-
 /// With extents given at the call, schedules are made for small tensors and for large ones alike.
 bool size_is_known(const Problem &problem) { return problem.element_count().is_constant(); }
 
@@ -184,7 +182,8 @@ std::optional<Recipe> ModelPlanner::follow(const Style &style, Reasons *reasons)
     note(reasons, block(recipe));
   // Staging writes each short run on its own, as between the gaps of a destination.
   if (style.stores == Stores::staged &&
-      core::footprint(problem_, choose_panel(recipe, problem_), Side::dst).run_bytes < line_bytes)
+      core::footprint(problem_, choose_panel(recipe, problem_), Side::dst).run_bytes <
+          core::cache_line_bytes)
     return std::nullopt;
   recipe.grid = choose_grid(recipe);
   return recipe;
@@ -205,13 +204,14 @@ core::Schedule::Grid ModelPlanner::choose_grid(const Recipe &recipe) const {
     return row_bytes * rows / (rows - joined) >= machine_.least_unbroken_bytes ? shifted : fixed;
   }
   // It has to bring every row of a tile onto lines at once, and costs one more tile in each.
-  const int64_t step_bytes = std::gcd(recipe.tile.back() * element_bytes, line_bytes);
+  const int64_t step_bytes = std::gcd(recipe.tile.back() * element_bytes, core::cache_line_bytes);
   const bool rows_agree =
       std::all_of(problem_.loops.begin(), problem_.loops.end() - 1, [&](const core::Loop &loop) {
         return loop.dst_stride_bytes.factor % step_bytes == 0;
       });
-  return rows_agree && 2 * step_bytes >= line_bytes && row_bytes >= 4 * step_bytes ? shifted
-                                                                                   : fixed;
+  return rows_agree && 2 * step_bytes >= core::cache_line_bytes && row_bytes >= 4 * step_bytes
+             ? shifted
+             : fixed;
 }
 
 bool ModelPlanner::overflows_cache() const {
@@ -239,10 +239,10 @@ Stores ModelPlanner::choose_stores(Reasons *reasons) const {
     return choose_unaligned_stores(reasons);
   }
   const core::Box &tile = direct.front().proposal.tile;
-  if (std::ranges::any_of(core::bridged_footprint(problem_, tile, Side::dst).row_loops,
-                          [&](size_t loop) {
-                            return problem_.loops[loop].dst_stride_bytes.factor % line_bytes != 0;
-                          })) {
+  if (std::ranges::any_of(
+          core::bridged_footprint(problem_, tile, Side::dst).row_loops, [&](size_t loop) {
+            return problem_.loops[loop].dst_stride_bytes.factor % core::cache_line_bytes != 0;
+          })) {
     note(reasons, "The destination's pitch is given at the call, and will seldom be whole lines.");
     return choose_unaligned_stores(reasons);
   }

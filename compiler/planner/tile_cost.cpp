@@ -13,7 +13,7 @@ namespace {
 
 namespace shuffle = mlir::reaxis::shuffle;
 
-constexpr double line_bytes = core::cache_line_bytes;
+constexpr double bytes_in_line = core::cache_line_bytes;
 
 /// Whether a tile's rows may evict one another from L1 before its neighbour fills their lines. A
 /// pitch that is given at the call is often a power of two.
@@ -36,8 +36,8 @@ double count_src_refetches(const shuffle::Network &network, const MachineModel &
   // One pack that reads too many rows loses them before the next pack comes back for more.
   const bool packs_conflict = network.sequences.front().inputCount > machine.l1_ways;
   const double bytes_per_fetch =
-      std::min(run_bytes, packs_conflict ? machine.target.vector_bytes() : line_bytes);
-  return network.src.row_count * run_bytes * (1 / bytes_per_fetch - 1 / line_bytes);
+      std::min(run_bytes, packs_conflict ? machine.target.vector_bytes() : bytes_in_line);
+  return network.src.row_count * run_bytes * (1 / bytes_per_fetch - 1 / bytes_in_line);
 }
 
 /// The work that tails add, as a multiple of that of the full tiles alone.
@@ -69,9 +69,9 @@ PricedTile price(const core::Problem &problem, const MachineModel &machine, Tile
       shuffle::buildNetwork(problem, tile, shuffle::Isa(target, target.vector_bytes()));
   const shuffle::NetworkCost cost = shuffle::countInstructions(network);
   const auto lines_touched = [](const core::Footprint &shape) {
-    return shape.row_count * std::ceil(shape.run_bytes / line_bytes);
+    return shape.row_count * std::ceil(shape.run_bytes / bytes_in_line);
   };
-  const double lines = core::volume(tile) * problem.dst_element_bytes() / line_bytes;
+  const double lines = core::volume(tile) * problem.dst_element_bytes() / bytes_in_line;
 
   const double cycles =
       machine.load_cycles * cost.loads + machine.shuffle_cycles * cost.shuffles +

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <cmath>
 
@@ -38,6 +39,18 @@ size_t count_words(int64_t bytes) {
   return (bytes + core::cache_line_bytes) / 8;
 }
 
+int64_t longest_operand_bytes(core::Problem problem, std::span<const int64_t> extents) {
+  int64_t longest = 0;
+  problem.loops = problem.all_loops();
+  for (size_t operand = 0; operand < problem.operand_count(); ++operand) {
+    core::Problem reading{problem.loops, sizeof(double)};
+    for (core::Loop &loop : reading.loops)
+      loop.src_stride_bytes = loop.operand_strides_bytes[operand];
+    longest = std::max(longest, core::span_bytes(reading, core::Side::src, extents));
+  }
+  return longest;
+}
+
 } // namespace
 
 void Trial::Free::operator()(uint64_t *words) const { std::free(words); }
@@ -60,16 +73,20 @@ void Trial::Buffer::fill(uint64_t seed, uint64_t mask) {
 Trial::Trial(const core::Problem &problem, core::KernelFunction reference)
     : extents_(choose_extents(problem)), src_(core::span_bytes(problem, core::Side::src, extents_)),
       dst_(core::span_bytes(problem, core::Side::dst, extents_)),
+      operands_(longest_operand_bytes(problem, extents_)),
       // Arithmetic gets bytes that make normal floats of any width, since subnormals are slow.
       data_mask_(problem.epilogue ? 0x9f9f9f9f9f9f9f9f : ~uint64_t{0}) {
   for (int factor = 0; problem.epilogue && factor < problem.epilogue->factor_count(); ++factor)
     factors_.insert(factors_.end(), {-1.0, 0.0});
   src_.fill(1, data_mask_);
+  operands_.fill(2, data_mask_);
   expected_hash_ = hash_result(reference);
 }
 
 void Trial::run(core::KernelFunction kernel) {
-  const core::KernelParams params{extents_.data(), factors_.data()};
+  std::array<const void *, core::max_operands> operands;
+  operands.fill(operands_.words.get());
+  const core::KernelParams params{extents_.data(), factors_.data(), 0, operands.data()};
   kernel(src_.words.get(), dst_.words.get(), &params, 0, core::all_tasks);
 }
 

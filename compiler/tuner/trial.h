@@ -38,6 +38,7 @@ private:
   std::vector<double> factors_;
   Buffer src_;
   Buffer dst_;
+  Buffer operands_; ///< They all read it.
   uint64_t data_mask_;
   uint64_t expected_hash_;
   int64_t calls_per_sample_ = 1;

@@ -1,7 +1,5 @@
 #include "dialects/Buffer/Arithmetic.h"
 
-#include "runtime/core/kernel/lower_epilogue.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -199,8 +197,9 @@ Value unpack(Emitter &emitter, Value bits, core::FloatFormat format) {
   const Value subnormal = bitsOf(emitter, arith::MulFOp::create(emitter, count, unit));
   Value result = arith::SelectOp::create(
       emitter, test(emitter, magnitude, IntTest::slt, format.least_normal()), subnormal, normal);
-  result = arith::SelectOp::create(
-      emitter, test(emitter, magnitude, IntTest::sge, format.infinity()), infinite, result);
+  if (format.has_nan())
+    result = arith::SelectOp::create(
+        emitter, test(emitter, magnitude, IntTest::sge, format.largest() + 1), infinite, result);
   const Value sign = with<arith::AndIOp>(emitter, high, core::f32_format.sign());
   return reinterpret(emitter, arith::OrIOp::create(emitter, result, sign), single);
 }
@@ -214,7 +213,9 @@ Value pack(Emitter &emitter, Value value, core::FloatFormat format) {
     return resizeInteger(emitter, replaceIf(emitter, isNaN, format.quiet_nan(), rounded),
                          format.bits());
   }
-  const Value magnitude = magnitudeBitsOf(emitter, value);
+  Value magnitude = magnitudeBitsOf(emitter, value);
+  if (format.saturates())
+    magnitude = with<arith::MinSIOp>(emitter, magnitude, packing.largest);
   const Value normal = roundOff(emitter, with<arith::SubIOp>(emitter, magnitude, packing.rebias),
                                 packing.dropped_bits);
   const Value sum = arith::AddFOp::create(
@@ -224,25 +225,46 @@ Value pack(Emitter &emitter, Value value, core::FloatFormat format) {
       with<arith::SubIOp>(emitter, bitsOf(emitter, sum), packing.subnormal_rounder);
   Value result = arith::SelectOp::create(
       emitter, test(emitter, magnitude, IntTest::slt, packing.least_normal), subnormal, normal);
-  result = replaceIf(emitter, test(emitter, magnitude, IntTest::sge, packing.overflow),
-                     format.infinity(), result);
-  result = replaceIf(emitter, isNaN, format.quiet_nan(), result);
+  if (!format.saturates())
+    result = replaceIf(emitter, test(emitter, magnitude, IntTest::sge, packing.overflow),
+                       format.infinity(), result);
   const Value sign = with<arith::AndIOp>(
       emitter, with<arith::ShRUIOp>(emitter, bits, packing.sign_shift), format.sign());
-  return resizeInteger(emitter, arith::OrIOp::create(emitter, result, sign), format.bits());
+  result =
+      replaceIf(emitter, isNaN, format.quiet_nan(), arith::OrIOp::create(emitter, result, sign));
+  return resizeInteger(emitter, result, 8 * format.type.bytes);
 }
 
-Value multiply(Emitter &emitter, Value value, ValueRange factor, bool isComplex) {
-  const auto splat = [&](Value part) {
-    const Value wide =
-        vector::BroadcastOp::create(emitter, typeOf(value).clone(emitter.getF64Type()), part);
-    return resizeFloat(emitter, wide, typeOf(value).getElementType());
-  };
-  const Value byReal = arith::MulFOp::create(emitter, splat(factor[0]), value);
-  if (!isComplex)
-    return byReal;
+/// The f64 `number` in the type of `like`.
+Value splat(Emitter &emitter, Value like, Value number) {
+  const Value wide =
+      vector::BroadcastOp::create(emitter, typeOf(like).clone(emitter.getF64Type()), number);
+  return resizeFloat(emitter, wide, typeOf(like).getElementType());
+}
 
-  const Value imaginary = splat(factor[1]);
+/// Adding the least number whose last place is 1 does the rounding, where LLVM would call a
+/// library.
+Value nearest(Emitter &emitter, Value value, const core::Target &target) {
+  if (target.is_aarch64() || target.has(core::feature("sse4.1")))
+    return LLVM::RoundEvenOp::create(emitter, value);
+  const double rounder = widthOf(value) == 32 ? 0x1p23 : 0x1p52;
+  const Value magnitude = LLVM::FAbsOp::create(emitter, value),
+              term = splatFloat(emitter, value, rounder);
+  const Value whole =
+      arith::SubFOp::create(emitter, arith::AddFOp::create(emitter, magnitude, term), term);
+  return arith::SelectOp::create(emitter, test(emitter, magnitude, FloatTest::OLT, rounder),
+                                 LLVM::CopySignOp::create(emitter, whole, value), value);
+}
+
+Value clampHalf(Emitter &emitter, Value value, bool isSigned) {
+  if (!isSigned)
+    return with<arith::MinUIOp>(emitter, value, 15);
+  return with<arith::AndIOp>(
+      emitter, with<arith::MinSIOp>(emitter, with<arith::MaxSIOp>(emitter, value, -8), 7), 15);
+}
+
+Value multiplyComplex(Emitter &emitter, Value value, Value real, Value imaginary) {
+  const Value byReal = arith::MulFOp::create(emitter, real, value);
   const auto exchange = llvm::map_to_vector(llvm::seq(typeOf(value).getNumElements()),
                                             [](int64_t part) { return part ^ 1; });
   const Value exchanged = vector::ShuffleOp::create(emitter, value, value, exchange);
@@ -256,9 +278,10 @@ Value multiply(Emitter &emitter, Value value, ValueRange factor, bool isComplex)
 
 /// Which payload a NaN gets depends on the ISA and on the order of operands, which LLVM may change.
 Value tidyNaN(Emitter &emitter, Value value, core::FloatFormat format) {
-  const Value isNaN = format.is_packed() ? test(emitter, magnitudeBitsOf(emitter, value),
-                                                IntTest::sgt, format.infinity())
-                                         : test(emitter, value, FloatTest::UNO, 0);
+  const Value isNaN = format.is_packed()
+                          ? test(emitter, magnitudeBitsOf(emitter, value), IntTest::sgt,
+                                 format.largest() + (format.has_infinity() ? 1 : 0))
+                          : test(emitter, value, FloatTest::UNO, 0);
   return replaceIf(emitter, isNaN, format.quiet_nan(), bitsOf(emitter, value));
 }
 
@@ -272,8 +295,13 @@ Value reinterpret(Emitter &emitter, Value vector, Type element) {
   return vector::BitCastOp::create(emitter, type, vector);
 }
 
-Value applyEpilogue(Emitter &emitter, const core::Epilogue &epilogue, Value source,
-                    Value destination, ValueRange factors, const core::Target &target) {
+Value joinHalves(Emitter &emitter, Value low, Value high) {
+  return arith::OrIOp::create(emitter, low, with<arith::ShLIOp>(emitter, high, 4));
+}
+
+Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bool isComplex,
+                      Value source, const Inputs &inputs, const core::Target &target) {
+  Value destination = inputs.destination;
   const auto isNative = [&](core::ElementType packed) {
     return packed == core::f16_format.type && target.converts_f16();
   };
@@ -281,6 +309,20 @@ Value applyEpilogue(Emitter &emitter, const core::Epilogue &epilogue, Value sour
   const auto emit = [&](const core::Primitive &primitive, Value value) -> Value {
     const core::ElementType from = primitive.from, to = primitive.to;
     const bool isSigned = from.kind == core::ElementType::Kind::signed_int;
+    const auto second = [&] {
+      return primitive.operand >= 0
+                 ? reinterpret(emitter, inputs.operand(primitive.operand),
+                               typeOf(value).getElementType())
+                 : splat(emitter, value, inputs.factors[size_t{2} * primitive.factor]);
+    };
+    const auto term = [&] {
+      return isComplex ? mergeParts(emitter, second(), splatFloat(emitter, value, 0)) : second();
+    };
+    const auto replaceWhere = [&](FloatTest predicate) {
+      const Value limit = second();
+      return arith::SelectOp::create(
+          emitter, arith::CmpFOp::create(emitter, predicate, value, limit), limit, value);
+    };
     switch (primitive.kind) {
     case Kind::unpack:
       return isNative(from)
@@ -306,8 +348,32 @@ Value applyEpilogue(Emitter &emitter, const core::Epilogue &epilogue, Value sour
       return from.is_float() ? roundToOddF32(emitter, value)
                              : roundToOddF64(emitter, value, isSigned);
     case Kind::multiply:
-      return multiply(emitter, value, factors.slice(2 * primitive.factor, 2),
-                      epilogue.source.is_complex());
+      if (isComplex && primitive.factor >= 0)
+        return multiplyComplex(emitter, value, second(),
+                               splat(emitter, value, inputs.factors[2 * primitive.factor + 1]));
+      return arith::MulFOp::create(emitter, second(), value);
+    case Kind::divide:
+      return arith::DivFOp::create(emitter, value, second());
+    case Kind::add:
+      return arith::AddFOp::create(emitter, value, term());
+    case Kind::subtract:
+      return arith::SubFOp::create(emitter, value, term());
+    case Kind::at_least:
+      return replaceWhere(FloatTest::OLT);
+    case Kind::at_most:
+      return replaceWhere(FloatTest::OGT);
+    case Kind::nearest:
+      return nearest(emitter, value, target);
+    case Kind::take_half:
+      return arith::SelectOp::create(emitter, test(emitter, second(), IntTest::ne, 0),
+                                     with<arith::ShRUIOp>(emitter, value, 4),
+                                     with<arith::AndIOp>(emitter, value, 15));
+    case Kind::extend_half:
+      return with<arith::SubIOp>(emitter, with<arith::XOrIOp>(emitter, value, 8), 8);
+    case Kind::wrap_half:
+      return with<arith::AndIOp>(emitter, value, 15);
+    case Kind::clamp_half:
+      return clampHalf(emitter, value, isSigned);
     case Kind::conjugate:
       return mergeParts(emitter, value, arith::NegFOp::create(emitter, value));
     case Kind::add_old:
@@ -317,11 +383,10 @@ Value applyEpilogue(Emitter &emitter, const core::Epilogue &epilogue, Value sour
     }
     llvm_unreachable("a primitive of no known kind");
   };
-  for (const core::Primitive &primitive : core::lower_epilogue(epilogue)) {
+  for (const core::Primitive &primitive : primitives) {
     Value &value = primitive.on_old ? destination : source;
     value = emit(primitive, reinterpret(emitter, value, carrier(emitter, primitive.from)));
-    isTidy = primitive.kind == Kind::pack && !isNative(primitive.to) &&
-             core::Packing(core::format_of(primitive.to)).is_prefix();
+    isTidy = primitive.kind == Kind::pack && !isNative(primitive.to);
   }
   return source;
 }

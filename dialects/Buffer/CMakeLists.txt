@@ -6,11 +6,13 @@ target_sources(reaxis_dialect_objects PRIVATE
   Choice.cpp
   Emitter.cpp
   Gathering.cpp
+  Operands.cpp
   Prefetch.cpp
   RowFunctions.cpp
   Seams.cpp
   Shares.cpp
   Staging.cpp
+  Sums.cpp
   Tile.cpp
   ToLLVM.cpp
   Vectorise.cpp

@@ -8,11 +8,7 @@
 
 namespace mlir::reaxis {
 
-namespace {
-
-constexpr int64_t lineBytes = core::cache_line_bytes;
-
-} // namespace
+namespace {} // namespace
 
 Stager::Stager(const Walker &walker, Choice choice, Value dst)
     : walker(walker), choice(std::move(choice)), emitter(walker.emitter), dst(dst) {
@@ -30,15 +26,17 @@ Stager::Stager(const Walker &walker, Choice choice, Value dst)
   for (size_t loop : shape.run_loops)
     strides[loop] = walker.problem.loops[loop].dst_stride_bytes;
   // Rows of a line or more start on a line, which at most doubles the panel.
-  int64_t bytes =
-      shape.run_bytes < lineBytes ? shape.run_bytes : llvm::alignTo(shape.run_bytes, lineBytes);
+  int64_t bytes = shape.run_bytes < core::cache_line_bytes
+                      ? shape.run_bytes
+                      : llvm::alignTo(shape.run_bytes, core::cache_line_bytes);
   for (size_t loop : shape.row_loops)
     strides[loop] = std::exchange(bytes, bytes * panel[loop]);
 
   const int64_t slots =
       this->choice.most([&](const core::Schedule &other) { return layOutSlots(other).back(); });
   scratch = emitter.reserveArray("staged", origin + bytes, emitter.getI8Type());
-  slotBytes = emitter.reserveArray("slot bytes", (slots + 1) * lineBytes, emitter.getI8Type());
+  slotBytes =
+      emitter.reserveArray("slot bytes", (slots + 1) * core::cache_line_bytes, emitter.getI8Type());
   slotEnds = emitter.reserveArray("slot ends", slots + rowsAhead, emitter.getIndexType());
 }
 
@@ -61,7 +59,8 @@ Index Stager::slotCount() const {
 
 /// An empty slot ends on a line boundary, so nothing waits in it, and before any row starts.
 void Stager::start() const {
-  const Value empty = emitter.materialise(Index(-lineBytes) - emitter.addressOf(dst) % lineBytes);
+  const Value empty = emitter.materialise(Index(-core::cache_line_bytes) -
+                                          emitter.addressOf(dst) % core::cache_line_bytes);
   emitter.forEach(0, slotCount() + rowsAhead, [&](Index slot) {
     memref::StoreOp::create(emitter, empty, slotEnds, emitter.materialise(slot));
   });

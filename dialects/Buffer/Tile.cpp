@@ -123,14 +123,21 @@ private:
   void emitCopy(const Schedule &schedule, const Part &part, const Place &from, const Place &to) {
     core::Problem tile = walker.problem;
     tile.loops.clear();
-    for (auto [size, src, dst] : llvm::zip(schedule.tile, from.stridesBytes, to.stridesBytes))
+    for (auto [size, loop, src, dst] :
+         llvm::zip(schedule.tile, walker.problem.loops, from.stridesBytes, to.stridesBytes))
       if (size > 1)
-        tile.loops.push_back({size, src, dst});
+        tile.loops.push_back({size, src, dst, loop.operand_strides_bytes});
+    SmallVector<Value> values(copy.getFactors());
+    for (size_t operand = 0; 2 * operand < copy.getPlaces().size(); ++operand) {
+      const Index first = emitter.index(copy.getPlaces()[2 * operand + 1]);
+      values.append({copy.getPlaces()[2 * operand],
+                     emitter.materialise(first + walker.operandOffset(part, operand))});
+    }
     const Value srcOffset =
         emitter.materialise(walker.lowestOffset(part, core::Side::src, stridesOf(from, to)));
     const Value dstOffset = emitter.materialise(part.dstOffset);
     auto op = CopyOp::create(emitter, tile, from.buffer, srcOffset, to.buffer, dstOffset,
-                             copy.getExtents(), copy.getFactors());
+                             copy.getExtents(), values);
     op.setVectorBytes(schedule.vector_bytes);
     op.setNontemporal(schedule.stores == Stores::streamed);
   }

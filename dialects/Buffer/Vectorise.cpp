@@ -12,7 +12,9 @@
 //     vector.store %high, %dst[%j + 64]
 
 #include "dialects/Buffer/Arithmetic.h"
+#include "dialects/Buffer/Operands.h"
 #include "dialects/Buffer/Passes.h"
+#include "dialects/Buffer/Sums.h"
 #include "dialects/Shuffle/Network.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -56,8 +58,13 @@ public:
         tile(extentsOf(problem)),
         network(shuffle::buildNetwork(problem, tile, shuffle::Isa(target, *copy.getVectorBytes()),
                                       copy.getNontemporal() ? shuffle::Stores::whole
-                                                            : shuffle::Stores::any)) {
-    packValues.resize(network.packs.size());
+                                                            : shuffle::Stores::any)),
+        operands(emitter, copy, problem,
+                 network.convertsFirst() ? core::Side::src : core::Side::dst,
+                 network.convertsFirst() ? network.src : network.dst),
+        halves(problem.halves ? 2 : 1) {
+    for (Half &each : halves)
+      each.packValues.resize(network.packs.size());
     srcRows = emitRowOffsets(copy.getSrcOffset(), network.src, core::Side::src);
     dstRows = emitRowOffsets(copy.getDstOffset(), network.dst, core::Side::dst);
   }
@@ -69,13 +76,31 @@ public:
         for (const shuffle::OutputLane &lane : store.lanes)
           for (; packsRun <= lane.pack; ++packsRun)
             for (int output : network.sequences[network.packs[packsRun].sequence].outputs)
-              evaluate(packsRun, output);
+              for (half = 0; half < std::ssize(halves); ++half)
+                evaluate(packsRun, output);
       emitStore(store);
     }
     copy.erase();
   }
 
 private:
+  /// The network runs once for each of a Problem's halves, or just once.
+  struct Half {
+    std::map<std::vector<Piece>, Value> reads, conversions;
+    std::vector<SmallVector<Value>> packValues; ///< The results of each pack's shuffles so far.
+  };
+
+  /// The first row of the source that has the same bytes as `row`, since a loop may not move there.
+  int firstAlike(int row) const {
+    int first = row;
+    for (int unit = 1; const size_t loop : network.src.row_loops) {
+      if (problem.loops[loop].src_stride_bytes == 0)
+        first -= static_cast<int>(row / unit % tile[loop] * unit);
+      unit *= static_cast<int>(tile[loop]);
+    }
+    return first;
+  }
+
   SmallVector<Index> emitRowOffsets(Value origin, const core::Footprint &shape, core::Side side) {
     SmallVector<Index> rows = {emitter.index(origin)};
     for (size_t loop : shape.row_loops) {
@@ -111,7 +136,9 @@ private:
   Access locate(core::Side side, const Piece &piece, const std::vector<bool> &written = {}) {
     const bool isSrc = side == core::Side::src;
     const int64_t unitBytes = isSrc ? network.srcUnitBytes : network.dstUnitBytes;
-    const Index row = (isSrc ? srcRows : dstRows)[piece.row];
+    Index row = (isSrc ? srcRows : dstRows)[piece.row];
+    if (isSrc && problem.halves)
+      row = row + emitter.evaluate(distanceTo(half, 2, problem.halves->src_stride_bytes));
     Access access{isSrc ? copy.getSrc() : copy.getDst(),
                   emitter.materialise(row + piece.offset * unitBytes), piece.count * unitBytes};
     if (written.empty() && !network.isa.needsMask(access.length))
@@ -133,8 +160,22 @@ private:
                                         emitter.constant(emitter.getZeroAttr(type)));
   }
 
+  Value readSource(const Piece &piece) {
+    const Access lowest = locate(core::Side::src, piece);
+    if (problem.summed.empty())
+      return read(lowest);
+    return emitSum(emitter, problem, target, lowest.length, [&](Index distance) {
+      Access term = lowest;
+      term.offset = emitter.materialise(emitter.index(lowest.offset) + distance);
+      return read(term);
+    });
+  }
+
   /// What the source holds for `lanes`.
-  Value readLanes(const std::vector<Piece> &lanes) {
+  Value readLanes(std::vector<Piece> lanes) {
+    for (Piece &piece : lanes)
+      piece.row = firstAlike(piece.row);
+    auto &reads = halves[half].reads;
     if (const auto found = reads.find(lanes); found != reads.end())
       return found->second;
     if (!shuffle::areConsecutive(lanes, network.valueUnits())) {
@@ -145,8 +186,8 @@ private:
     Piece all = lanes.front();
     all.count *= std::ssize(lanes);
     const int wordBytes = std::min(network.srcUnitBytes, 8);
-    const Value words = reinterpret(emitter, read(locate(core::Side::src, all)),
-                                    emitter.getIntegerType(8 * wordBytes));
+    const Value words =
+        reinterpret(emitter, readSource(all), emitter.getIntegerType(8 * wordBytes));
     return reads[lanes] = resize(words, std::ssize(lanes) * network.valueUnits() *
                                             network.srcUnitBytes / wordBytes);
   }
@@ -154,15 +195,27 @@ private:
   Value load(const std::vector<Piece> &lanes) {
     if (!network.convertsFirst())
       return readLanes(lanes);
-    Value &converted = conversions[lanes];
-    if (!converted)
-      converted = reinterpret(emitter, convert(readLanes(lanes), Value()),
-                              emitter.getIntegerType(8 * network.unitBytes));
-    return converted;
+    Value &converted = halves[half].conversions[lanes];
+    if (converted)
+      return converted;
+    const auto stretches = llvm::map_to_vector(lanes, [&](const Piece &piece) {
+      return stretchOf(piece, network.srcUnitBytes,
+                       int64_t{network.valueUnits()} * network.srcUnitBytes);
+    });
+    return converted = reinterpret(emitter, convert(readLanes(lanes), Value(), stretches),
+                                   emitter.getIntegerType(8 * network.unitBytes));
   }
 
-  Value convert(Value source, Value old) {
-    return applyEpilogue(emitter, *problem.epilogue, source, old, copy.getFactors(), target);
+  static OperandReader::Stretch stretchOf(const Piece &piece, int64_t unitBytes,
+                                          int64_t vectorBytes) {
+    return {piece.row, piece.offset * unitBytes, piece.count * unitBytes, vectorBytes};
+  }
+
+  Value convert(Value source, Value old, ArrayRef<OperandReader::Stretch> stretches) {
+    const auto operand = [&](int number) { return operands.read(number, stretches, half); };
+    return applyPrimitives(emitter, core::lower_epilogue(*problem.epilogue),
+                           problem.epilogue->source.is_complex(), source,
+                           {old, copy.getFactors(), operand}, target);
   }
 
   /// The value numbered `number` in a pack's sequence, running the sequence as far as that.
@@ -173,7 +226,7 @@ private:
       return load(pack.inputs[number]);
 
     const int units = network.valueUnits();
-    SmallVector<Value> &results = packValues[packIndex];
+    SmallVector<Value> &results = halves[half].packValues[packIndex];
     while (sequence.inputCount + std::ssize(results) <= number) {
       const shuffle::Shuffle &step = sequence.shuffles[results.size()];
       SmallVector<int64_t> mask;
@@ -212,10 +265,15 @@ private:
   void emitStore(const shuffle::Store &store) {
     const Access access = locate(core::Side::dst, store.piece, store.mask);
     const int units = store.lanes.size() == 1 ? network.valueUnits() : store.unitsFromEach;
-    Value value = resize(assemble(store.lanes, units), access.length / network.dstUnitBytes);
-    if (problem.epilogue && !network.convertsFirst())
-      value = convert(value, problem.accumulates() ? read(access) : Value());
-    value = reinterpret(emitter, value, emitter.getI8Type());
+    Value value;
+    for (half = 0; half < std::ssize(halves); ++half) {
+      Value part = resize(assemble(store.lanes, units), access.length / network.dstUnitBytes);
+      if (problem.epilogue && !network.convertsFirst())
+        part = convert(part, problem.accumulates() ? read(access) : Value(),
+                       stretchOf(store.piece, network.dstUnitBytes, access.length));
+      part = reinterpret(emitter, part, emitter.getI8Type());
+      value = half == 0 ? part : joinHalves(emitter, value, part);
+    }
     if (access.mask) {
       vector::MaskedStoreOp::create(emitter, access.buffer, access.offset, access.mask, value);
       return;
@@ -234,10 +292,11 @@ private:
   core::Target target;
   core::Box tile;
   shuffle::Network network;
+  OperandReader operands;
+  std::vector<Half> halves;
+  int half = 0; ///< Whose values are being built.
   SmallVector<Index> srcRows;
   SmallVector<Index> dstRows;
-  std::map<std::vector<Piece>, Value> reads, conversions;
-  std::vector<SmallVector<Value>> packValues; ///< The results of each pack's shuffles so far.
 };
 
 struct VectorisePass : impl::VectorisePassBase<VectorisePass> {

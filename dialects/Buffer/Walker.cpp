@@ -29,6 +29,20 @@ Index Walker::lowestOffset(const Part &part, core::Side side, const Strides &by)
   return offset;
 }
 
+Index Walker::operandOffset(const Part &part, size_t operand) const {
+  Index offset = 0;
+  for (size_t loop = 0; loop < problem.loops.size(); ++loop) {
+    const core::Size stride = problem.loops[loop].operand_strides_bytes[operand];
+    if (stride.factor > 0)
+      offset = offset + part.position(loop) * emitter.evaluate(stride);
+    else if (stride.factor < 0)
+      offset =
+          offset + (whole.ranges[loop].length - part.position(loop) - part.ranges[loop].length) *
+                       emitter.evaluate(-stride);
+  }
+  return offset;
+}
+
 /// A tile that steps back must never reach into another box.
 int64_t Walker::leastPanel(const Schedule &schedule, size_t loop) const {
   return schedule.tails == Schedule::Tails::overlap ? schedule.tile[loop] : 1;

@@ -58,6 +58,8 @@ public:
   Index stepsToBoundary(Index mask) const;
   /// The offset of the lowest byte of `part`.
   Index lowestOffset(const Part &part, core::Side side, const Strides &by) const;
+  /// From the lowest byte that the nest reads of an operand, to the lowest that `part` does.
+  Index operandOffset(const Part &part, size_t operand) const;
 
   Emitter &emitter;
   const core::Problem problem;

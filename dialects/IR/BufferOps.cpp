@@ -2,6 +2,40 @@
 
 #include "runtime/core/support/error.h"
 
+namespace mlir::reaxis {
+
+/// `factors(%a, %b) with(%buffer[%offset])`, either of which may be missing.
+static ParseResult parseValues(OpAsmParser &parser,
+                               SmallVectorImpl<OpAsmParser::UnresolvedOperand> &values,
+                               SmallVectorImpl<Type> &types) {
+  Builder &builder = parser.getBuilder();
+  const auto take = [&](Type type) {
+    types.push_back(type);
+    return parser.parseOperand(values.emplace_back());
+  };
+  const auto list = [&](StringRef keyword, function_ref<ParseResult()> item) {
+    return succeeded(parser.parseOptionalKeyword(keyword)) &&
+           parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, item);
+  };
+  return failure(list("factors", [&] { return take(builder.getF64Type()); }) || list("with", [&] {
+                   return failure(
+                       take(MemRefType::get({ShapedType::kDynamic}, builder.getI8Type())) ||
+                       parser.parseLSquare() || take(builder.getIndexType()) ||
+                       parser.parseRSquare());
+                 }));
+}
+
+static void printValues(OpAsmPrinter &printer, CopyOp op, OperandRange, TypeRange) {
+  const OperandRange places = op.getPlaces();
+  if (!op.getFactors().empty())
+    printer << " factors(" << op.getFactors() << ")";
+  for (size_t index = 0; index < places.size(); index += 2)
+    printer << (index == 0 ? " with(" : ", ") << places[index] << "[" << places[index + 1] << "]";
+  printer << (places.empty() ? "" : ")");
+}
+
+} // namespace mlir::reaxis
+
 #define GET_OP_CLASSES
 #include "dialects/IR/BufferOps.cpp.inc"
 
@@ -29,11 +63,23 @@ FailureOr<core::Target> lookupTarget(Operation *op) {
 
 void CopyOp::build(OpBuilder &builder, OperationState &state, const core::Problem &problem,
                    Value src, Value srcOffset, Value dst, Value dstOffset, ValueRange extents,
-                   ValueRange factors, ValueRange tasks) {
+                   ValueRange values, ValueRange tasks) {
   build(builder, state, tasks.empty() ? Type() : builder.getIndexType(),
         builder.getStringAttr(core::to_string(problem)), src, srcOffset, dst, dstOffset, extents,
-        factors, tasks, /*schedule=*/StringAttr(), /*vector_bytes=*/IntegerAttr(),
+        values, tasks, /*schedule=*/StringAttr(), /*vector_bytes=*/IntegerAttr(),
         /*nontemporal=*/UnitAttr(), /*alternatives=*/ArrayAttr());
+}
+
+void CopyOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &operand : getOperation()->getOpOperands())
+    if (isa<MemRefType>(operand.get().getType()))
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+  effects.emplace_back(MemoryEffects::Write::get(), &getDstMutable());
+}
+
+OperandRange CopyOp::getFactors() {
+  const auto isFactor = [](Value value) { return value.getType().isF64(); };
+  return {getValues().begin(), llvm::find_if_not(getValues(), isFactor)};
 }
 
 core::Problem CopyOp::parseProblem() { return core::parse_problem(getProblem()); }
@@ -64,6 +110,15 @@ static LogicalResult verifyNest(CopyOp op, const core::Problem &problem) {
   if (op.getFactors().size() != factorParts)
     return op.emitOpError("needs ")
            << factorParts << " factor operands but is given " << op.getFactors().size();
+  const auto isPlace = [&](size_t index) {
+    return op.getPlaces()[2 * index].getType() ==
+               MemRefType::get({ShapedType::kDynamic}, op.getSrc().getType().getElementType()) &&
+           op.getPlaces()[2 * index + 1].getType().isIndex();
+  };
+  if (op.getPlaces().size() != 2 * problem.operand_count() ||
+      !llvm::all_of(llvm::seq(problem.operand_count()), isPlace))
+    return op.emitOpError("needs a buffer and an offset for each of ")
+           << problem.operand_count() << " operands";
   return success();
 }
 

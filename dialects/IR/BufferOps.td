@@ -6,7 +6,8 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Reaxis_Bytes : MemRefRankOf<[I8], [1]>;
 
-def Reaxis_CopyOp : Reaxis_Op<"copy", [AttrSizedOperandSegments]> {
+def Reaxis_CopyOp : Reaxis_Op<"copy", [
+    AttrSizedOperandSegments, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Moves one element for each point of a loop nest";
   let description = [{
     `problem` is the nest, in the text that `reaxis explain` prints: each loop is
@@ -19,6 +20,9 @@ def Reaxis_CopyOp : Reaxis_Op<"copy", [AttrSizedOperandSegments]> {
     reaxis.copy "bytes4 [32:4:256, 64:128:4]" from %src[%c0] to %dst[%c0]
         : memref<?xi8>, memref<?xi8>
     ```
+
+    `with(%values[%offset], ...)` locates the lowest byte of each operand of the arithmetic, in
+    buffers of the type `memref<?xi8>`.
 
     A copy passes through three states:
 
@@ -38,12 +42,13 @@ def Reaxis_CopyOp : Reaxis_Op<"copy", [AttrSizedOperandSegments]> {
 
   let arguments = (ins
     StrAttr:$problem,
-    Arg<Reaxis_Bytes, "the source", [MemRead]>:$src,
+    Arg<Reaxis_Bytes, "the source">:$src,
     Index:$src_offset,
-    Arg<Reaxis_Bytes, "the destination", [MemRead, MemWrite]>:$dst,
+    Arg<Reaxis_Bytes, "the destination">:$dst,
     Index:$dst_offset,
     Variadic<Index>:$extents,
-    Variadic<F64>:$factors,
+    Arg<Variadic<AnyTypeOf<[F64, Reaxis_Bytes, Index]>>,
+        "the factors, and then the buffer and the offset of each operand">:$values,
     Variadic<Index>:$tasks,
     OptionalAttr<StrAttr>:$schedule,
     OptionalAttr<I64Attr>:$vector_bytes,
@@ -53,19 +58,23 @@ def Reaxis_CopyOp : Reaxis_Op<"copy", [AttrSizedOperandSegments]> {
 
   let assemblyFormat = [{
     $problem `from` $src `[` $src_offset `]` `to` $dst `[` $dst_offset `]`
-    (`extents` `(` $extents^ `)`)? (`factors` `(` $factors^ `)`)? (`tasks` `(` $tasks^ `)`)?
+    (`extents` `(` $extents^ `)`)? `` custom<Values>($values, type($values))
+    (`tasks` `(` $tasks^ `)`)?
     attr-dict `:` type($src) `,` type($dst) (`->` type($task_count)^)?
   }];
 
   let builders = [
     OpBuilder<(ins "const ::reaxis::core::Problem &":$problem, "Value":$src, "Value":$srcOffset,
                    "Value":$dst, "Value":$dstOffset, CArg<"ValueRange", "{}">:$extents,
-                   CArg<"ValueRange", "{}">:$factors, CArg<"ValueRange", "{}">:$tasks)>];
+                   CArg<"ValueRange", "{}">:$values, CArg<"ValueRange", "{}">:$tasks)>];
 
   let extraClassDeclaration = [{
     ::reaxis::core::Problem parseProblem();
     /// Its schedule, or one that goes element by element, and then the alternatives.
     std::vector<::reaxis::core::Schedule> parseSchedules();
+    OperandRange getFactors();
+    /// The buffer and then the offset, for each operand of the arithmetic.
+    OperandRange getPlaces() { return getValues().drop_front(getFactors().size()); }
     bool isTile() { return getVectorBytes().has_value(); }
   }];
   let hasVerifier = 1;

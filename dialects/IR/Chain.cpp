@@ -1,13 +1,16 @@
 #include "dialects/IR/Chain.h"
 
+#include "runtime/core/request/operands.h"
+#include "runtime/core/request/step_check.h"
 #include "runtime/core/request/waiting_scales.h"
 #include "runtime/core/support/error.h"
-#include "runtime/core/support/overloaded.h"
 #include "runtime/core/support/scanner.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::reaxis {
 
@@ -69,6 +72,30 @@ std::optional<core::Size> Chain::traceExtent(Value extent) const {
   return std::nullopt;
 }
 
+/// The numbers of a constant that can be written into a request.
+static std::optional<std::vector<double>> toList(Value values) {
+  constexpr int64_t maxLength = 16;
+  DenseFPElementsAttr constant;
+  if (!matchPattern(values, m_Constant(&constant)) || constant.empty() ||
+      constant.size() > maxLength)
+    return std::nullopt;
+  std::vector<double> list;
+  for (const APFloat &value : constant) {
+    if (!value.isFinite())
+      return std::nullopt;
+    list.push_back(value.convertToDouble());
+  }
+  return list;
+}
+
+void checkValues(Value values, const core::TensorType &type) {
+  auto given = cast<ShapedType>(values.getType());
+  if (toElementType(given.getElementType()) != type.element ||
+      failed(verifyCompatibleShape(given.getShape(), toStaticShape(type.shape))))
+    core::fail(core::Fault::type, "the values must be ", to_string(type), ", not ",
+               to_string(toTensorType(given)));
+}
+
 void Chain::append(Operation *step) {
   // One unknown follows from the number of elements, unless another extent may be 0. Of several, a
   // request would guess the order.
@@ -79,17 +106,32 @@ void Chain::append(Operation *step) {
       core::fail(core::Fault::input, "reshape: the extents do not follow from those of the source");
     return size.value_or(-1);
   };
+  const core::TensorType &source = request_.output();
+  SmallVector<Value> operands = operands_;
+  const auto valuesOf = [&](Value tensor, ArrayRef<int64_t> axes) -> core::Values {
+    core::TensorType type{core::compute_type(source.element)};
+    for (const int64_t axis : core::distinct_axes("along", axes, source.shape.size()))
+      type.shape.push_back(source.shape[axis]);
+    checkValues(tensor, type);
+    if (std::optional<std::vector<double>> list = toList(tensor))
+      return {.list = std::move(*list), .axes = axes};
+    operands.push_back(tensor);
+    return {.name = core::concat("v", operands.size() - 1), .axes = axes};
+  };
   core::Request longer = request_;
-  longer.append(cast<StepInterface>(step).toStep(trace));
+  longer.append(cast<StepInterface>(step).toStep({source.shape, trace, valuesOf}));
+  core::list_operands(longer);
 
   auto result = cast<RankedTensorType>(step->getResult(0).getType());
   if (isa<CastOp>(step) && core::has_waiting_scale(request_))
     core::fail(core::Fault::input, "cast: in a request, the scale of integers would wait for it");
-  if (isa<ReshapeOp>(step) && toStaticShape(longer.output().shape) != result.getShape())
+  if ((isa<ReshapeOp>(step) || !steps_.empty()) &&
+      toStaticShape(longer.output().shape) != result.getShape())
     core::fail(core::Fault::input, "reshape: the result type hides a constant extent");
 
   request_ = std::move(longer);
   steps_.push_back(step);
+  operands_ = std::move(operands);
   record(step->getResult(0));
 }
 
@@ -122,6 +164,14 @@ core::Request requestOf(Operation *op) {
   return request;
 }
 
+SmallVector<Value> operandsOf(Operation *op) {
+  if (auto fused = dyn_cast<FusedOp>(op))
+    return fused.getValues();
+  Chain chain(op->getOperand(0));
+  chain.append(op);
+  return SmallVector<Value>(chain.operands());
+}
+
 SmallVector<Value> buildDynamicExtents(OpBuilder &builder, Location loc, Value shaped) {
   auto type = cast<ShapedType>(shaped.getType());
   SmallVector<Value> extents;
@@ -148,50 +198,42 @@ OpFoldResult buildSize(OpBuilder &builder, Location loc, core::Size size, ValueR
   return product;
 }
 
+OpFoldResult buildFormula(OpBuilder &builder, Location loc, const core::Formula &formula,
+                          ValueRange symbols) {
+  using Op = core::Formula::Op;
+  struct {
+    OpBuilder &b;
+    Location loc;
+    ValueRange symbols;
+
+    Value size(core::Size size) {
+      return getValueOrCreateConstantIndexOp(b, loc, buildSize(b, loc, size, symbols));
+    }
+    Value apply(Op op, Value left, Value right) {
+      return op == Op::add        ? b.createOrFold<arith::AddIOp>(loc, left, right)
+             : op == Op::multiply ? b.createOrFold<arith::MulIOp>(loc, left, right)
+             : op == Op::divide   ? b.createOrFold<arith::DivSIOp>(loc, left, right)
+             : op == Op::min      ? b.createOrFold<arith::MinSIOp>(loc, left, right)
+                                  : b.createOrFold<arith::MaxSIOp>(loc, left, right);
+    }
+  } numbers{builder, loc, symbols};
+  const std::optional<core::Size> size = formula.size();
+  return size ? buildSize(builder, loc, *size, symbols) : formula.build(numbers);
+}
+
+SmallVector<Value> buildSymbols(OpBuilder &builder, Location loc, const core::Request &request,
+                                ValueRange given) {
+  SmallVector<Value> symbols(given);
+  for (const core::Formula &derived : request.symbols().derived())
+    symbols.push_back(getValueOrCreateConstantIndexOp(
+        builder, loc, buildFormula(builder, loc, derived, symbols)));
+  return symbols;
+}
+
 SmallVector<OpFoldResult> buildShape(OpBuilder &builder, Location loc, const core::Shape &shape,
                                      ValueRange symbols) {
   return llvm::map_to_vector(
       shape, [&](core::Size extent) { return buildSize(builder, loc, extent, symbols); });
-}
-
-Value buildSteps(OpBuilder &builder, Location loc, const core::Request &request, Value source,
-                 ValueRange symbols) {
-  Value value = source;
-  for (const core::Step &step : core::resolve_waiting_scales(request)) {
-    auto type = cast<RankedTensorType>(value.getType());
-    core::match(
-        step,
-        [&](const core::Permute &permute) {
-          value = PermuteOp::create(builder, loc, value, permute.axes);
-        },
-        [&](const core::Flip &flip) {
-          value = FlipOp::create(builder, loc, type, value, flip.axes);
-        },
-        [&](const core::Reshape &reshape) {
-          value = ReshapeOp::create(builder, loc, value,
-                                    buildShape(builder, loc, reshape.shape, symbols));
-        },
-        [&](const core::Cast &cast) {
-          value = CastOp::create(builder, loc,
-                                 type.clone(fromElementType(type.getContext(), cast.to)), value);
-        },
-        [&](const core::Scale &scale) {
-          value = ScaleOp::create(builder, loc, value, scale.factor);
-        },
-        [&](const core::Conjugate &) { value = ConjugateOp::create(builder, loc, type, value); });
-  }
-  return value;
-}
-
-void expandFused(RewriterBase &rewriter, FusedOp fused) {
-  const Location loc = fused.getLoc();
-  rewriter.setInsertionPoint(fused);
-  Value result = buildSteps(rewriter, loc, requestOf(fused), fused.getSource(),
-                            buildDynamicExtents(rewriter, loc, fused.getSource()));
-  // The text of a request does not tell `si8` from `i8`.
-  if (result.getType() != fused.getType())
-    result = CastOp::create(rewriter, loc, fused.getType(), result);
-  rewriter.replaceOp(fused, result);
 }
 
 } // namespace mlir::reaxis

@@ -27,6 +27,8 @@ public:
 
   const core::Request &request() const { return request_; }
   ArrayRef<Operation *> steps() const { return steps_; }
+  /// The tensor that each `$` operand of the request stands for.
+  ArrayRef<Value> operands() const { return operands_; }
 
 private:
   std::optional<core::Size> traceExtent(Value extent) const;
@@ -34,6 +36,7 @@ private:
 
   core::Request request_;
   SmallVector<Operation *> steps_;
+  SmallVector<Value> operands_;
   /// What is known in terms of the source's symbols.
   DenseMap<Value, core::Shape> shapes_;
   DenseMap<Value, core::Size> extents_;
@@ -46,19 +49,37 @@ std::string stepsText(const core::Request &request);
 /// is a reshape whose extents cannot be traced to those of its source.
 core::Request requestOf(Operation *op);
 
+/// The tensors for the `$` operands of that request.
+SmallVector<Value> operandsOf(Operation *op);
+
+/// Throws unless `values` can be a tensor of `type`.
+void checkValues(Value values, const core::TensorType &type);
+
 /// The dynamic extents of a tensor or a buffer.
 SmallVector<Value> buildDynamicExtents(OpBuilder &builder, Location loc, Value shaped);
+
+/// The value of every symbol of `request`, from those that a call gives.
+SmallVector<Value> buildSymbols(OpBuilder &builder, Location loc, const core::Request &request,
+                                ValueRange given);
+/// The same, from the tensor or buffer that it reads.
+inline SmallVector<Value> buildSymbols(OpBuilder &builder, Location loc,
+                                       const core::Request &request, Value source) {
+  return buildSymbols(builder, loc, request, ValueRange(buildDynamicExtents(builder, loc, source)));
+}
+OpFoldResult buildFormula(OpBuilder &builder, Location loc, const core::Formula &formula,
+                          ValueRange symbols);
 
 /// The value of `size` when `?i` is `symbols[i]`.
 OpFoldResult buildSize(OpBuilder &builder, Location loc, core::Size size, ValueRange symbols);
 SmallVector<OpFoldResult> buildShape(OpBuilder &builder, Location loc, const core::Shape &shape,
                                      ValueRange symbols);
 
-/// Applies the steps of `request` to `source`, one op for each.
+/// Applies the steps of `request` to `source`, one op for each. Throws at one whose dynamic extents
+/// do not follow from those of its source.
 Value buildSteps(OpBuilder &builder, Location loc, const core::Request &request, Value source,
-                 ValueRange symbols);
+                 ValueRange symbols, ValueRange operands = {});
 
-/// Replaces `fused` by its steps.
-void expandFused(RewriterBase &rewriter, FusedOp fused);
+/// Replaces each fused op within `root` by its steps.
+LogicalResult expandFused(Operation *root);
 
 } // namespace mlir::reaxis

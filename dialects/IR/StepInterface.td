@@ -7,8 +7,8 @@ def Reaxis_StepInterface : OpInterface<"StepInterface"> {
   let cppNamespace = "::mlir::reaxis";
   let description = "An op that stands for one step of a request, on its first operand.";
   let methods = [InterfaceMethod<
-    "That step. `trace` gives the size that an operand stands for, or -1 if it is not known.",
-    "::reaxis::core::Step", "toStep", (ins "::mlir::reaxis::TraceExtent":$trace)>];
+    "That step. It throws if the op's attributes spell none.",
+    "::reaxis::core::Step", "toStep", (ins "const ::mlir::reaxis::StepContext &":$context)>];
 }
 
 #endif // REAXIS_STEP_INTERFACE_TD

@@ -2,6 +2,8 @@
 // neighbours of one kind compose.
 
 #include "dialects/IR/Chain.h"
+#include "runtime/core/request/call_values.h"
+#include "runtime/core/request/layout.h"
 #include "runtime/core/request/normalise.h"
 #include "runtime/core/support/error.h"
 #include "runtime/generic/generic_kernel.h"
@@ -54,37 +56,65 @@ DenseElementsAttr pack(ShapedType type, ArrayRef<char> bytes) {
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
+std::vector<char> runOnHost(const core::Request &request, const std::vector<char> &source) {
+  const core::Program program = core::normalise(request);
+  const core::TensorType &output = request.output();
+  std::vector<char> result(core::element_count(output.shape).factor * output.element.bytes);
+  std::vector<char> workspaces(core::workspace_bytes(program, {}));
+  core::StageStorage storage;
+  core::CallValues values(program, {});
+  values.src = source.data();
+  values.dst = result.data();
+  values.workspaces = workspaces.data();
+  values.storage = &storage;
+  for (auto [index, stage] : llvm::enumerate(program.stages)) {
+    const auto arguments = core::bind(program, index, values);
+    const core::KernelParams params = core::params_of(arguments);
+    const ::reaxis::runtime::GenericKernel kernel(stage.problem);
+    if (arguments.has_elements)
+      kernel(arguments.src, arguments.dst, &params, 0, core::all_tasks);
+  }
+  return result;
+}
+
 /// Runs the step `op` on a constant with the generic kernel, so that folding cannot change a bit.
-Attribute foldConstant(Operation *op, Attribute source) {
+Attribute foldConstant(Operation *op, Attribute source) try {
   auto constant = dyn_cast_if_present<DenseIntOrFPElementsAttr>(source);
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   // `arith.constant` has no signed or unsigned tensors.
   const Type element = type.getElementType();
   if (!constant || !type.hasStaticShape() || (element.isInteger() && !element.isSignlessInteger()))
     return {};
-  if (constant.isSplat() && isMovement(op))
-    return constant.resizeSplat(type);
-  // Folding a shared constant would keep two copies of it.
-  if (!constant.isSplat() && !op->getOperand(0).hasOneUse())
-    return {};
-
-  std::vector<core::Stage> stages = core::normalise(requestOf(op)).stages;
-  if (stages.empty())
+  if (type.getNumElements() == 0)
     return DenseElementsAttr::getFromRawBuffer(type, {});
-  core::Problem &problem = stages.front().problem;
+  const core::Request request = requestOf(op);
   if (constant.isSplat()) {
-    if (!problem.epilogue)
+    if (isRearrangement(op) || isa<SliceOp, RollOp, BroadcastOp, RepeatOp>(op))
+      return constant.resizeSplat(type);
+    if (!isUniformArithmetic(op))
       return {};
-    problem.loops.clear();
-    constant = cast<DenseIntOrFPElementsAttr>(constant.resizeSplat(constant.getType().clone({1})));
+    const core::Request one({request.input().element}, request.steps());
+    return pack(type, runOnHost(one, unpack(constant.resizeSplat(constant.getType().clone({1})))));
   }
+  // Folding a shared constant would keep two copies of it, and a broadcast many.
+  if (!op->getOperand(0).hasOneUse() || type.getNumElements() > 2 * constant.getNumElements() ||
+      !operandsOf(op).empty())
+    return {};
+  return pack(type, runOnHost(request, unpack(constant)));
+} catch (const core::Error &) {
+  return {};
+}
 
-  std::vector<char> result(problem.element_count().factor * problem.dst_element_bytes());
-  const core::KernelParams params{
-      nullptr, reinterpret_cast<const double *>(stages.front().factors.values.data())};
-  const ::reaxis::runtime::GenericKernel kernel(problem);
-  kernel(unpack(constant).data(), result.data(), &params, 0, core::all_tasks);
-  return pack(type, result);
+/// For a step that changes the shape, unless it does nothing.
+OpFoldResult foldResizing(Operation *op, Attribute source) {
+  const core::Request request = requestOf(op);
+  const bool isIdle = request.output() == request.input() &&
+                      op->getResult(0).getType() == op->getOperand(0).getType();
+  return isIdle ? OpFoldResult(op->getOperand(0)) : foldConstant(op, source);
+}
+
+bool goesBackwards(const core::Slice &slice) {
+  return llvm::any_of(slice.items, [](const core::Slice::Item &item) { return item.step < 0; });
 }
 
 /// Whether every value of `narrow` is one of `wide`.
@@ -124,7 +154,7 @@ LogicalResult sinkFlip(PermuteOp permute, PatternRewriter &rewriter) {
 template <typename Movement>
 LogicalResult sinkArithmetic(Movement movement, PatternRewriter &rewriter) {
   Operation *arithmetic = producerOf(movement);
-  if (!isArithmetic(arithmetic) || !arithmetic->hasOneUse())
+  if (!isUniformArithmetic(arithmetic) || !arithmetic->hasOneUse())
     return rewriter.notifyMatchFailure(movement, "the source is no arithmetic, or it is shared");
   const auto reapply = [&](Operation *step, Value source, Type result) {
     SmallVector<Value> operands = step->getOperands();
@@ -152,7 +182,8 @@ LogicalResult removeIdleMovement(Movement last, PatternRewriter &rewriter) {
   // Bounds the search, which is quadratic.
   constexpr size_t maxRunLength = 8;
   SmallVector<Operation *> run;
-  for (Operation *op = last; isMovement(op) && run.size() < maxRunLength; op = producerOf(op)) {
+  for (Operation *op = last; isRearrangement(op) && run.size() < maxRunLength;
+       op = producerOf(op)) {
     run.insert(run.begin(), op);
     const Value source = op->getOperand(0);
     std::optional<Chain> chain = Chain::startAt(op);
@@ -254,6 +285,95 @@ OpFoldResult ConjugateOp::fold(FoldAdaptor adaptor) {
     return first.getSource();
   return foldConstant(*this, adaptor.getSource());
 }
+
+OpFoldResult SliceOp::fold(FoldAdaptor adaptor) {
+  const core::Request request = requestOf(*this);
+  const core::Slice &slice = *core::as<core::Slice>(request.steps().front());
+  if (goesBackwards(slice))
+    return foldConstant(*this, adaptor.getSource());
+  // slice(pad(x))  ->  x, where it cuts off just the borders
+  if (auto pad = dyn_cast_if_present<PadOp>(producerOf(*this));
+      pad && pad.getSource().getType() == getType()) {
+    const core::Request padding = requestOf(pad);
+    if (core::as<core::Pad::Widths>(core::as<core::Pad>(padding.steps().front())->amount) &&
+        core::inverse(padding).steps() == request.steps())
+      return pad.getSource();
+  }
+  return foldResizing(*this, adaptor.getSource());
+}
+
+OpFoldResult UnsliceOp::fold(FoldAdaptor adaptor) {
+  if (goesBackwards(core::as<core::Unslice>(requestOf(*this).steps().front())->slice))
+    return foldConstant(*this, adaptor.getSource());
+  return foldResizing(*this, adaptor.getSource());
+}
+
+OpFoldResult RollOp::fold(FoldAdaptor adaptor) {
+  auto first = dyn_cast_if_present<RollOp>(producerOf(*this));
+  SmallVector<int64_t> totals(getType().getRank());
+  for (RollOp op : {first, *this}) {
+    if (!op)
+      continue;
+    const core::Request request = requestOf(op);
+    const core::Roll &roll = *core::as<core::Roll>(request.steps().front());
+    for (auto [shift, axis] : llvm::zip(roll.shifts, roll.axes))
+      if (llvm::AddOverflow(totals[axis], shift, totals[axis]) || totals[axis] == INT64_MIN)
+        return {};
+  }
+  SmallVector<int64_t> shifts, axes;
+  for (auto [axis, extent] : llvm::enumerate(getType().getShape())) {
+    if (const int64_t shift = extent > 0 ? totals[axis] % extent : totals[axis]) {
+      shifts.push_back(shift);
+      axes.push_back(axis);
+    }
+  }
+  const Value source = first ? first.getSource() : getSource();
+  if (axes.empty())
+    return source;
+  if (!first && getAxes() == ArrayRef(axes) && getShifts() == ArrayRef(shifts))
+    return foldConstant(*this, adaptor.getSource());
+  setShifts(shifts);
+  setAxes(axes);
+  getSourceMutable().assign(source);
+  return getResult();
+}
+
+OpFoldResult BitcastOp::fold(FoldAdaptor adaptor) {
+  if (auto first = dyn_cast_if_present<BitcastOp>(producerOf(*this));
+      first && first.getSource().getType() == getType())
+    return first.getSource();
+  return foldResizing(*this, adaptor.getSource());
+}
+
+OpFoldResult RoundOp::fold(FoldAdaptor adaptor) {
+  if (isa_and_present<RoundOp>(producerOf(*this)))
+    return getSource();
+  return foldConstant(*this, adaptor.getSource());
+}
+
+OpFoldResult PadOp::fold(FoldAdaptor adaptor) { return foldResizing(*this, adaptor.getSource()); }
+OpFoldResult PadToOp::fold(FoldAdaptor adaptor) { return foldResizing(*this, adaptor.getSource()); }
+OpFoldResult UnpadOp::fold(FoldAdaptor adaptor) { return foldResizing(*this, adaptor.getSource()); }
+OpFoldResult BroadcastOp::fold(FoldAdaptor adaptor) {
+  return foldResizing(*this, adaptor.getSource());
+}
+OpFoldResult RepeatOp::fold(FoldAdaptor adaptor) {
+  return foldResizing(*this, adaptor.getSource());
+}
+OpFoldResult SumOp::fold(FoldAdaptor adaptor) { return foldResizing(*this, adaptor.getSource()); }
+OpFoldResult MultiplyOp::fold(FoldAdaptor adaptor) {
+  return foldConstant(*this, adaptor.getSource());
+}
+OpFoldResult DivideOp::fold(FoldAdaptor adaptor) {
+  return foldConstant(*this, adaptor.getSource());
+}
+OpFoldResult OffsetOp::fold(FoldAdaptor adaptor) {
+  return foldConstant(*this, adaptor.getSource());
+}
+OpFoldResult SubtractOp::fold(FoldAdaptor adaptor) {
+  return foldConstant(*this, adaptor.getSource());
+}
+OpFoldResult ClipOp::fold(FoldAdaptor adaptor) { return foldConstant(*this, adaptor.getSource()); }
 
 void populateResolveDimPatterns(RewritePatternSet &patterns) { patterns.add(resolveDim); }
 

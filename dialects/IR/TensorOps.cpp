@@ -2,6 +2,7 @@
 
 #include "dialects/IR/Chain.h"
 #include "runtime/core/kernel/epilogue.h"
+#include "runtime/core/request/operands.h"
 #include "runtime/core/support/error.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -18,7 +19,7 @@ using namespace mlir;
 
 namespace mlir::reaxis {
 
-using Kind = core::ElementType::Kind;
+using TypeKind = core::ElementType::Kind;
 
 void ReaxisDialect::registerTensorOps() {
   addOperations<
@@ -32,37 +33,45 @@ std::optional<core::ElementType> toElementType(Type type) {
     const Type part = complex.getElementType();
     if (!part.isF32() && !part.isF64())
       return std::nullopt;
-    return core::ElementType{Kind::complex, part.isF32() ? 8 : 16};
+    return core::ElementType{TypeKind::complex, part.isF32() ? 8 : 16};
   }
   if (type.isSignlessInteger(1))
-    return core::ElementType{Kind::boolean, 1};
+    return core::ElementType{TypeKind::boolean, 1};
 
   const unsigned bits = type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 0;
   if (bits < 8 || bits > 128 || !llvm::isPowerOf2_32(bits))
     return std::nullopt;
-  Kind kind = Kind::opaque;
+  TypeKind kind = TypeKind::opaque;
   if (type.isInteger() && bits <= 64)
-    kind = type.isUnsignedInteger() ? Kind::unsigned_int : Kind::signed_int;
+    kind = type.isUnsignedInteger() ? TypeKind::unsigned_int : TypeKind::signed_int;
   else if (type.isF16() || type.isF32() || type.isF64())
-    kind = Kind::ieee_float;
+    kind = TypeKind::ieee_float;
   else if (type.isBF16())
-    kind = Kind::brain_float;
+    kind = TypeKind::brain_float;
+  else if (isa<Float8E4M3FNType, Float8E5M2Type>(type))
+    kind = isa<Float8E5M2Type>(type) ? TypeKind::float8_e5m2 : TypeKind::float8_e4m3fn;
   return core::ElementType{kind, bits / 8};
 }
 
 Type fromElementType(MLIRContext *context, core::ElementType type) {
   Builder builder(context);
+  if (type.is_half_byte() || type.bytes > 16 || !llvm::isPowerOf2_64(type.bytes))
+    core::fail(core::Fault::type, "the dialect has no tensors of ", to_string(type));
+  if (type.kind == TypeKind::float8_e4m3fn)
+    return Float8E4M3FNType::get(context);
+  if (type.kind == TypeKind::float8_e5m2)
+    return Float8E5M2Type::get(context);
   if (type.is_complex())
     return ComplexType::get(fromElementType(context, core::compute_type(type)));
-  if (type.kind == Kind::brain_float)
+  if (type.kind == TypeKind::brain_float)
     return builder.getBF16Type();
-  if (type.kind == Kind::ieee_float)
+  if (type.kind == TypeKind::ieee_float)
     return type.bytes == 2   ? builder.getF16Type()
            : type.bytes == 4 ? builder.getF32Type()
                              : builder.getF64Type();
-  if (type.kind == Kind::unsigned_int)
+  if (type.kind == TypeKind::unsigned_int)
     return builder.getIntegerType(type.bytes * 8, /*isSigned=*/false);
-  return builder.getIntegerType(type.kind == Kind::boolean ? 1 : type.bytes * 8);
+  return builder.getIntegerType(type.kind == TypeKind::boolean ? 1 : type.bytes * 8);
 }
 
 bool isSupportedTensor(Type type) {
@@ -76,33 +85,21 @@ MemRefType getBytesType(MLIRContext *context) {
 
 bool isStep(Operation *op) { return isa_and_present<StepInterface>(op); }
 
-bool isArithmetic(Operation *op) {
-  return isStep(op) && is_arithmetic(cast<StepInterface>(op).toStep([](Value) { return -1; }));
-}
+bool isRearrangement(Operation *op) { return isa_and_present<PermuteOp, FlipOp, ReshapeOp>(op); }
 
-core::Step PermuteOp::toStep(TraceExtent) { return core::Permute{getAxes().vec()}; }
-core::Step FlipOp::toStep(TraceExtent) { return core::Flip{getAxes().vec()}; }
-core::Step CastOp::toStep(TraceExtent) {
-  return core::Cast{*toElementType(getType().getElementType())};
-}
-core::Step ScaleOp::toStep(TraceExtent) { return core::Scale{getFactor()}; }
-core::Step ConjugateOp::toStep(TraceExtent) { return core::Conjugate{}; }
-
-core::Step ReshapeOp::toStep(TraceExtent trace) {
-  core::Reshape reshape;
-  auto extent = getExtents().begin();
-  for (const int64_t size : getType().getShape())
-    reshape.shape.push_back(ShapedType::isDynamic(size) ? trace(*extent++) : size);
-  return reshape;
+bool isUniformArithmetic(Operation *op) {
+  return isa_and_present<CastOp, ScaleOp, ConjugateOp, RoundOp>(op);
 }
 
 SmallVector<OpFoldResult> buildResultShape(OpBuilder &builder, Operation *op) {
   const Location loc = op->getLoc();
   if (auto reshape = dyn_cast<ReshapeOp>(op))
     return getMixedValues(reshape.getType().getShape(), reshape.getExtents(), builder);
-  if (auto fused = dyn_cast<FusedOp>(op))
-    return buildShape(builder, loc, requestOf(op).output().shape,
-                      buildDynamicExtents(builder, loc, fused.getSource()));
+  if (!isRearrangement(op) && !isUniformArithmetic(op)) {
+    const core::Request request = requestOf(op);
+    return buildShape(builder, loc, request.output().shape,
+                      buildSymbols(builder, loc, request, op->getOperand(0)));
+  }
   SmallVector<OpFoldResult> shape = tensor::getMixedSizes(builder, loc, op->getOperand(0));
   if (auto permute = dyn_cast<PermuteOp>(op))
     applyPermutationToVector(shape, permute.getAxes());
@@ -141,18 +138,33 @@ std::complex<double> ScaleOp::getFactor() {
           getImaginary() ? getImaginaryAttr().getValueAsDouble() : 0};
 }
 
+static void checkFused(FusedOp fused, const core::Request &request) {
+  for (size_t index = 0; index < request.steps().size(); ++index)
+    fromElementType(fused.getContext(), request.result_of(index).element);
+  const std::vector<core::Operand> operands = core::list_operands(request);
+  if (operands.size() != fused.getValues().size())
+    core::fail(core::Fault::input, "the steps name ", operands.size(), " operands, but ",
+               fused.getValues().size(), " are given");
+  for (auto [operand, value] : llvm::zip(operands, fused.getValues()))
+    checkValues(value, operand.type);
+}
+
 /// An op is right if the core accepts it as a request, and infers the op's own result type.
 static LogicalResult verifyAsRequest(Operation *op) {
   try {
     const core::Request request = requestOf(op);
     if (request.output().strides_bytes)
       return op->emitOpError("cannot give a tensor strides; leave out 'into'");
+    if (auto fused = dyn_cast<FusedOp>(op))
+      checkFused(fused, request);
 
     auto source = cast<RankedTensorType>(op->getOperand(0).getType());
     auto result = cast<RankedTensorType>(op->getResult(0).getType());
     const core::ElementType element = request.output().element;
+    const bool bitcasts = llvm::any_of(
+        request.steps(), [](const core::Step &step) { return core::as<core::Bitcast>(step); });
     Type expectedElement = source.getElementType();
-    if (isa<CastOp, FusedOp>(op) && !element.is_opaque())
+    if (bitcasts || (isa<CastOp, FusedOp>(op) && !element.is_opaque()))
       expectedElement = toElementType(result.getElementType()) == element
                             ? result.getElementType()
                             : fromElementType(op->getContext(), element);
@@ -166,19 +178,16 @@ static LogicalResult verifyAsRequest(Operation *op) {
   }
 }
 
-LogicalResult PermuteOp::verify() { return verifyAsRequest(*this); }
-LogicalResult FlipOp::verify() { return verifyAsRequest(*this); }
-LogicalResult CastOp::verify() { return verifyAsRequest(*this); }
-LogicalResult ScaleOp::verify() { return verifyAsRequest(*this); }
-LogicalResult ConjugateOp::verify() { return verifyAsRequest(*this); }
-LogicalResult FusedOp::verify() { return verifyAsRequest(*this); }
-
-LogicalResult ReshapeOp::verify() {
-  const size_t dynamicCount = getType().getNumDynamicDims();
-  if (getExtents().size() != dynamicCount)
-    return emitOpError("needs ") << dynamicCount << " extents but is given " << getExtents().size();
-  if (dynamicCount == 0 && getSource().getType().hasStaticShape())
-    return verifyAsRequest(*this);
+LogicalResult verifyTensorOp(Operation *op) {
+  auto reshape = dyn_cast<ReshapeOp>(op);
+  if (!reshape)
+    return verifyAsRequest(op);
+  const size_t dynamicCount = reshape.getType().getNumDynamicDims();
+  if (reshape.getExtents().size() != dynamicCount)
+    return op->emitOpError("needs ")
+           << dynamicCount << " extents but is given " << reshape.getExtents().size();
+  if (dynamicCount == 0 && reshape.getSource().getType().hasStaticShape())
+    return verifyAsRequest(op);
   return success();
 }
 

@@ -14,21 +14,30 @@ namespace mlir::reaxis {
 
 namespace core = ::reaxis::core;
 
-/// A number that has no arithmetic here, such as `f8E4M3FN` or `i128`, is opaque.
+/// A number that has no arithmetic here, such as `f8E8M0FNU` or `i128`, is opaque.
 std::optional<core::ElementType> toElementType(Type type);
-/// `type` must not be opaque. Signed integers become signless.
+/// Signed integers and opaque bytes become signless. Throws if the dialect has no such type.
 Type fromElementType(MLIRContext *context, core::ElementType type);
 
 bool isSupportedTensor(Type type);
 /// `memref<?xi8>`
 MemRefType getBytesType(MLIRContext *context);
 
-using TraceExtent = function_ref<core::Size(Value)>;
+/// What a step's operands stand for in the request that it joins.
+struct StepContext {
+  const core::Shape &sourceShape;
+  /// -1 if it is not known.
+  function_ref<core::Size(Value)> extent;
+  function_ref<core::Values(Value, ArrayRef<int64_t> axes)> values;
+};
 
 /// Each of these takes null too.
 bool isStep(Operation *op);
-bool isArithmetic(Operation *op);
-inline bool isMovement(Operation *op) { return isStep(op) && !isArithmetic(op); }
+bool isRearrangement(Operation *op);
+/// Arithmetic that is the same for every element, wherever it lies.
+bool isUniformArithmetic(Operation *op);
+
+LogicalResult verifyTensorOp(Operation *op);
 
 /// The extents of the result of a step or a fused op, from its operands alone.
 SmallVector<OpFoldResult> buildResultShape(OpBuilder &builder, Operation *op);

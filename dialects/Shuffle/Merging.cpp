@@ -45,7 +45,7 @@ struct Unit {
 using Share = std::span<Unit>;
 using Positions = std::array<int, mostUnits>;
 
-struct Group {
+struct MergeGroup {
   std::vector<Unit> units; ///< By rank.
   std::bitset<mostMergedOutputs> ranks;
   int loadedLength = 0; ///< If its only value comes straight from memory: how much of that does.
@@ -83,7 +83,7 @@ public:
   }
 
   Sequence build() {
-    while (std::erase_if(groups, [](const Group &group) { return group.units.empty(); }),
+    while (std::erase_if(groups, [](const MergeGroup &group) { return group.units.empty(); }),
            !groups.empty()) {
       std::vector<bool> isMerged(groups.size());
       for (size_t left = 0; left < groups.size(); ++left) {
@@ -117,7 +117,7 @@ private:
     unit.position = position;
   }
 
-  void merge(Group &left, Group right) {
+  void merge(MergeGroup &left, MergeGroup right) {
     // Short inputs go side by side, which a load can do.
     const int slot = static_cast<int>(std::bit_ceil<unsigned>(
         std::max({left.loadedLength, right.loadedLength, laneBytes / unitBytes})));
@@ -140,7 +140,7 @@ private:
   }
 
   /// Brings each share of `group` into one value, and drops those that are whole outputs.
-  void route(Group &group) {
+  void route(MergeGroup &group) {
     std::map<std::pair<int, int>, int> open;
     group.ranks.reset();
     for (auto rest = Share(group.units); !rest.empty();) {
@@ -230,7 +230,7 @@ private:
   Placement placement;
   std::vector<int> order;  ///< The output of each rank.
   std::vector<int> needed; ///< How many units each has.
-  std::vector<Group> groups;
+  std::vector<MergeGroup> groups;
   Sequence sequence;
 };
 

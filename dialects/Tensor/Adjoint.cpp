@@ -4,6 +4,8 @@
 
 #include "dialects/IR/Chain.h"
 #include "dialects/Tensor/Passes.h"
+#include "runtime/core/request/cuts.h"
+#include "runtime/core/support/error.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -40,8 +42,11 @@ public:
 
   /// Zeros for a value on which no result depends.
   Value total(Value forward) {
-    if (const Value sum = sums.lookup(forward))
-      return sum;
+    const Value sum = sums.lookup(forward);
+    return sum ? sum : zerosLike(forward);
+  }
+
+  Value zerosLike(Value forward) {
     const Type element = getElementTypeOrSelf(forward);
     Value zero;
     if (auto type = dyn_cast<ComplexType>(element)) {
@@ -66,7 +71,12 @@ public:
 
     const Value gradient = sums.lookup(op->getResult(0));
     if (isStep(op)) {
-      add(source, stepBackwards(op, gradient));
+      try {
+        add(source, stepBackwards(op, gradient));
+      } catch (const core::Error &error) {
+        return emitError(op->getLoc(), "reaxis-adjoint cannot differentiate ")
+               << op->getName() << ": " << error.what();
+      }
     } else if (isa<tensor::CastOp>(op)) {
       add(source, tensor::CastOp::create(b, source.getType(), gradient));
     } else {
@@ -87,23 +97,82 @@ private:
     if (isa<ReshapeOp>(step))
       return ReshapeOp::create(b, source.getType(), gradient,
                                buildDynamicExtents(b, b.getLoc(), source));
-    return buildSteps(b, b.getLoc(), core::adjoint(requestOf(step)), gradient, {});
+    const SmallVector<Value> operands = operandsOf(step);
+    for (const Value values : operands)
+      if (!isa<BlockArgument>(values) && !matchPattern(values, m_Constant()))
+        core::fail(core::Fault::input, "its values must be a constant, or an argument that serves "
+                                       "for nothing else");
+    const core::Request forward = requestOf(step), backward = core::adjoint(forward);
+    const SmallVector<Value> symbols = buildSymbols(b, b.getLoc(), forward, source);
+    // No step could tell the extents of the source from those of the gradient.
+    if (forward.symbol_count() > 0 && !forward.symbols().are_plain()) {
+      if (isa<SliceOp>(step))
+        return insertAmongZeros(forward, symbols, source, gradient);
+      if (isa<PadOp, PadToOp>(step))
+        if (const core::Pad &pad = *core::as<core::Pad>(forward.steps().front());
+            !core::as<core::Pad::Widths>(pad.amount))
+          return extractInside(pad, forward, symbols, gradient);
+    }
+    return buildSteps(b, b.getLoc(), backward, gradient, symbols, operands);
+  }
+
+  Value insertAmongZeros(const core::Request &forward, ValueRange symbols, Value source,
+                         Value gradient) {
+    SmallVector<OpFoldResult> offsets, sizes, strides;
+    SmallVector<int64_t> flipped;
+    auto count = forward.output().shape.begin();
+    for (auto [axis, item] :
+         llvm::enumerate(core::as<core::Slice>(forward.steps().front())->items)) {
+      const core::Size size = item.kind == core::Slice::Item::Kind::index ? 1 : *count++;
+      const core::Selection selection = core::select(item, forward.input().shape[axis], size);
+      offsets.push_back(buildFormula(b, b.getLoc(), selection.first, symbols));
+      sizes.push_back(buildSize(b, b.getLoc(), size, symbols));
+      strides.push_back(b.getIndexAttr(selection.step));
+      if (selection.is_reversed)
+        flipped.push_back(axis);
+    }
+    const Value inserted =
+        tensor::InsertSliceOp::create(b, gradient, zerosLike(source), offsets, sizes, strides);
+    return FlipOp::create(b, inserted.getType(), inserted, flipped);
+  }
+
+  Value extractInside(const core::Pad &pad, const core::Request &forward, ValueRange symbols,
+                      Value gradient) {
+    if (pad.mode != core::Pad::Mode::constant)
+      core::fail(core::Fault::input, "with a mode, its widths must not be dynamic");
+    const core::Shape &from = forward.input().shape, &to = forward.output().shape;
+    SmallVector<OpFoldResult> offsets;
+    for (size_t axis = 0; axis < from.size(); ++axis)
+      offsets.push_back(buildFormula(b, b.getLoc(),
+                                     core::width_before(pad, axis, from[axis], to[axis]), symbols));
+    return tensor::ExtractSliceOp::create(
+        b, gradient, offsets, buildShape(b, b.getLoc(), from, symbols),
+        SmallVector<OpFoldResult>(from.size(), b.getIndexAttr(1)));
   }
 
   ImplicitLocOpBuilder b;
   DenseMap<Value, Value> sums;
 };
 
+/// Whether `argument` is a tensor, and more than the values of some arithmetic.
+bool getsGradient(BlockArgument argument) {
+  const auto isValues = [](OpOperand &use) {
+    return (isStep(use.getOwner()) || isa<FusedOp>(use.getOwner())) && use.getOperandNumber() > 0;
+  };
+  return isa<TensorType>(argument.getType()) &&
+         (argument.use_empty() || !llvm::all_of(argument.getUses(), isValues));
+}
+
 /// Adds the arguments that follow the gradients, and maps those of `forward` to stand-ins.
 IRMapping mapArguments(OpBuilder &builder, func::FuncOp forward, Block &body) {
   const Location loc = forward.getLoc();
   IRMapping mapping;
   for (const BlockArgument argument : forward.getArguments())
-    if (!isa<TensorType>(argument.getType()))
+    if (!getsGradient(argument))
       mapping.map(argument, body.addArgument(argument.getType(), loc));
   for (const BlockArgument argument : forward.getArguments()) {
     auto type = dyn_cast<RankedTensorType>(argument.getType());
-    if (!type)
+    if (!type || !getsGradient(argument))
       continue;
     SmallVector<Value> extents(type.getNumDynamicDims());
     for (Value &extent : extents)
@@ -168,7 +237,8 @@ LogicalResult addAdjoint(func::FuncOp forward) {
       return op.emitError("reaxis-adjoint cannot differentiate a function with side effects");
     rewriter.clone(op, mapping);
   }
-  adjoint.walk([&](FusedOp fused) { expandFused(rewriter, fused); });
+  if (failed(expandFused(adjoint)))
+    return failure();
   Operation *forwardReturn = body.getTerminator();
   const auto forwardOps = llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
 
@@ -180,7 +250,7 @@ LogicalResult addAdjoint(func::FuncOp forward) {
 
   SmallVector<Value> inputs;
   for (const BlockArgument argument : forward.getArguments())
-    if (isa<TensorType>(argument.getType()))
+    if (getsGradient(argument))
       inputs.push_back(mapping.lookup(argument));
   for (Operation *op : llvm::reverse(forwardOps))
     if (!llvm::any_of(inputs, [&](Value input) { return input.getDefiningOp() == op; }) &&

@@ -13,7 +13,6 @@
 #include "dialects/Tensor/Buffers.h"
 #include "dialects/Tensor/Passes.h"
 #include "dialects/Tensor/StepOps.h"
-#include "runtime/core/request/normalise.h"
 #include "runtime/core/support/error.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -21,8 +20,6 @@
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-
-#include <map>
 
 namespace mlir::reaxis {
 namespace {
@@ -62,10 +59,17 @@ LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
     return failure();
 
   try {
-    const core::Request dense = requestOf(op);
-    const core::Request request({dense.input().element, dense.input().shape, stridesBytes},
-                                dense.steps());
-    if (failed(buildCopies(rewriter, loc, request, *source, *result, options)))
+    SmallVector<Value> operands;
+    for (const Value values : operandsOf(op)) {
+      FailureOr<Value> buffer = getBuffer(rewriter, values, options, state);
+      if (succeeded(buffer) && !isDense(*buffer))
+        buffer = copyToDense(rewriter, loc, *buffer, options);
+      if (failed(buffer))
+        return failure();
+      operands.push_back(*buffer);
+    }
+    if (failed(buildCopies(rewriter, loc, requestOf(op).reading(stridesBytes), *source, *result,
+                           options, operands)))
       return failure();
   } catch (const core::Error &error) {
     return op->emitOpError(error.what());
@@ -73,39 +77,6 @@ LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
   replaceOpWithBufferizedValues(rewriter, op, *result);
   return success();
 }
-
-/// The values of core::bind.
-struct BufferValues {
-  using Condition = Value; ///< Null if it always holds.
-  using Address = Value;
-  using FactorList = SmallVector<Value>;
-
-  Value valueOf(core::Size size) {
-    return getValueOrCreateConstantIndexOp(b, b.getLoc(), buildSize(b, b.getLoc(), size, symbols));
-  }
-
-  Condition are_positive(uint64_t mask) {
-    if (mask == 0)
-      return {};
-    const Value count = valueOf({1, mask});
-    return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, count, valueOf(0));
-  }
-  Address source() { return BytesOp::create(b, sourceBuffer); }
-  Address destination() { return BytesOp::create(b, resultBuffer); }
-  Address workspace(core::BufferId id) const { return workspaces.at(id); }
-  FactorList factors(const core::Stage &stage) {
-    FactorList parts;
-    for (const std::complex<double> factor : stage.factors.values)
-      for (const double part : {factor.real(), factor.imag()})
-        parts.push_back(arith::ConstantOp::create(b, b.getF64FloatAttr(part)));
-    return parts;
-  }
-
-  ImplicitLocOpBuilder b;
-  Value sourceBuffer, resultBuffer;
-  SmallVector<Value> symbols;
-  std::map<core::BufferId, Value> workspaces;
-};
 
 /// The strides of a dense buffer of `type` and `shape`, in elements.
 SmallVector<OpFoldResult> buildStrides(OpBuilder &builder, Location loc, MemRefType type,
@@ -191,31 +162,6 @@ std::optional<core::Strides> constantStridesBytes(MemRefType type) {
                                         bytes.emplace_back()))
       return std::nullopt;
   return bytes;
-}
-
-LogicalResult buildCopies(OpBuilder &builder, Location loc, const core::Request &request,
-                          Value source, Value result, const BufferizationOptions &options) {
-  const core::Program program = core::normalise(request);
-  BufferValues values{{loc, builder}, source, result, buildDynamicExtents(builder, loc, source)};
-  for (auto [id, buffer] : llvm::enumerate(program.buffers)) {
-    if (buffer.role != core::Buffer::Role::workspace)
-      continue;
-    const FailureOr<Value> workspace = options.createAlloc(
-        builder, loc, getBytesType(builder.getContext()), values.valueOf(buffer.bytes));
-    if (failed(workspace))
-      return failure();
-    values.workspaces[id] = *workspace;
-  }
-  for (auto [index, stage] : llvm::enumerate(program.stages)) {
-    const Value zero = values.valueOf(0);
-    const auto [hasElements, src, dst, factors] = core::bind(program, index, values);
-    const OpBuilder::InsertionGuard guard(builder);
-    if (hasElements)
-      builder.setInsertionPointToStart(
-          scf::IfOp::create(builder, loc, hasElements, false).thenBlock());
-    CopyOp::create(builder, loc, stage.problem, src, zero, dst, zero, values.symbols, factors);
-  }
-  return success();
 }
 
 void registerBufferisationModels(DialectRegistry &registry) {

@@ -19,11 +19,12 @@ inline constexpr StringLiteral inPlaceAttrName = "reaxis.in_place";
 /// space is the default one.
 std::optional<core::Strides> constantStridesBytes(MemRefType type);
 
-/// Copies the buffer `source` to `result` through the stages of `request`. Throws, and builds
-/// nothing, if the request cannot be normalised.
+/// Copies the buffer `source` to `result` through the stages of `request`. Its `operands` are dense
+/// buffers. Throws, and builds nothing, if the request cannot be normalised.
 LogicalResult buildCopies(OpBuilder &builder, Location loc, const core::Request &request,
                           Value source, Value result,
-                          const bufferization::BufferizationOptions &options);
+                          const bufferization::BufferizationOptions &options,
+                          ValueRange operands = {});
 
 /// Turns each marked transpose of buffers into a `reaxis.copy`, if its strides are constants.
 std::unique_ptr<Pass> createImportInPlacePass();

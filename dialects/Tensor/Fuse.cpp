@@ -18,7 +18,8 @@ Operation *nextStep(Operation *step) {
   if (!step->hasOneUse())
     return nullptr;
   Operation *user = *step->user_begin();
-  return isStep(user) && user->getBlock() == step->getBlock() && step->isBeforeInBlock(user)
+  return isStep(user) && user->getOperand(0) == step->getResult(0) &&
+                 user->getBlock() == step->getBlock() && step->isBeforeInBlock(user)
              ? user
              : nullptr;
 }
@@ -48,12 +49,17 @@ struct FusePass : impl::FusePassBase<FusePass> {
       return signalPassFailure();
 
     IRRewriter rewriter(&getContext());
-    for (const Chain &chain : findChains(getOperation())) {
+    // One chain may end in an operand of another, so all are built before any is replaced.
+    const std::vector<Chain> chains = findChains(getOperation());
+    const auto fused = llvm::map_to_vector(chains, [&](const Chain &chain) {
       Operation *last = chain.steps().back();
       rewriter.setInsertionPoint(last);
-      rewriter.replaceOpWithNewOp<FusedOp>(last, last->getResult(0).getType(),
-                                           stepsText(chain.request()),
-                                           chain.steps().front()->getOperand(0));
+      return FusedOp::create(rewriter, last->getLoc(), last->getResult(0).getType(),
+                             stepsText(chain.request()), chain.steps().front()->getOperand(0),
+                             chain.operands());
+    });
+    for (auto [chain, op] : llvm::zip(chains, fused)) {
+      rewriter.replaceOp(chain.steps().back(), op);
       for (Operation *step : llvm::reverse(chain.steps().drop_back()))
         rewriter.eraseOp(step);
     }

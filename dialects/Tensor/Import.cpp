@@ -3,6 +3,7 @@
 // the op stays a `linalg.transpose` through bufferisation, and only then becomes a `reaxis.copy`.
 
 #include "dialects/Tensor/Buffers.h"
+#include "dialects/Tensor/ImportCuts.h"
 #include "dialects/Tensor/Passes.h"
 #include "runtime/core/support/error.h"
 
@@ -14,7 +15,10 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <map>
 
 namespace mlir::reaxis {
 
@@ -23,7 +27,7 @@ namespace mlir::reaxis {
 
 namespace {
 
-// Each `convert` returns what replaces the op. One that declines returns null and builds nothing.
+// Each `convert` returns what replaces the op. One that declines returns null.
 
 Value convert(OpBuilder &builder, linalg::TransposeOp op) {
   return PermuteOp::create(builder, op.getLoc(), op.getInput(), op.getPermutation());
@@ -97,19 +101,34 @@ SmallVector<int64_t> unpackedOrder(PackOrUnpack op, int64_t unpackedRank) {
   return order;
 }
 
+Value convertAsRequest(OpBuilder &builder, Operation *op) {
+  const std::optional<core::Request> request = importAsRequest(op);
+  if (!request)
+    return {};
+  const Value source = op->getOperand(0);
+  try {
+    return buildSteps(builder, op->getLoc(), *request, source,
+                      buildSymbols(builder, op->getLoc(), *request, source));
+  } catch (const core::Error &) {
+    return {};
+  }
+}
+
 Value convert(OpBuilder &builder, linalg::PackOp op) {
-  if (op.getPaddingValue())
+  const Value source = op.getPaddingValue() ? convertAsRequest(builder, op) : op.getSource();
+  if (!source)
     return {};
   const Location loc = op.getLoc();
   const SmallVector<int64_t> order = unpackedOrder(op, op.getSourceRank());
   const Value split =
-      ReshapeOp::create(builder, loc, op.getSource(),
+      ReshapeOp::create(builder, loc, source,
                         applyPermutation(tensor::getMixedSizes(builder, loc, op.getDest()), order));
   return PermuteOp::create(builder, loc, split, invertPermutationVector(order));
 }
 
-/// Whether the static shapes show that `op` keeps every element.
-bool dropsNothing(linalg::UnPackOp op) {
+/// The extent of each tiled axis before `op` drops its padding, if the static shapes show them all.
+std::optional<std::map<size_t, int64_t>> paddedExtents(linalg::UnPackOp op) {
+  std::map<size_t, int64_t> extents;
   const SmallVector<int64_t> split =
       applyPermutation(op.getSourceType().getShape(), unpackedOrder(op, op.getDestRank()));
   const int64_t *next = split.begin();
@@ -118,19 +137,30 @@ bool dropsNothing(linalg::UnPackOp op) {
     if (!llvm::is_contained(op.getInnerDimsPos(), axis))
       continue;
     const int64_t tile = *next++;
-    if (ShapedType::isDynamicShape({outer, tile, extent}) || outer * tile != extent)
-      return false;
+    if (ShapedType::isDynamicShape({outer, tile, extent}))
+      return std::nullopt;
+    extents[axis] = outer * tile;
   }
-  return true;
+  return extents;
 }
 
 Value convert(OpBuilder &builder, linalg::UnPackOp op) {
-  if (!dropsNothing(op))
+  const std::optional<std::map<size_t, int64_t>> padded = paddedExtents(op);
+  if (!padded)
     return {};
   const Location loc = op.getLoc();
-  const SmallVector<int64_t> order = unpackedOrder(op, op.getDestRank());
-  return ReshapeOp::create(builder, loc, PermuteOp::create(builder, loc, op.getSource(), order),
-                           tensor::getMixedSizes(builder, loc, op.getDest()));
+  const Value moved =
+      PermuteOp::create(builder, loc, op.getSource(), unpackedOrder(op, op.getDestRank()));
+  SmallVector<OpFoldResult> shape = tensor::getMixedSizes(builder, loc, op.getDest());
+  SmallVector<std::string> indices(shape.size(), ":");
+  for (auto [axis, extent] : *padded) {
+    shape[axis] = builder.getIndexAttr(extent);
+    indices[axis] += std::to_string(op.getDestType().getDimSize(axis));
+  }
+  const Value whole = ReshapeOp::create(builder, loc, moved, shape);
+  if (whole.getType() == op.getDestType())
+    return whole;
+  return SliceOp::create(builder, loc, op.getDestType(), whole, llvm::join(indices, ","));
 }
 
 // Each `convertInPlace` is a `convert` that writes to the op's own destination.
@@ -214,7 +244,8 @@ bool isInserted(Value tensor) {
 
 /// Whether `op` writes to what a loop carries, or to a slice that goes back into a tensor.
 bool updatesInPlace(Operation *op) {
-  if (!isa<linalg::TransposeOp, linalg::PackOp, linalg::UnPackOp>(op))
+  if (!isa<linalg::TransposeOp, linalg::PackOp, linalg::UnPackOp, linalg::BroadcastOp,
+           linalg::GenericOp>(op))
     return false;
   Value buffer = op->getResult(0);
   bool isSlice = false;
@@ -253,8 +284,9 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
     getOperation()->walk([&](Operation *op) {
       if (op->getNumResults() != 1 || op->getNumOperands() == 0 ||
           !isa<linalg::TransposeOp, linalg::PackOp, linalg::UnPackOp, tosa::TransposeOp,
-               tosa::ReverseOp, tosa::ReshapeOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp>(
-              op) ||
+               tosa::ReverseOp, tosa::ReshapeOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp,
+               tensor::PadOp, tensor::ExtractSliceOp, tensor::InsertSliceOp, linalg::BroadcastOp,
+               linalg::GenericOp>(op) ||
           !fitsDialect(op->getOperand(0).getType()) || !fitsDialect(op->getResult(0).getType()))
         return;
       ops.push_back(op);
@@ -263,9 +295,19 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
         collectViews(op, views);
       }
     });
-    for (Operation *op : ops)
-      if (!views.contains(op))
+    SmallVector<Operation *> slices;
+    for (Operation *op : ops) {
+      if (isa<tensor::ExtractSliceOp>(op))
+        slices.push_back(op);
+      else if (!views.contains(op))
         replace(op, inPlace.contains(op));
+    }
+    // Upstream's slice is a view, and ours a copy unless it joins a chain.
+    for (Operation *op : llvm::reverse(slices)) {
+      Operation *producer = op->getOperand(0).getDefiningOp();
+      if ((isStep(producer) && producer->hasOneUse()) || llvm::all_of(op->getUsers(), isStep))
+        replace(op, false);
+    }
   }
 
   static void replace(Operation *op, bool isInPlace) {
@@ -277,7 +319,9 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
             })
             .Case<tosa::TransposeOp, tosa::ReverseOp, tosa::ReshapeOp, tensor::ExpandShapeOp,
                   tensor::CollapseShapeOp>(
-                [&](auto upstream) { return convert(rewriter, upstream); });
+                [&](auto upstream) { return convert(rewriter, upstream); })
+            .Default(
+                [&](Operation *) { return isInPlace ? Value() : convertAsRequest(rewriter, op); });
     if (!value)
       return;
     // Upstream lets a result type know more or less than its operands do.
@@ -295,7 +339,7 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
 };
 
 /// What `transpose` does to its buffers, if their types tell. Throws if no request can do that.
-std::optional<core::Request> requestOf(linalg::TransposeOp transpose) {
+std::optional<core::Request> requestOnBuffers(linalg::TransposeOp transpose) {
   auto source = cast<MemRefType>(transpose.getInput().getType());
   auto destination = cast<MemRefType>(transpose.getInit().getType());
   const auto isDense = [](MemRefType type) {
@@ -337,7 +381,7 @@ struct ImportInPlacePass : PassWrapper<ImportInPlacePass, OperationPass<>> {
     (void)memref::foldMemRefCast(transpose);
     OpBuilder builder(transpose);
     try {
-      const std::optional<core::Request> request = requestOf(transpose);
+      const std::optional<core::Request> request = requestOnBuffers(transpose);
       return request ? buildCopies(builder, transpose.getLoc(), *request, transpose.getInput(),
                                    transpose.getInit(), {})
                      : failure();

@@ -9,8 +9,14 @@ def ImportPass : Pass<"reaxis-import"> {
     Converts these ops on tensors, and leaves all others alone:
 
     - `linalg.transpose`
-    - `linalg.pack` with no padding value, and `linalg.unpack` whose static shapes show that it drops
-      nothing
+    - `linalg.pack` with no padding value or a constant one, and `linalg.unpack` whose tiled axes are
+      static
+    - `linalg.broadcast` along static axes, and a `linalg.generic` that only moves one tensor's
+      elements, or casts them with one `arith` op
+    - `tensor.pad` by constant widths and a constant value
+    - `tensor.extract_slice` at constant places, if it follows a step or only steps read it
+    - `tensor.insert_slice` at constant places into a constant fill, which must be 0 unless the
+      strides are 1
     - `tosa.transpose`, `tosa.reverse`, and `tosa.reshape` to a constant shape
     - `tensor.expand_shape` and `tensor.collapse_shape`
 
@@ -28,13 +34,16 @@ def AdjointPass : Pass<"reaxis-adjoint", "::mlir::ModuleOp"> {
   let summary = "Adds the gradient function of each function";
   let description = [{
     `@f_adjoint` takes the gradient of each result of `@f`, then the arguments of `@f` that are not
-    tensors, then the dynamic extents of those that are. It returns the gradient of each tensor
-    argument. Where a value is used more than once, the contributions are added.
+    tensors or are only the values of arithmetic, then the dynamic extents of the other tensors. It
+    returns the gradient of each of those. Where a value is used more than once, the contributions are added.
 
     The results of `@f` must come from its arguments and from constants through reaxis ops,
     `arith.addf`, `linalg.add` and `tensor.cast`, on floats or complex numbers. Anything else is an
     error, as is an extent that depends on the elements of a tensor. Run `--inline` first for calls,
     and `--reaxis-import` for upstream's layout ops.
+
+    `reaxis.round`, `reaxis.clip` and `reaxis.bitcast` have no gradient. Nor, here, has a sum over a
+    dynamic axis, a broadcast from one, or a padding mode with dynamic widths.
   }];
   let options = [
     ListOption<"functions", "functions", "std::string", "The functions to differentiate (default: all)">
@@ -58,7 +67,8 @@ def ToUpstreamPass : Pass<"reaxis-to-upstream"> {
     The reference lowering: each step becomes `linalg.transpose`, `linalg.generic` or
     `tensor.reshape`. Nothing is fused or planned.
   }];
-  let dependentDialects = ["::mlir::linalg::LinalgDialect", "::mlir::complex::ComplexDialect"];
+  let dependentDialects = ["::mlir::linalg::LinalgDialect", "::mlir::complex::ComplexDialect",
+                           "::mlir::math::MathDialect", "::mlir::scf::SCFDialect"];
 }
 
 #endif // REAXIS_TENSOR_PASSES_TD

@@ -2,14 +2,15 @@
 
 #include "dialects/IR/Chain.h"
 #include "dialects/Tensor/Passes.h"
+#include "dialects/Tensor/Scalars.h"
 #include "dialects/Tensor/StepOps.h"
-#include "runtime/core/kernel/epilogue.h"
+#include "runtime/core/request/cuts.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-
-#include <cmath>
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::reaxis {
 
@@ -18,119 +19,14 @@ namespace mlir::reaxis {
 
 namespace {
 
-/// The arithmetic of runtime/core/kernel/epilogue.h on one element.
-class Scalars {
-public:
-  Scalars(OpBuilder &builder, Location loc) : b(loc, builder) {}
-
-  Value convert(Value value, Type to) {
-    const Type from = value.getType();
-    if (from == to)
-      return value;
-    if (auto complex = dyn_cast<ComplexType>(to))
-      return makeComplex(convert(real(value), complex.getElementType()),
-                         convert(imaginary(value), complex.getElementType()));
-
-    const bool fromUnsigned = from.isUnsignedInteger() || from.isInteger(1);
-    value = retype(value, signless(from));
-    if (to.isInteger(1))
-      return isNonZero(value);
-    if (from.isFloat() && to.isInteger())
-      return retype(saturate(convert(value, b.getF64Type()), cast<IntegerType>(to)), to);
-    // Neither of f16 and bf16 holds the other.
-    if (from.isFloat() && from.getIntOrFloatBitWidth() == to.getIntOrFloatBitWidth())
-      value = convert(value, b.getF32Type());
-    return retype(convertScalarToDtype(b, b.getLoc(), value, signless(to), fromUnsigned), to);
-  }
-
-  Value scale(Value value, std::complex<double> factor) {
-    const Type type = value.getType();
-    const Type compute = fromElementType(b.getContext(), core::compute_type(*toElementType(type)));
-    const auto times = [&](double constant, Value operand) -> Value {
-      return arith::MulFOp::create(b, floatConstant(compute, constant), operand);
-    };
-    if (!isa<ComplexType>(type))
-      return convert(times(factor.real(), convert(value, compute)), type);
-
-    const Value re = real(value);
-    const Value im = imaginary(value);
-    Value newRe = times(factor.real(), re);
-    Value newIm = times(factor.real(), im);
-    if (factor.imag() != 0) {
-      newRe = arith::SubFOp::create(b, newRe, times(factor.imag(), im));
-      newIm = arith::AddFOp::create(b, newIm, times(factor.imag(), re));
-    }
-    return makeComplex(newRe, newIm);
-  }
-
-  Value conjugate(Value value) {
-    if (!isa<ComplexType>(value.getType()))
-      return value;
-    const Value re = real(value);
-    return makeComplex(re, arith::NegFOp::create(b, imaginary(value)));
-  }
-
-private:
-  Value real(Value value) { return complex::ReOp::create(b, value); }
-  Value imaginary(Value value) { return complex::ImOp::create(b, value); }
-  Value makeComplex(Value re, Value im) {
-    return complex::CreateOp::create(b, ComplexType::get(re.getType()), re, im);
-  }
-  Value floatConstant(Type type, double value) {
-    return arith::ConstantOp::create(b, b.getFloatAttr(type, value));
-  }
-
-  /// `arith` takes only signless integers.
-  Type signless(Type type) {
-    return type.isInteger() ? b.getIntegerType(type.getIntOrFloatBitWidth()) : type;
-  }
-  Value retype(Value value, Type type) {
-    return value.getType() == type
-               ? value
-               : UnrealizedConversionCastOp::create(b, type, value).getResult(0);
-  }
-
-  Value isNonZero(Value value) {
-    const Value zero = arith::ConstantOp::create(b, b.getZeroAttr(value.getType()));
-    if (value.getType().isFloat())
-      return arith::CmpFOp::create(b, arith::CmpFPredicate::UNE, value, zero);
-    return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, value, zero);
-  }
-
-  /// From f64, in which the powers of two that bound every integer type are exact.
-  Value saturate(Value value, IntegerType to) {
-    const Type type = signless(to);
-    const unsigned bits = to.getWidth();
-    const bool isSigned = !to.isUnsigned();
-    const double limit = std::ldexp(1, static_cast<int>(bits) - isSigned);
-
-    Value result = convertScalarToDtype(b, b.getLoc(), value, type, !isSigned);
-    const auto replaceIf = [&](arith::CmpFPredicate predicate, double bound, const APInt &by) {
-      const Value applies =
-          arith::CmpFOp::create(b, predicate, value, floatConstant(value.getType(), bound));
-      result = arith::SelectOp::create(
-          b, applies, arith::ConstantOp::create(b, b.getIntegerAttr(type, by)), result);
-    };
-    replaceIf(arith::CmpFPredicate::OGE, limit,
-              isSigned ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits));
-    replaceIf(arith::CmpFPredicate::OLE, isSigned ? -limit : 0,
-              isSigned ? APInt::getSignedMinValue(bits) : APInt::getZero(bits));
-    replaceIf(arith::CmpFPredicate::UNO, 0, APInt::getZero(bits));
-    return result;
-  }
-
-  ImplicitLocOpBuilder b;
-};
-
 Value buildEmptyResult(OpBuilder &builder, Operation *op) {
   return tensor::EmptyOp::create(builder, op->getLoc(), op->getResult(0).getType(),
                                  buildResultExtents(builder, op));
 }
 
-/// A `linalg.generic` over the result of `op` that yields `element` of the elements of `inputs`.
-Value buildGeneric(OpBuilder &builder, Operation *op, ValueRange inputs,
+/// A `linalg.generic` over `empty` that yields `element` of the elements of `inputs`.
+Value buildGeneric(OpBuilder &builder, Operation *op, Value empty, ValueRange inputs,
                    function_ref<Value(OpBuilder &, ValueRange)> element) {
-  const Value empty = buildEmptyResult(builder, op);
   const int64_t rank = cast<ShapedType>(empty.getType()).getRank();
   const SmallVector<AffineMap> maps(inputs.size() + 1, builder.getMultiDimIdentityMap(rank));
   const SmallVector<utils::IteratorType> iterators(rank, utils::IteratorType::parallel);
@@ -143,9 +39,10 @@ Value buildGeneric(OpBuilder &builder, Operation *op, ValueRange inputs,
 }
 
 Value lowerElements(OpBuilder &builder, Operation *op, function_ref<Value(Scalars, Value)> map) {
-  return buildGeneric(builder, op, op->getOperand(0), [&](OpBuilder &body, ValueRange elements) {
-    return map(Scalars(body, op->getLoc()), elements.front());
-  });
+  return buildGeneric(builder, op, buildEmptyResult(builder, op), op->getOperand(0),
+                      [&](OpBuilder &body, ValueRange elements) {
+                        return map(Scalars(body, op->getLoc()), elements.front());
+                      });
 }
 
 Value lower(OpBuilder &builder, CastOp op) {
@@ -169,20 +66,330 @@ Value lower(OpBuilder &builder, PermuteOp op) {
       ->getResult(0);
 }
 
+/// One element of a result, in the body of its `linalg.generic`.
+struct Point : Scalars {
+  Point(OpBuilder &body, Operation *op, int64_t rank) : Scalars(body, op->getLoc()) {
+    for (int64_t axis = 0; axis < rank; ++axis)
+      indices.push_back(linalg::IndexOp::create(b, axis));
+  }
+
+  Value index(int64_t value) { return arith::ConstantIndexOp::create(b, value); }
+  Value plus(Value left, Value right) { return b.createOrFold<arith::AddIOp>(left, right); }
+  Value minus(Value left, Value right) { return b.createOrFold<arith::SubIOp>(left, right); }
+  Value times(Value left, int64_t right) {
+    return b.createOrFold<arith::MulIOp>(left, index(right));
+  }
+  Value over(Value left, Value right) { return b.createOrFold<arith::DivUIOp>(left, right); }
+  Value modulo(Value left, Value right) { return b.createOrFold<arith::RemUIOp>(left, right); }
+  Value both(Value left, Value right) { return b.createOrFold<arith::AndIOp>(left, right); }
+  Value mirrored(Value at, Value extent) { return minus(minus(extent, index(1)), at); }
+  /// Whether `at` is from 0 up to below `extent`.
+  Value isWithin(Value at, Value extent) {
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, at, extent);
+  }
+  Value always() { return arith::ConstantOp::create(b, b.getBoolAttr(true)); }
+  Value extent(Value tensor, int64_t axis) { return b.createOrFold<tensor::DimOp>(tensor, axis); }
+  Value read(Value tensor, ValueRange at) { return tensor::ExtractOp::create(b, tensor, at); }
+
+  Value choose(Value condition, function_ref<Value()> then, Value otherwise) {
+    auto branch = scf::IfOp::create(b, otherwise.getType(), condition, /*withElseRegion=*/true);
+    const OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(branch.thenBlock());
+    scf::YieldOp::create(b, then());
+    b.setInsertionPointToStart(branch.elseBlock());
+    scf::YieldOp::create(b, otherwise);
+    return branch.getResult(0);
+  }
+
+  /// In rising order, from the first term.
+  Value sum(Type type, Value count, function_ref<Value(Value)> term) {
+    const auto addAll = [&] {
+      const Value first = term(index(0)), one = index(1);
+      auto loop = scf::ForOp::create(b, one, count, one, ValueRange(first));
+      const OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPointToStart(loop.getBody());
+      scf::YieldOp::create(b, add(loop.getRegionIterArg(0), term(loop.getInductionVar())));
+      return loop.getResult(0);
+    };
+    return choose(isWithin(index(0), count), addAll, constant(type, 0));
+  }
+
+  SmallVector<Value> indices;
+};
+
+Value gather(OpBuilder &builder, Operation *op, function_ref<Value(Point &)> element,
+             Value empty = {}) {
+  empty = empty ? empty : buildEmptyResult(builder, op);
+  return buildGeneric(builder, op, empty, {}, [&](OpBuilder &body, ValueRange) {
+    Point point(body, op, cast<ShapedType>(empty.getType()).getRank());
+    return element(point);
+  });
+}
+
+/// An op as a request, whose formulas it can work out.
+struct Geometry {
+  Geometry(OpBuilder &builder, Operation *op)
+      : request(requestOf(op)),
+        symbols(buildSymbols(builder, op->getLoc(), request, op->getOperand(0))) {}
+
+  template <typename Kind>
+  const Kind &step() const {
+    return *core::as<Kind>(request.steps().front());
+  }
+  const core::Shape &from() const { return request.input().shape; }
+  const core::Shape &to() const { return request.output().shape; }
+  Value valueOf(Point &p, const core::Formula &formula) const {
+    return getValueOrCreateConstantIndexOp(p.b, p.b.getLoc(),
+                                           buildFormula(p.b, p.b.getLoc(), formula, symbols));
+  }
+
+  core::Request request;
+  SmallVector<Value> symbols;
+};
+
 Value lower(OpBuilder &builder, FlipOp op) {
-  const Location loc = op.getLoc();
-  const SmallVector<Value> shape =
-      getValueOrCreateConstantIndexOp(builder, loc, buildResultShape(builder, op));
-  return buildGeneric(builder, op, {}, [&](OpBuilder &body, ValueRange) -> Value {
-    SmallVector<Value> indices;
-    for (size_t axis = 0; axis < shape.size(); ++axis)
-      indices.push_back(linalg::IndexOp::create(body, loc, axis));
-    for (const int64_t axis : op.getAxes()) {
-      const Value one = arith::ConstantIndexOp::create(body, loc, 1);
-      const Value last = body.createOrFold<arith::SubIOp>(loc, shape[axis], one);
-      indices[axis] = arith::SubIOp::create(body, loc, last, indices[axis]);
+  return gather(builder, op, [&](Point &p) {
+    for (const int64_t axis : op.getAxes())
+      p.indices[axis] = p.mirrored(p.indices[axis], p.extent(op.getSource(), axis));
+    return p.read(op.getSource(), p.indices);
+  });
+}
+
+Value lower(OpBuilder &builder, SliceOp op) {
+  const Geometry g(builder, op);
+  return gather(builder, op, [&](Point &p) {
+    SmallVector<Value> at;
+    size_t kept = 0;
+    for (auto [item, extent] : llvm::zip(g.step<core::Slice>().items, g.from())) {
+      const bool drops = item.kind == core::Slice::Item::Kind::index;
+      const core::Selection selection = core::select(item, extent, drops ? 1 : g.to()[kept]);
+      Value place = g.valueOf(p, selection.first);
+      if (!drops)
+        place = p.plus(place, p.times(p.indices[kept++], selection.step));
+      at.push_back(selection.is_reversed ? p.mirrored(place, g.valueOf(p, extent)) : place);
     }
-    return tensor::ExtractOp::create(body, loc, op.getSource(), indices);
+    return p.read(op.getSource(), at);
+  });
+}
+
+Value lower(OpBuilder &builder, UnsliceOp op) {
+  const Geometry g(builder, op);
+  return gather(builder, op, [&](Point &p) {
+    SmallVector<Value> at;
+    Value inside = p.always();
+    for (auto [item, extent, index] :
+         llvm::zip(g.step<core::Unslice>().slice.items, g.to(), p.indices)) {
+      const bool drops = item.kind == core::Slice::Item::Kind::index;
+      const core::Size count = drops ? 1 : g.from()[at.size()];
+      const core::Selection selection = core::select(item, extent, count);
+      const Value distance =
+          p.minus(selection.is_reversed ? p.mirrored(index, g.valueOf(p, extent)) : index,
+                  g.valueOf(p, selection.first));
+      const Value step = p.index(selection.step), place = p.over(distance, step);
+      inside = p.both(inside, p.isWithin(distance, g.valueOf(p, extent)));
+      inside = p.both(inside, p.isWithin(p.modulo(distance, step), p.index(1)));
+      inside = p.both(inside, p.isWithin(place, g.valueOf(p, count)));
+      if (!drops)
+        at.push_back(place);
+    }
+    return p.choose(
+        inside, [&] { return p.read(op.getSource(), at); },
+        p.constant(op.getType().getElementType(), 0));
+  });
+}
+
+Value lowerPad(OpBuilder &builder, Operation *op) {
+  using Mode = core::Pad::Mode;
+  const Geometry g(builder, op);
+  const core::Pad &pad = g.step<core::Pad>();
+  const Value source = op->getOperand(0);
+  return gather(builder, op, [&](Point &p) {
+    Value inside = p.always();
+    for (auto [axis, at] : llvm::enumerate(p.indices)) {
+      const Value extent = g.valueOf(p, g.from()[axis]), zero = p.index(0);
+      const Value last = p.minus(extent, p.index(1));
+      at = p.minus(at, g.valueOf(p, core::width_before(pad, axis, g.from()[axis], g.to()[axis])));
+      if (pad.mode == Mode::constant) {
+        inside = p.both(inside, p.isWithin(at, extent));
+      } else if (pad.mode == Mode::wrap) {
+        at = p.modulo(p.plus(at, extent), extent);
+      } else {
+        const bool reflects = pad.mode == Mode::reflect;
+        at = arith::MaxSIOp::create(p.b, at, reflects ? p.minus(zero, at) : zero);
+        at = arith::MinSIOp::create(p.b, at, reflects ? p.minus(p.times(last, 2), at) : last);
+      }
+    }
+    return p.choose(
+        inside, [&] { return p.read(source, p.indices); },
+        p.constant(getElementTypeOrSelf(source), pad.value));
+  });
+}
+
+Value lower(OpBuilder &builder, PadOp op) { return lowerPad(builder, op); }
+Value lower(OpBuilder &builder, PadToOp op) { return lowerPad(builder, op); }
+
+Value lower(OpBuilder &builder, RollOp op) {
+  const Geometry g(builder, op);
+  return gather(builder, op, [&](Point &p) {
+    for (auto [shift, axis] : llvm::zip(g.step<core::Roll>().shifts, g.step<core::Roll>().axes)) {
+      const Value extent = g.valueOf(p, max(g.from()[axis], 1));
+      const Value far = p.modulo(p.index(std::abs(shift)), extent);
+      const Value ahead = shift < 0 ? far : p.minus(extent, far);
+      p.indices[axis] = p.modulo(p.plus(p.indices[axis], ahead), extent);
+    }
+    return p.read(op.getSource(), p.indices);
+  });
+}
+
+Value lower(OpBuilder &builder, BroadcastOp op) {
+  return gather(builder, op, [&](Point &p) {
+    const auto kept = MutableArrayRef(p.indices).take_back(op.getSource().getType().getRank());
+    for (auto [axis, at] : llvm::enumerate(kept))
+      at = arith::MinSIOp::create(p.b, at, p.minus(p.extent(op.getSource(), axis), p.index(1)));
+    return p.read(op.getSource(), kept);
+  });
+}
+
+Value lower(OpBuilder &builder, RepeatOp op) {
+  const core::Repeat repeat = Geometry(builder, op).step<core::Repeat>();
+  return gather(builder, op, [&](Point &p) {
+    Value &at = p.indices[repeat.axis];
+    at = p.over(at, p.index(std::max<int64_t>(repeat.count, 1)));
+    return p.read(op.getSource(), p.indices);
+  });
+}
+
+Value lower(OpBuilder &builder, BitcastOp op) {
+  const Type to = op.getType().getElementType();
+  const int64_t fromBits = 8 * toElementType(getElementTypeOrSelf(op.getSource()))->bytes;
+  const int64_t toBits = 8 * toElementType(to)->bytes;
+  return gather(builder, op, [&](Point &p) {
+    if (fromBits == toBits)
+      return p.fromBits(p.toBits(p.read(op.getSource(), p.indices)), to);
+    const Value last = p.indices.back();
+    if (fromBits > toBits) {
+      const Value parts = p.index(fromBits / toBits);
+      p.indices.back() = p.over(last, parts);
+      const Value whole = p.toBits(p.read(op.getSource(), p.indices));
+      return p.fromBits(p.field(whole, p.times(p.modulo(last, parts), toBits), toBits), to);
+    }
+    SmallVector<Value> parts;
+    for (int64_t part = 0; part < toBits / fromBits; ++part) {
+      p.indices.back() = p.plus(p.times(last, toBits / fromBits), p.index(part));
+      parts.push_back(p.toBits(p.read(op.getSource(), p.indices)));
+    }
+    return p.fromBits(p.joinBits(parts), to);
+  });
+}
+
+Value lower(OpBuilder &builder, SumOp op) {
+  const Type type = op.getType().getElementType();
+  const Value source = op.getSource();
+  const auto isSummed = [&](int64_t axis) { return llvm::is_contained(op.getAxes(), axis); };
+  return gather(builder, op, [&](Point &p) {
+    Value count = p.index(1);
+    for (const int64_t axis : op.getAxes())
+      count = p.b.createOrFold<arith::MulIOp>(count, p.extent(source, axis));
+    const auto term = [&](Value number) {
+      SmallVector<Value> at(op.getSource().getType().getRank()), kept = p.indices;
+      for (int64_t axis = std::ssize(at); axis-- > 0;) {
+        at[axis] = isSummed(axis) ? p.modulo(number, p.extent(source, axis)) : kept.pop_back_val();
+        if (isSummed(axis))
+          number = p.over(number, p.extent(source, axis));
+      }
+      return p.convert(p.read(source, at), p.working(type));
+    };
+    return p.convert(p.sum(p.working(type), count, term), type);
+  });
+}
+
+/// The element of `source` inside its borders along `axis`, plus those of them that copy it.
+Value foldBorders(Point &p, Value source, size_t axis, std::array<int64_t, 2> widths,
+                  core::Pad::Mode mode) {
+  const Type type = p.working(getElementTypeOrSelf(source));
+  const Value at = p.indices[axis], before = p.index(widths[0]), after = p.index(widths[1]);
+  const Value end = p.minus(p.extent(source, axis), after), extent = p.minus(end, before);
+  const auto read = [&](Value place) {
+    SmallVector<Value> indices = p.indices;
+    indices[axis] = place;
+    return p.convert(p.read(source, indices), type);
+  };
+  Value total = read(p.plus(at, before));
+  for (const bool isBefore : {true, false}) {
+    const Value start = isBefore ? p.index(0) : end, width = isBefore ? before : after;
+    const Value inwards = isBefore ? at : p.mirrored(at, extent);
+    if (widths[!isBefore] == 0)
+      continue;
+    if (mode == core::Pad::Mode::edge) {
+      const auto border = [&](Value place) { return read(p.plus(start, place)); };
+      total = p.choose(
+          p.isWithin(inwards, p.index(1)), [&] { return p.add(total, p.sum(type, width, border)); },
+          total);
+      continue;
+    }
+    const Value outwards = mode == core::Pad::Mode::reflect ? p.minus(inwards, p.index(1))
+                                                            : p.mirrored(inwards, extent);
+    const Value place = p.plus(start, isBefore ? p.mirrored(outwards, width) : outwards);
+    total = p.choose(p.isWithin(outwards, width), [&] { return p.add(total, read(place)); }, total);
+  }
+  return total;
+}
+
+Value lower(OpBuilder &builder, UnpadOp op) {
+  const Geometry g(builder, op);
+  const core::Pad &pad = g.step<core::Unpad>().pad;
+  const Type type = op.getType().getElementType();
+  core::Shape shape = g.from();
+  Value value = op.getSource();
+  for (auto [axis, widths] : llvm::enumerate(*core::as<core::Pad::Widths>(pad.amount))) {
+    shape[axis] = g.to()[axis];
+    const Value empty = tensor::EmptyOp::create(builder, op.getLoc(),
+                                                buildShape(builder, op.getLoc(), shape, g.symbols),
+                                                Scalars::working(type));
+    value = gather(
+        builder, op, [&](Point &p) { return foldBorders(p, value, axis, widths, pad.mode); },
+        empty);
+  }
+  return gather(builder, op, [&](Point &p) { return p.convert(p.read(value, p.indices), type); });
+}
+
+Value valueAt(Point &p, Value values, ArrayRef<int64_t> axes) {
+  return p.read(values, llvm::map_to_vector(axes, [&](int64_t axis) { return p.indices[axis]; }));
+}
+
+template <typename Arith, typename Op>
+Value lowerCombine(OpBuilder &builder, Op op) {
+  constexpr bool shifts = llvm::is_one_of<Arith, arith::AddFOp, arith::SubFOp>::value;
+  return gather(builder, op, [&](Point &p) {
+    const Value value = valueAt(p, op.getValues(), op.getAxes());
+    return p.mapParts(
+        p.read(op.getSource(), p.indices), [&](Value part, bool isImaginary) -> Value {
+          return Arith::create(p.b, part,
+                               shifts && isImaginary ? p.constant(part.getType(), 0) : value);
+        });
+  });
+}
+
+Value lower(OpBuilder &builder, MultiplyOp op) { return lowerCombine<arith::MulFOp>(builder, op); }
+Value lower(OpBuilder &builder, DivideOp op) { return lowerCombine<arith::DivFOp>(builder, op); }
+Value lower(OpBuilder &builder, OffsetOp op) { return lowerCombine<arith::AddFOp>(builder, op); }
+Value lower(OpBuilder &builder, SubtractOp op) { return lowerCombine<arith::SubFOp>(builder, op); }
+
+Value lower(OpBuilder &builder, ClipOp op) {
+  return gather(builder, op, [&](Point &p) {
+    const auto hold = [&](Value element, arith::CmpFPredicate beyond, Value bounds) {
+      return p.mapParts(element, [&](Value part, bool) {
+        return p.replaceIf(part, beyond, valueAt(p, bounds, op.getAxes()));
+      });
+    };
+    return hold(hold(p.read(op.getSource(), p.indices), arith::CmpFPredicate::OLT, op.getLow()),
+                arith::CmpFPredicate::OGT, op.getHigh());
+  });
+}
+
+Value lower(OpBuilder &builder, RoundOp op) {
+  return lowerElements(builder, op, [](Scalars s, Value x) {
+    return s.mapParts(x, [&](Value part, bool) { return math::RoundEvenOp::create(s.b, part); });
   });
 }
 
@@ -204,7 +411,8 @@ Value lower(OpBuilder &builder, ReshapeOp op) {
 struct ToUpstreamPass : impl::ToUpstreamPassBase<ToUpstreamPass> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
-    getOperation()->walk([&](FusedOp fused) { expandFused(rewriter, fused); });
+    if (failed(expandFused(getOperation())))
+      return signalPassFailure();
     getOperation()->walk([&](StepInterface op) {
       rewriter.setInsertionPoint(op);
       Value lowered;

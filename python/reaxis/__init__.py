@@ -14,17 +14,27 @@ import numpy as _numpy  # noqa: F401
 
 from reaxis._core import Plan
 from reaxis._core import version as __version__
-from reaxis._functions import flip, permute, rearrange, swapaxes, transpose
+from reaxis._functions import apply, flip, permute, rearrange, repeat, swapaxes, transpose
+from reaxis._numpy_functions import ascontiguousarray, fliplr, flipud, moveaxis, pad, roll, rot90
 from reaxis._process import Stats, configure, stats, wait
 
 __all__ = [
     "Plan",
     "Stats",
     "__version__",
+    "apply",
+    "ascontiguousarray",
     "configure",
     "flip",
+    "fliplr",
+    "flipud",
+    "moveaxis",
+    "pad",
     "permute",
     "rearrange",
+    "repeat",
+    "roll",
+    "rot90",
     "stats",
     "swapaxes",
     "transpose",

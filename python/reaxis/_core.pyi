@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar, final, overload
 
 from numpy.typing import NDArray
@@ -21,14 +21,29 @@ class Plan:
         accumulate: bool = False,
         schedule: str | None = None,
         tuning_seconds: float = 0.0,
+        in_place: bool = False,
     ) -> None: ...
     @overload
     def __call__(
-        self, x: Input, *, out: None = None, alpha: complex = 1, beta: complex | None = None
+        self,
+        x: Input,
+        *,
+        out: None = None,
+        alpha: complex = 1,
+        beta: complex | None = None,
+        operands: Mapping[str, Input] | None = None,
+        shape: Sequence[int] | None = None,
     ) -> NDArray[Any]: ...
     @overload
     def __call__(
-        self, x: Input, *, out: _OutputT, alpha: complex = 1, beta: complex | None = None
+        self,
+        x: Input,
+        *,
+        out: _OutputT,
+        alpha: complex = 1,
+        beta: complex | None = None,
+        operands: Mapping[str, Input] | None = None,
+        shape: Sequence[int] | None = None,
     ) -> _OutputT: ...
     def inverse(self) -> Plan: ...
     def adjoint(self, accumulate: bool = False) -> Plan: ...
@@ -41,6 +56,19 @@ class Plan:
     def schedule(self) -> str: ...
     @property
     def reason(self) -> str: ...
+
+@final
+class Steps:
+    def __init__(self, type: str, steps: str, /) -> None: ...
+    def __call__(
+        self,
+        x: Input,
+        out: Output | None,
+        operands: Mapping[str, Input] | None = None,
+        threads: int = 0,
+    ) -> NDArray[Any]: ...
+    @property
+    def shape(self) -> list[int]: ...
 
 def output_shape(steps: str, shape: Sequence[int], /) -> list[int]: ...
 def move(

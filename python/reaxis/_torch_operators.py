@@ -1,7 +1,7 @@
 """The two operators of `torch.library`, each the other's gradient, and what they compute.
 
 Saved programs name them, so their schemas never change. `step` is the name of a step whose axes are
-`values`, or an einops pattern in which the axes `names` have those sizes.
+`values`, or an einops pattern in which the axes `names` have those sizes, or one of `_torch_cuts`.
 """
 
 import functools
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined, unused-ignore]
 
-from reaxis import _core, _dlpack, _patterns, _steps
+from reaxis import _arrays, _core, _dlpack, _patterns, _steps, _torch_cuts
 
 library = torch.library.Library("reaxis", "DEF")
 library.define(
@@ -42,6 +42,8 @@ _INTEGER_FOR_BITS = {
 def _step_text(step: str, names: str, values: Sequence[int]) -> str:
     if step in AXIS_STEPS:
         return _steps.with_axes(step, tuple(map(index, values)))
+    if step in _torch_cuts.STEPS:
+        return _torch_cuts.text(step, names, list(map(index, values)))
     return _steps.rearrange(step, tuple(names.split()), tuple(values))
 
 
@@ -52,32 +54,52 @@ def _adjoint_text(steps: str, shape: tuple[int, ...]) -> str:
     return forward.adjoint().request.partition("]")[2] or "flip()"
 
 
+@functools.lru_cache(maxsize=256)
+def _typed_plan(request: str, threads: int) -> _core.Plan:
+    return _core.Plan(request, threads=threads, mode="background")
+
+
 def _elements(x: Tensor) -> NDArray[Any]:
     exportable = x.view(_INTEGER_FOR_BITS[x.dtype]) if x.dtype in _INTEGER_FOR_BITS else x
     return _core.view_capsule(to_dlpack(exportable))[0]
 
 
-def _move(x: Tensor, steps: str, shape: Sequence[int]) -> Tensor:
+def _move(x: Tensor, steps: str, shape: Sequence[int], *, computes: bool = False) -> Tensor:
     if not x.is_cpu or x.layout != torch.strided:
         raise ValueError(f"Reaxis needs a dense CPU tensor, not a {x.layout} one on {x.device}")
     _dlpack.check_pytorch(x)
     out = x.new_empty(shape)
-    _core.move(_elements(x), steps, shape, _elements(out), torch.get_num_threads())
+    if computes:
+        array = _arrays.as_array(x.detach())
+        strides = ",".join(map(str, array.strides))
+        request = f"{_arrays.type_name(array.dtype)}{list(array.shape)}{{{strides}}} {steps}"
+        _typed_plan(request, torch.get_num_threads())(array, out=out)
+    else:
+        _core.move(_elements(x), steps, shape, _elements(out), torch.get_num_threads())
     return out
+
+
+def _output_shape(step: str, names: str, values: list[int], x: Tensor) -> tuple[int, ...]:
+    return _steps.output_shape(_step_text(step, _torch_cuts.linear(names), values), tuple(x.shape))
 
 
 def _run_apply(x: Tensor, step: str, names: str, values: list[int]) -> Tensor:
     steps = _step_text(step, names, values)
-    return _move(x, steps, _steps.output_shape(steps, tuple(x.shape)))
+    return _move(
+        x, steps, _output_shape(step, names, values, x), computes=names != _torch_cuts.linear(names)
+    )
 
 
 def _run_adjoint(
     grad: Tensor, step: str, names: str, values: list[int], shape: list[int]
 ) -> Tensor:
-    return _move(grad, _adjoint_text(_step_text(step, names, values), tuple(shape)), shape)
+    steps = _adjoint_text(_step_text(step, _torch_cuts.linear(names), values), tuple(shape))
+    return _move(grad, steps, shape, computes="sum(" in steps or "unpad(" in steps)
 
 
 def _fake_apply(x: Tensor, step: str, names: str, values: list[int]) -> Tensor:
+    if step in _torch_cuts.STEPS:
+        return x.new_empty(_torch_cuts.output_shape(step, values, x.shape))
     if step not in AXIS_STEPS:
         sizes = dict(zip(names.split(), values, strict=True))
         return x.new_empty(_patterns.output_shape(step, x.shape, sizes))

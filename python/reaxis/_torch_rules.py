@@ -15,6 +15,7 @@ from torch import Tensor
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd.forward_ad import _set_fwd_grad_enabled
 
+from reaxis import _torch_cuts
 from reaxis._torch_operators import AXIS_STEPS, adjoint_op, apply_op, library
 
 _is_exporting = getattr(torch.compiler, "is_exporting", bool)  # PyTorch 2.6 cannot tell.
@@ -31,7 +32,8 @@ class Movement(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, op: Any, arguments: tuple[Any, ...], run: Any) -> Tensor:
-        ctx.op, ctx.arguments, ctx.shape = op, arguments, x.shape
+        step, names, *rest = arguments
+        ctx.op, ctx.arguments, ctx.shape = op, (step, _torch_cuts.linear(names), *rest), x.shape
         result: Tensor = run()
         return result
 
@@ -70,6 +72,8 @@ def _with_batch_axis(
     step: str, names: str, values: Sequence[int], rank: int
 ) -> tuple[str, str, Sequence[int]]:
     """The same operation on each of a stack of tensors that have `rank`."""
+    if step in _torch_cuts.STEPS:
+        return step, names, _torch_cuts.with_batch_axis(step, values)
     if step not in AXIS_STEPS:
         batch = "batch"
         while batch in step + names:

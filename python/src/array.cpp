@@ -71,13 +71,13 @@ Array Array::input(nb::handle object) {
   return array;
 }
 
-Array Array::output(nb::handle object, nb::handle dtype) {
+Array Array::output(nb::handle object, nb::handle dtype, const char *name) {
   Array array =
       input(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_output", object));
   if (!same_dtype(array.dtype(), dtype))
     nb::raise_type_error("out has dtype %s, but the result has dtype %s",
                          name_of(array.dtype()).c_str(), name_of(dtype).c_str());
-  if (PyArray_FailUnlessWriteable(numpy(array.object_), "out") != 0)
+  if (PyArray_FailUnlessWriteable(numpy(array.object_), name) != 0)
     throw nb::python_error();
   return array;
 }
@@ -109,6 +109,18 @@ std::span<const int64_t> Array::strides_bytes() const {
 
 bool Array::is_row_major() const { return PyArray_IS_C_CONTIGUOUS(numpy(object_)); }
 
+Tensor Array::tensor(DType type, std::span<const int64_t> shape) const {
+  if (!is_half_byte(type))
+    return tensor(type);
+  const int64_t bytes = PyArray_NBYTES(numpy(object_)), wanted = stored_shape(type, shape).front();
+  if (bytes != wanted || !is_row_major())
+    throw nb::value_error(("the 4-bit elements take " + std::to_string(wanted) +
+                           " contiguous bytes, but the array " +
+                           (bytes == wanted ? "is not contiguous" : "has " + std::to_string(bytes)))
+                              .c_str());
+  return {data(), type, shape.size(), shape.data(), nullptr};
+}
+
 bool Array::may_overlap(const Array &other) const {
   if (PyArray_SIZE(numpy(object_)) == 0 || PyArray_SIZE(numpy(other.object_)) == 0)
     return false;
@@ -124,12 +136,30 @@ Array Array::snapshot() const {
   return Array(view_memory(memory.owner, origin, dtype(), shape(), strides_bytes().data()));
 }
 
+std::vector<int64_t> stored_shape(DType type, std::span<const int64_t> shape) {
+  if (!is_half_byte(type))
+    return {shape.begin(), shape.end()};
+  int64_t count = 1;
+  for (const int64_t extent : shape)
+    if (extent < 0 || __builtin_mul_overflow(count, extent, &count))
+      throw nb::value_error("the shape has an extent that is negative, or too large");
+  return {count - count / 2};
+}
+
+std::string whole(std::string text) {
+  if (text.find('\0') != std::string::npos)
+    throw nb::value_error("embedded null character");
+  return text;
+}
+
 bool same_dtype(nb::handle left, nb::handle right) {
   return left.is(right) || PyArray_EquivTypes(descr(left), descr(right));
 }
 
 nb::object numpy_dtype(DType type) {
-  constexpr const char *kinds[] = {"void", "bool", "int", "uint", "float", "bfloat", "complex"};
+  constexpr const char *kinds[] = {"void",        "bool",   "int",     "uint",
+                                   "float",       "bfloat", "complex", "float8_e4m3fn",
+                                   "float8_e5m2", "uint",   "uint",    "uint"};
   return helper("dtype_of", kinds[REAXIS_DTYPE_KIND(type)], REAXIS_DTYPE_BYTES(type));
 }
 

@@ -19,7 +19,7 @@ public:
   /// Anything that can be viewed as an array, or else turned into one.
   static Array input(nb::handle object);
   /// Anything that can be viewed as a writable array with this dtype.
-  static Array output(nb::handle object, nb::handle dtype);
+  static Array output(nb::handle object, nb::handle dtype, const char *name = "out");
   /// Row-major, and aligned to a cache line.
   static Array allocate(nb::handle dtype, std::span<const int64_t> shape);
 
@@ -35,6 +35,8 @@ public:
     return {data(), type, shape().size(), shape().data(),
             is_row_major() ? nullptr : strides_bytes().data()};
   }
+  /// The same, but 4-bit elements have `shape`, and are all the bytes of a contiguous array.
+  Tensor tensor(DType type, std::span<const int64_t> shape) const;
 
   /// Whether their ranges of bytes meet.
   bool may_overlap(const Array &other) const;
@@ -49,9 +51,18 @@ private:
   nb::object object_;
 };
 
+inline bool is_half_byte(DType type) {
+  return type == REAXIS_I4 || type == REAXIS_U4 || type == REAXIS_F4E2M1;
+}
+/// That of the array for a tensor: `shape` itself, or for 4-bit elements their bytes.
+std::vector<int64_t> stored_shape(DType type, std::span<const int64_t> shape);
+/// Throws if it has a NUL, at which the C API would take it to end.
+std::string whole(std::string text);
+
 /// Whether two dtypes are the same for NumPy.
 bool same_dtype(nb::handle left, nb::handle right);
-/// The dtype for `type`: ml_dtypes' for bf16, and raw bytes for an opaque one.
+/// The dtype for `type`: ml_dtypes' where NumPy has none, uint8 for pairs of 4-bit elements, and
+/// raw bytes for an opaque one.
 nb::object numpy_dtype(DType type);
 /// As NumPy prints it.
 nb::str name_of(nb::handle dtype);

@@ -3,11 +3,11 @@
 #include "python/src/array.h"
 #include "python/src/capsule.h"
 #include "python/src/gil.h"
+#include "python/src/one_shot.h"
 #include "python/src/plan.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
 namespace reaxis::python {
 namespace {
@@ -38,26 +38,6 @@ void translate(const std::exception_ptr &thrown, void *) {
   }
 }
 
-std::vector<int64_t> output_shape(const char *steps, const std::vector<int64_t> &shape) {
-  return Request(steps, Tensor{nullptr, REAXIS_U8, shape.size(), shape.data()}).output_shape();
-}
-
-/// A one-shot call of `steps` that only move elements, and give `shape`.
-nb::object move(nb::handle x, const char *steps, const std::vector<int64_t> &shape, nb::handle out,
-                int threads) {
-  const Array src = Array::input(x);
-  const Array dst =
-      out.is_none() ? Array::allocate(src.dtype(), shape) : Array::output(out, src.dtype());
-  const DType type = REAXIS_BYTES(src.element_bytes());
-  const reaxis_call call{.size = sizeof call, .threads = threads};
-  run_on_separate_memory(src, dst, [&](const Array &from) {
-    const Tensor source = from.tensor(type), destination = dst.tensor(type);
-    const GilRelease released;
-    return reaxis_apply(&source, &destination, steps, nullptr, &call);
-  });
-  return out.is_none() ? dst.object() : nb::borrow(out);
-}
-
 nb::dict counters() {
   const Stats totals = stats();
   nb::dict named;
@@ -81,12 +61,11 @@ void bind(nb::module_ &module) {
   nb::set_leak_warnings(false);
 
   module.attr("version") = reaxis_version();
-  module.def("output_shape", output_shape);
-  module.def("move", move, "x"_a, "steps"_a, "shape"_a, "out"_a.none(), "threads"_a = 0);
   module.def("view_capsule", view_capsule, "capsule"_a.none(), "is_output"_a = false);
   module.def("counters", counters);
   module.def("wait", [] { run_interruptibly([](const std::stop_token &) { wait(); }); });
   module.def("set_setting", set_setting, "name"_a, "value"_a.none(), nb::call_guard<GilRelease>());
+  bind_one_shot(module);
   bind_plan(module);
 }
 

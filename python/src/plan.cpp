@@ -3,10 +3,12 @@
 #include "python/src/array.h"
 #include "python/src/compiling.h"
 #include "python/src/gil.h"
+#include "python/src/operands.h"
 
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <array>
@@ -16,6 +18,7 @@ namespace {
 
 using namespace nb::literals;
 using Complex = std::complex<double>;
+using Shape = std::vector<int64_t>;
 
 /// Below this, handing the GIL over and getting it back would take longer than the kernel.
 constexpr int64_t min_bytes_to_release_gil = 4096;
@@ -33,14 +36,12 @@ int index_of(std::span<const std::string_view> names, const std::string &name, c
   throw nb::value_error((message + ")").c_str());
 }
 
-/// The C API would take the text to end at a NUL.
-std::string whole(std::string text) {
-  if (text.find('\0') != std::string::npos)
-    throw nb::value_error("embedded null character");
-  return text;
-}
-
 std::span<const int64_t> shape_of(const Tensor &type) { return {type.shape, type.rank}; }
+
+bool has_call_stride(const Tensor &type) {
+  return type.strides_bytes &&
+         std::count(type.strides_bytes, type.strides_bytes + type.rank, dynamic) > 0;
+}
 
 class ArrayPlan {
 public:
@@ -51,19 +52,24 @@ public:
       : plan_(std::move(plan)), forms_(std::make_shared<PlanForms>(plan_, options)),
         options_(std::move(options)), recipe_(std::move(recipe)), restride_(std::move(restride)),
         request_(plan_.request()), input_(request_.input()), output_(request_.output()),
-        is_static_(request_.dynamic_count() == 0), computes_(has_arithmetic(request_.text())),
-        input_dtype_(numpy_dtype(input_.dtype)), output_dtype_(numpy_dtype(output_.dtype)) {
+        is_static_(request_.dynamic_count() == 0), computes_(reads_numbers(request_.text())),
+        operands_(request_.operands()), input_dtype_(numpy_dtype(input_.dtype)),
+        output_dtype_(numpy_dtype(output_.dtype)) {
     options_.schedule.clear();
     options_.tuning_seconds = 0;
   }
 
-  nb::object call(nb::handle x, nb::handle out, Complex alpha, std::optional<Complex> given_beta) {
+  nb::object call(nb::handle x, nb::handle out, Complex alpha, std::optional<Complex> given_beta,
+                  nb::handle given_operands, const std::optional<Shape> &given_shape) {
+    if (options_.one_buffer)
+      return call_in_place(x, out, alpha == 1.0 && given_beta.value_or(0) == 0.0);
     const Complex beta = given_beta.value_or(options_.accumulate ? 1 : 0);
     const Array src = Array::input(x);
     const nb::handle dtype = result_dtype(src, alpha != 1.0 || beta != 0.0);
-    const Array dst = out.is_none() ? allocate(src, dtype, beta) : Array::output(out, dtype);
+    const std::span<const int64_t> shape = input_shape(src, given_shape);
+    const Array dst = out.is_none() ? allocate(shape, dtype, beta) : Array::output(out, dtype);
 
-    const bool is_prepared_form = alpha == 1.0 && !given_beta;
+    const bool is_prepared_form = alpha == 1.0 && !given_beta && given_operands.is_none();
     if (is_prepared_form && is_small_and_dense(src, dst)) {
       run_on_separate_memory(src, dst, [&](const Array &from) {
         return reaxis_plan_run(plan_.get(), from.data(), dst.data(), nullptr);
@@ -73,9 +79,14 @@ public:
       forms->prepare(alpha, beta);
       const Plan &plan = forms->plan();
       const reaxis_complex factors[] = {{alpha.real(), alpha.imag()}, {beta.real(), beta.imag()}};
-      const reaxis_call call{.size = sizeof call, .alpha = &factors[0], .beta = &factors[1]};
+      reaxis_call call{.size = sizeof call, .alpha = &factors[0], .beta = &factors[1]};
+      // A gradient may be given all the operands of its forward call.
+      const Operands operands(operands_, given_operands, /*takes_spare=*/bool(restride_));
+      operands.add_to(call);
+      const Shape packed = is_half_byte(output_.dtype) ? request_.output_shape(shape) : Shape();
       run_on_separate_memory(src, dst, [&](const Array &from) {
-        const Tensor source = from.tensor(input_.dtype), destination = dst.tensor(output_.dtype);
+        const Tensor source = from.tensor(input_.dtype, shape),
+                     destination = dst.tensor(output_.dtype, packed);
         return without_gil(
             [&] { return reaxis_plan_run_tensors(plan.get(), &source, &destination, &call); });
       });
@@ -107,14 +118,36 @@ public:
   }
 
 private:
-  /// Printed text has no names of the user's in it.
-  static bool has_arithmetic(const std::string &text) {
-    return std::ranges::any_of(std::array{"cast(", "scale(", "conj("},
-                               [&](const char *step) { return text.find(step) != text.npos; });
+  /// Whether a step depends on what the bits mean. In printed text, no name of the user's is
+  /// followed by a bracket or an equals sign.
+  static bool reads_numbers(const std::string &text) {
+    constexpr std::array marks{"cast(",  "scale(", "conj(", "divide(", "offset(", "normalize(",
+                               "round(", "clip(",  "sum(",  "unpad(",  "value=",  "adjoint("};
+    return std::ranges::any_of(marks,
+                               [&](const char *mark) { return text.find(mark) != text.npos; });
+  }
+
+  nb::object call_in_place(nb::handle x, nb::handle out, bool only_moves) const {
+    if (!out.is_none() || !only_moves)
+      throw nb::value_error("a plan that works in place takes no out=, alpha= or beta=");
+    const nb::object dtype = nb::borrow(result_dtype(Array::input(x), false));
+    const Array array = Array::output(x, dtype, "the array");
+    if (!array.is_row_major())
+      throw nb::value_error("a plan that works in place needs a C-contiguous array");
+    const Shape shape = request_.output_shape(array.shape());
+    // Before any byte moves, since it may fail.
+    nb::object result = view_memory(array.object(), array.data(), dtype, shape, nullptr);
+    const Tensor source = array.tensor(input_.dtype);
+    const Tensor destination{array.data(), output_.dtype, shape.size(), shape.data(), nullptr};
+    check(without_gil(
+        [&] { return reaxis_plan_run_tensors(plan_.get(), &source, &destination, nullptr); }));
+    return result;
   }
 
   /// A movement takes any dtype of its width, and keeps it. Arithmetic has to know the numbers.
   nb::handle result_dtype(const Array &src, bool has_factors) const {
+    if (is_half_byte(input_.dtype))
+      return output_dtype_;
     if (computes_ || has_factors) {
       if (!same_dtype(src.dtype(), input_dtype_))
         nb::raise_type_error("the plan computes with dtype %s, but the array has dtype %s",
@@ -128,30 +161,47 @@ private:
     return src.dtype();
   }
 
-  Array allocate(const Array &src, nb::handle dtype, Complex beta) const {
+  std::span<const int64_t> input_shape(const Array &src, const std::optional<Shape> &given) const {
+    if (!is_half_byte(input_.dtype)) {
+      if (given && !std::ranges::equal(*given, src.shape()))
+        throw nb::value_error("shape= is for 4-bit elements, and differs from that of this array");
+      return src.shape();
+    }
+    if (!given && std::ranges::count(shape_of(input_), dynamic) > 0)
+      throw nb::value_error("bytes do not tell the shape of 4-bit elements, so a '?' needs shape=");
+    return given ? *given : shape_of(input_);
+  }
+
+  Array allocate(std::span<const int64_t> shape, nb::handle dtype, Complex beta) const {
     if (beta != 0.0)
       throw nb::value_error("a call whose beta is not 0 adds to out=, so it needs one");
-    if (output_.strides_bytes)
+    // Strides that the call gives are those of the new array.
+    if (output_.strides_bytes && !has_call_stride(output_))
       throw nb::value_error("a request that ends in 'into' needs an out= with those strides");
-    if (is_static_ && std::ranges::equal(src.shape(), shape_of(input_)))
+    if (is_static_ && !is_half_byte(output_.dtype) && std::ranges::equal(shape, shape_of(input_)))
       return Array::allocate(dtype, shape_of(output_));
-    return Array::allocate(dtype, request_.output_shape(src.shape()));
+    return Array::allocate(dtype, stored_shape(output_.dtype, request_.output_shape(shape)));
   }
 
   bool is_small_and_dense(const Array &src, const Array &dst) const {
-    if (!is_static_ || input_.strides_bytes || output_.strides_bytes || !src.is_row_major() ||
-        !dst.is_row_major() || !std::ranges::equal(src.shape(), shape_of(input_)) ||
+    if (!is_static_ || !operands_.empty() || is_half_byte(input_.dtype) ||
+        is_half_byte(output_.dtype) || input_.strides_bytes || output_.strides_bytes ||
+        !src.is_row_major() || !dst.is_row_major() ||
+        !std::ranges::equal(src.shape(), shape_of(input_)) ||
         !std::ranges::equal(dst.shape(), shape_of(output_)))
       return false;
     int64_t bytes = src.element_bytes();
     for (const int64_t extent : src.shape())
       bytes *= extent;
-    return bytes < min_bytes_to_release_gil;
+    int64_t written = dst.element_bytes();
+    for (const int64_t extent : dst.shape())
+      written *= extent;
+    return std::max(bytes, written) < min_bytes_to_release_gil;
   }
 
   /// A gradient arrives with whatever strides its producer chose, and mostly the same ones again.
   std::shared_ptr<PlanForms> forms_for(const Array &src) {
-    if (!restride_ || src.shape().size() != input_.rank ||
+    if (!restride_ || is_half_byte(input_.dtype) || src.shape().size() != input_.rank ||
         (src.is_row_major() && !input_.strides_bytes))
       return forms_;
     if (restrided_ && std::ranges::equal(src.strides_bytes(), restrided_->strides_bytes))
@@ -192,12 +242,13 @@ private:
   Tensor input_, output_; ///< Their arrays are in `request_`'s handle, which a move keeps.
   bool is_static_;
   bool computes_;
+  std::vector<OperandInfo> operands_;
   nb::object input_dtype_, output_dtype_;
 };
 
 void construct(ArrayPlan *self, const std::string &request, const std::string &backend,
                const std::string &mode, std::optional<int> threads, bool accumulate,
-               const std::optional<std::string> &schedule, double tuning_seconds) {
+               const std::optional<std::string> &schedule, double tuning_seconds, bool in_place) {
   if (threads && *threads < 1)
     throw nb::value_error("threads must be at least 1, or None for the default");
   const Options options{.backend = Backend(index_of(backend_names, backend, "backend")),
@@ -205,14 +256,15 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                         .threads = threads.value_or(0),
                         .accumulate = accumulate,
                         .schedule = whole(schedule.value_or("")),
-                        .tuning_seconds = tuning_seconds};
+                        .tuning_seconds = tuning_seconds,
+                        .one_buffer = in_place};
   const auto parsed = std::make_shared<const Request>(whole(request));
   // A copy does not search again, as it finds the tuning record.
   const nb::object remake =
       nb::module_::import_("functools")
           .attr("partial")(nb::type<ArrayPlan>(), "backend"_a = backend, "mode"_a = mode,
                            "threads"_a = threads, "accumulate"_a = accumulate,
-                           "schedule"_a = schedule);
+                           "schedule"_a = schedule, "in_place"_a = in_place);
   new (self)
       ArrayPlan(make_plan(options, [parsed](const Options &given) { return Plan(*parsed, given); }),
                 options, nb::make_tuple(remake, nb::make_tuple(request)));
@@ -229,12 +281,15 @@ mode: with no cached kernel, "block" compiles now, "background" runs the generic
 threads: the most that one call uses; by default every CPU.
 accumulate: whether beta is 1 unless a call gives another.
 schedule: text to follow in place of the planner's choice.
-tuning_seconds: time schedules for this long, and record the best for later plans.)doc";
+tuning_seconds: time schedules for this long, and record the best for later plans.
+in_place: whether a call rearranges its one array, and returns a view of it in the new shape.)doc";
 
 constexpr const char *call_doc = R"(Returns `out = alpha * request(x) + beta * out`.
 
 `x` must have the request's shape, element width and strides, and for arithmetic its dtype too.
-Without `out` the result is a new row-major array. With a beta of 0, `out` is never read.)";
+Without `out` the result is a new row-major array. With a beta of 0, `out` is never read.
+`operands` has an array for each `$name`. 4-bit elements come and go as their bytes, so where the
+request has a `?`, `shape` is that of `x` in elements.)";
 
 } // namespace
 
@@ -244,9 +299,10 @@ void bind_plan(nb::module_ &module) {
   type.attr("__module__") = "reaxis";
   type.def("__init__", construct, "request"_a, nb::kw_only(), "backend"_a = "auto",
            "mode"_a = "block", "threads"_a = nb::none(), "accumulate"_a = false,
-           "schedule"_a = nb::none(), "tuning_seconds"_a = 0.0)
+           "schedule"_a = nb::none(), "tuning_seconds"_a = 0.0, "in_place"_a = false)
       .def("__call__", &ArrayPlan::call, "x"_a, nb::kw_only(), "out"_a = nb::none(),
-           "alpha"_a = Complex(1), "beta"_a = nb::none(), call_doc)
+           "alpha"_a = Complex(1), "beta"_a = nb::none(), "operands"_a = nb::none(),
+           "shape"_a = nb::none(), call_doc)
       .def("inverse", &ArrayPlan::inverse,
            "The plan that undoes a pure movement, bit for bit. It reads an array of any strides.")
       .def("adjoint", &ArrayPlan::adjoint, "accumulate"_a = false,

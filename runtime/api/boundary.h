@@ -53,6 +53,13 @@ reaxis_status hand_over(Handle **handle, const Create &create) noexcept {
 
 std::span<const int64_t> required_list(const int64_t *values, size_t count, const char *name);
 
+/// Of an enumeration that goes from 0 to `last`.
+inline int checked_choice(int value, int last, const char *name) {
+  if (value < 0 || value > last)
+    core::fail(core::Fault::input, "there is no ", name, " with the number ", value);
+  return value;
+}
+
 /// A copy for reaxis_text_destroy to free.
 char *new_text(const std::string &text);
 

@@ -22,7 +22,8 @@ void check_bits(DLDataType type) {
                int(type.bits));
 }
 
-/// A type that Reaxis cannot compute with, such as an 8-bit float or a vector, can still be moved.
+/// A type that Reaxis cannot compute with, such as a vector, can still be moved. An 8-bit float is
+/// raw bytes too, which a request of its own type takes.
 reaxis_dtype dtype_from(DLDataType type) {
   check_bits(type);
   const int bits = type.bits * type.lanes;

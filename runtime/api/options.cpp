@@ -14,14 +14,8 @@ static_assert(int(BackendId::automatic) == REAXIS_BACKEND_AUTO &&
               int(BackendId::generic) == REAXIS_BACKEND_GENERIC);
 
 constexpr uint32_t known_flags =
-    REAXIS_ACCUMULATE | REAXIS_SCALED | REAXIS_IN_PLACE | REAXIS_IGNORE_TUNING;
+    REAXIS_ACCUMULATE | REAXIS_SCALED | REAXIS_IN_PLACE | REAXIS_IGNORE_TUNING | REAXIS_ONE_BUFFER;
 constexpr double max_tuning_seconds = 86400;
-
-int checked_choice(int value, int last, const char *name) {
-  if (value < 0 || value > last)
-    core::fail(Fault::input, "there is no ", name, " with the number ", value);
-  return value;
-}
 
 int checked_threads(int32_t threads) {
   if (threads < 0)
@@ -42,7 +36,8 @@ Policy read_policy(const reaxis_options *given, Mode default_mode) {
           .accumulate = (options.flags & REAXIS_ACCUMULATE) != 0,
           .scaled = (options.flags & REAXIS_SCALED) != 0,
           .in_place = (options.flags & REAXIS_IN_PLACE) != 0,
-          .use_tuning = (options.flags & REAXIS_IGNORE_TUNING) == 0};
+          .use_tuning = (options.flags & REAXIS_IGNORE_TUNING) == 0,
+          .one_buffer = (options.flags & REAXIS_ONE_BUFFER) != 0};
 }
 
 Scheduling read_scheduling(const reaxis_options *given) {
@@ -71,6 +66,8 @@ Policy read_one_shot_policy(const reaxis_options *given) {
   const reaxis_options options = read_sized(given, "reaxis_options");
   if ((options.schedule && *options.schedule) || options.tuning_seconds != 0)
     core::fail(Fault::input, "a one-shot call takes no schedule and does not tune; make a plan");
+  if (options.flags & REAXIS_ONE_BUFFER)
+    core::fail(Fault::input, "a one-shot call takes no REAXIS_ONE_BUFFER; make a plan");
   return read_policy(given, Mode::background);
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/plan/tensor.h"
 
 #include <algorithm>
+#include <forward_list>
 
 using namespace reaxis;
 using namespace reaxis::runtime;
@@ -24,8 +25,11 @@ struct reaxis_plan {
 struct reaxis_job {
   reaxis_job(const Plan &plan, const void *src, void *dst, const reaxis_call &call)
       : execution(plan, src, dst, with_own_extents(call)) {
+    if (plan.policy().one_buffer)
+      core::fail(core::Fault::input,
+                 "a plan for one buffer makes no jobs; give its call a parallel_for");
     for (size_t index = 0; index < execution.stage_count(); ++index)
-      stages.push_back(execution.bind_for_host(index));
+      stages.push_back(execution.bind_for_host(index, storage.emplace_front()));
   }
 
   reaxis_call with_own_extents(reaxis_call call) {
@@ -37,6 +41,7 @@ struct reaxis_job {
 
   std::array<int64_t, core::max_rank> extents{};
   Execution execution;
+  std::forward_list<core::StageStorage> storage;
   std::vector<BoundStage> stages;
 };
 
@@ -44,7 +49,7 @@ namespace {
 
 const Plan &plan_of(const reaxis_plan *plan) { return required(plan, "the plan").plan; }
 
-reaxis_status reverse(const reaxis_plan *plan, Plan::Reversal reversal,
+reaxis_status reverse(const reaxis_plan *plan, core::Reversal reversal,
                       const int64_t *src_strides_bytes, const int64_t *dst_strides_bytes,
                       const reaxis_options *options, reaxis_plan **result) {
   return hand_over(result, [&] {
@@ -56,7 +61,8 @@ reaxis_status reverse(const reaxis_plan *plan, Plan::Reversal reversal,
                            .mode = from.policy().mode,
                            .threads = from.policy().threads,
                            .in_place = from.policy().in_place,
-                           .use_tuning = from.policy().use_tuning};
+                           .use_tuning = from.policy().use_tuning,
+                           .one_buffer = from.policy().one_buffer};
     return new reaxis_plan(from, reversal, strides(src_strides_bytes, from.request().output()),
                            strides(dst_strides_bytes, from.request().input()),
                            options ? read_policy(options, Mode::block) : inherited,
@@ -95,14 +101,14 @@ reaxis_status reaxis_plan_create(const reaxis_request *request, const reaxis_opt
 reaxis_status reaxis_plan_inverse(const reaxis_plan *plan, const int64_t *src_strides_bytes,
                                   const int64_t *dst_strides_bytes, const reaxis_options *options,
                                   reaxis_plan **inverse) {
-  return reverse(plan, Plan::Reversal::inverse, src_strides_bytes, dst_strides_bytes, options,
+  return reverse(plan, core::Reversal::inverse, src_strides_bytes, dst_strides_bytes, options,
                  inverse);
 }
 
 reaxis_status reaxis_plan_adjoint(const reaxis_plan *plan, const int64_t *src_strides_bytes,
                                   const int64_t *dst_strides_bytes, const reaxis_options *options,
                                   reaxis_plan **adjoint) {
-  return reverse(plan, Plan::Reversal::adjoint, src_strides_bytes, dst_strides_bytes, options,
+  return reverse(plan, core::Reversal::adjoint, src_strides_bytes, dst_strides_bytes, options,
                  adjoint);
 }
 
@@ -121,16 +127,22 @@ reaxis_status reaxis_plan_run(const reaxis_plan *plan, const void *src, void *ds
 reaxis_status reaxis_plan_run_tensors(const reaxis_plan *plan, const reaxis_tensor *src,
                                       const reaxis_tensor *dst, const reaxis_call *given) {
   return guarded([&] {
-    std::array<int64_t, core::max_rank> storage;
-    const auto extents = match_tensors(plan_of(plan).request(), required(src, "the source"),
-                                       required(dst, "the destination"), storage);
+    const TensorSizes sizes(plan_of(plan).request(), required(src, "the source"),
+                            required(dst, "the destination"));
+    const auto extents = sizes.extents(), strides = sizes.strides_bytes();
     reaxis_call call = read_call(given);
     if (call.extent_count > 0 &&
         !std::ranges::equal(required_list(call.extents, call.extent_count, "the list of extents"),
                             extents))
       core::fail(core::Fault::input, "the extents of the call are not those of its tensors");
+    if (call.stride_count > 0 &&
+        !std::ranges::equal(
+            required_list(call.strides_bytes, call.stride_count, "the list of strides"), strides))
+      core::fail(core::Fault::input, "the strides of the call are not those of its tensors");
     call.extents = extents.data();
     call.extent_count = extents.size();
+    call.strides_bytes = strides.data();
+    call.stride_count = strides.size();
     run(plan->plan, src->data, dst->data, call);
   });
 }

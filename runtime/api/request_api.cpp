@@ -1,8 +1,9 @@
 #include "runtime/api/boundary.h"
+#include "runtime/core/request/operands.h"
+#include "runtime/core/request/step_check.h"
 #include "runtime/plan/tensor.h"
 
 #include <algorithm>
-#include <bit>
 
 using namespace reaxis;
 using namespace reaxis::runtime;
@@ -21,10 +22,18 @@ reaxis_tensor view_of(const core::TensorType &type, const std::vector<int64_t> &
           type.strides_bytes ? type.strides_bytes->data() : nullptr};
 }
 
+core::Shape sizes_of(const int64_t *shape, size_t rank) {
+  core::Shape sizes;
+  for (const int64_t extent : required_list(shape, rank, "the shape"))
+    sizes.emplace_back(extent == REAXIS_DYNAMIC ? -1 : extent);
+  return sizes;
+}
+
 template <typename Append>
 reaxis_status append_step(reaxis_request *request, const Append &append) {
   return guarded([&] {
     append(required(request, "the request").value);
+    request->input_shape = public_shape(request->value.input().shape);
     request->output_shape = public_shape(request->value.output().shape);
   });
 }
@@ -55,6 +64,11 @@ reaxis_status reaxis_request_copy(const reaxis_request *request, reaxis_request 
 
 void reaxis_request_destroy(reaxis_request *request) { delete request; }
 
+reaxis_status reaxis_request_append(reaxis_request *request, const char *steps) {
+  return append_step(
+      request, [&](core::Request &to) { core::parse_steps(&required(steps, "the text"), to); });
+}
+
 reaxis_status reaxis_request_permute(reaxis_request *request, const int64_t *axes, size_t count) {
   return append_step(request, [&](core::Request &to) {
     axes ? to.permute(required_list(axes, count, "the list of axes")) : to.transpose();
@@ -77,12 +91,8 @@ reaxis_status reaxis_request_flip(reaxis_request *request, const int64_t *axes, 
 }
 
 reaxis_status reaxis_request_reshape(reaxis_request *request, const int64_t *shape, size_t rank) {
-  return append_step(request, [&](core::Request &to) {
-    core::Shape sizes;
-    for (const int64_t extent : required_list(shape, rank, "the shape"))
-      sizes.emplace_back(extent == REAXIS_DYNAMIC ? -1 : extent);
-    to.append(core::Reshape{sizes});
-  });
+  return append_step(request,
+                     [&](core::Request &to) { to.append(core::Reshape{sizes_of(shape, rank)}); });
 }
 
 reaxis_status reaxis_request_rearrange(reaxis_request *request, const char *pattern,
@@ -98,6 +108,48 @@ reaxis_status reaxis_request_rearrange(reaxis_request *request, const char *patt
   });
 }
 
+reaxis_status reaxis_request_slice(reaxis_request *request, int64_t axis, int64_t start,
+                                   int64_t stop, int64_t step) {
+  return append_step(request, [&](core::Request &to) {
+    core::Slice slice;
+    slice.items.resize(core::checked_axis("slice", axis, to.output().shape.size()));
+    slice.items.push_back({.start = start, .stop = stop, .step = step});
+    to.append(slice);
+  });
+}
+
+reaxis_status reaxis_request_pad(reaxis_request *request, const int64_t *before,
+                                 const int64_t *after, size_t rank, reaxis_padding padding,
+                                 double value) {
+  return append_step(request, [&](core::Request &to) {
+    core::Pad::Widths widths;
+    std::ranges::transform(required_list(before, rank, "the list of widths before"),
+                           required_list(after, rank, "the list of widths after"),
+                           std::back_inserter(widths),
+                           [](int64_t first, int64_t second) { return std::array{first, second}; });
+    to.append(core::Pad{
+        widths, core::Pad::Mode(checked_choice(padding, REAXIS_PAD_WRAP, "padding")), value});
+  });
+}
+
+reaxis_status reaxis_request_roll(reaxis_request *request, int64_t shift, int64_t axis) {
+  return append_step(request, [&](core::Request &to) { to.append(core::Roll{{shift}, {axis}}); });
+}
+
+reaxis_status reaxis_request_broadcast(reaxis_request *request, const int64_t *shape, size_t rank) {
+  return append_step(request,
+                     [&](core::Request &to) { to.append(core::Broadcast{sizes_of(shape, rank)}); });
+}
+
+reaxis_status reaxis_request_repeat(reaxis_request *request, int64_t count, int64_t axis) {
+  return append_step(request, [&](core::Request &to) { to.append(core::Repeat{count, axis}); });
+}
+
+reaxis_status reaxis_request_bitcast(reaxis_request *request, reaxis_dtype dtype) {
+  return append_step(request,
+                     [&](core::Request &to) { to.append(core::Bitcast{element_type(dtype)}); });
+}
+
 reaxis_status reaxis_request_cast(reaxis_request *request, reaxis_dtype dtype) {
   return append_step(request,
                      [&](core::Request &to) { to.append(core::Cast{element_type(dtype)}); });
@@ -110,6 +162,30 @@ reaxis_status reaxis_request_scale(reaxis_request *request, reaxis_complex facto
 
 reaxis_status reaxis_request_conjugate(reaxis_request *request) {
   return append_step(request, [](core::Request &to) { to.append(core::Conjugate{}); });
+}
+
+reaxis_status reaxis_request_combine(reaxis_request *request, reaxis_operator op,
+                                     const double *values, size_t count, const int64_t *axis) {
+  return append_step(request, [&](core::Request &to) {
+    core::Combine combine{core::Combine::Op(checked_choice(op, REAXIS_OFFSET, "operator"))};
+    // Longer ones could not be printed.
+    if (count > core::max_request_bytes / 2)
+      core::fail(core::Fault::input, "a list of ", count, " values is above the limit of ",
+                 core::max_request_bytes / 2, "; give it as an operand");
+    if (count > 0)
+      combine.values.list.assign(&required(values, "the list of values"), values + count);
+    if (axis)
+      combine.values.axes = {*axis};
+    to.append(combine);
+  });
+}
+
+reaxis_status reaxis_request_round(reaxis_request *request) {
+  return append_step(request, [](core::Request &to) { to.append(core::Round{}); });
+}
+
+reaxis_status reaxis_request_clip(reaxis_request *request, double low, double high) {
+  return append_step(request, [&](core::Request &to) { to.append(core::Clip{{{low}}, {{high}}}); });
 }
 
 reaxis_status reaxis_request_into(reaxis_request *request, const int64_t *strides_bytes,
@@ -132,20 +208,29 @@ size_t reaxis_request_dynamic_count(const reaxis_request *request) {
   return request ? request->value.symbol_count() : 0;
 }
 
+reaxis_status reaxis_request_operands(const reaxis_request *request,
+                                      void (*visit)(void *, const reaxis_operand *),
+                                      void *context) {
+  return guarded([&] {
+    required(visit, "the visitor");
+    for (const auto &[name, type] : core::list_operands(required(request, "the request").value)) {
+      const std::vector<int64_t> shape = public_shape(type.shape);
+      const reaxis_operand operand{name.c_str(), view_of(type, shape)};
+      visit(context, &operand);
+    }
+  });
+}
+
 reaxis_status reaxis_request_infer(const reaxis_request *request, const int64_t *input_shape,
                                    size_t input_rank, int64_t *extents, int64_t *output_shape) {
   return guarded([&] {
     const core::Request &value = required(request, "the request").value;
-    std::array<int64_t, core::max_rank> storage;
-    const std::span<int64_t> solved(storage.data(), value.symbol_count());
-    const uint64_t known = core::solve_symbols(
-        value.input().shape, required_list(input_shape, input_rank, "the shape"), "input", solved);
-    if (size_t(std::popcount(known)) != solved.size())
-      core::fail(core::Fault::input, "the shape of the input does not tell the extent ?",
-                 std::countr_one(known), " of ", to_string(value.input()));
-    const core::Layout output(value.output(), solved);
+    core::SymbolValues storage;
+    const auto solved = core::solve_request(
+        value, required_list(input_shape, input_rank, "the shape"), {}, storage);
+    const core::Layout output({value.output().element, value.output().shape}, solved);
     if (extents)
-      std::ranges::copy(solved, extents);
+      std::ranges::copy(solved.first(value.symbol_count()), extents);
     if (output_shape)
       std::ranges::copy(output.shape(), output_shape);
   });

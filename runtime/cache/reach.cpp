@@ -1,5 +1,7 @@
 #include "runtime/cache/reach.h"
 
+#include "runtime/generic/sizes.h"
+
 namespace reaxis::runtime {
 namespace {
 
@@ -23,11 +25,11 @@ Reach::Reach(const core::Problem &problem, const core::Schedule &schedule)
   }
 }
 
-bool Reach::covers(std::span<const int64_t> extents) const {
+bool Reach::covers(const int64_t *extents) const {
   return std::ranges::none_of(needs_, [&](const Need &need) {
-    if (core::evaluate(need.extent, extents) >= need.tile)
+    if (generic::value_of(need.extent, extents) >= need.tile)
       return false;
-    const int64_t count = core::evaluate(element_count_, extents);
+    const int64_t count = generic::value_of(element_count_, extents);
     return count >= least_generic_elements && count * element_bytes_ >= need.least_bytes &&
            count * element_bytes_ <= need.most_bytes;
   });

@@ -13,7 +13,7 @@ public:
   Reach(const core::Problem &problem, const core::Schedule &schedule);
 
   /// Whether the schedule is worth running for these extents, which must be valid.
-  bool covers(std::span<const int64_t> extents) const;
+  bool covers(const int64_t *extents) const;
 
 private:
   struct Need {

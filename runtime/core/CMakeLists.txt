@@ -1,5 +1,6 @@
 add_library(reaxis_core STATIC
   kernel/element_type.cpp
+  kernel/encoding.cpp
   kernel/epilogue.cpp
   kernel/footprint.cpp
   kernel/kernel.cpp
@@ -10,18 +11,32 @@ add_library(reaxis_core STATIC
   kernel/schedule_text.cpp
   kernel/stage_schedules.cpp
   kernel/target.cpp
+  request/arithmetic_text.cpp
   request/call_values.cpp
+  request/cut_text.cpp
+  request/cuts.cpp
+  request/cutting.cpp
   request/fusion.cpp
+  request/in_place.cpp
   request/layout.cpp
+  request/mosaic.cpp
   request/normalise.cpp
+  request/operands.cpp
+  request/operations.cpp
   request/overlap.cpp
+  request/piece.cpp
+  request/piece_stage.cpp
   request/rearrange.cpp
   request/request.cpp
   request/request_text.cpp
   request/reverse.cpp
+  request/step_check.cpp
+  request/step_text.cpp
+  request/symbols.cpp
   request/waiting_scales.cpp
   support/characters.cpp
   support/error.cpp
+  support/formula.cpp
   support/lines.cpp
   support/scanner.cpp
   support/size.cpp

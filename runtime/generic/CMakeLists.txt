@@ -2,7 +2,9 @@ add_library(reaxis_generic STATIC
   arithmetic.cpp
   copy.cpp
   generic_kernel.cpp
+  passes.cpp
   pixels.cpp
+  runs.cpp
   transpose.cpp
   traversal.cpp
 )

@@ -1,158 +1,20 @@
 #include "runtime/generic/arithmetic.h"
 
-#include "runtime/core/kernel/lower_epilogue.h"
-#include "runtime/core/support/error.h"
-#include "runtime/generic/convert.h"
 #include "runtime/generic/simd.h"
+#include "runtime/generic/sizes.h"
+
+#include <utility>
 
 namespace reaxis::runtime::generic {
 namespace {
 
-using core::ElementType;
 using Kind = core::Primitive::Kind;
-using Pass = Arithmetic::Pass;
 
-/// `out[i] = map(in[i], i)`.
-template <typename In, typename Map>
-void transform(const std::byte *in, std::byte *out, int64_t count, Map map) {
-  for (int64_t i = 0; i < count; ++i) {
-    const auto value = map(load<In>(in + i * sizeof(In)), i);
-    store(out + i * sizeof value, value);
-  }
-}
+constexpr int64_t buffer_bytes = 1024;
 
-/// The pass that applies `Map`, a lambda with no captures, to each number.
-template <typename In, typename Map>
-Pass::Function pass_of(Map) {
-  return [](const std::byte *in, std::byte *out, int64_t count, const std::byte *) {
-    transform<In>(in, out, count, [](In value, int64_t) { return Map()(value); });
-  };
-}
-
-template <typename T>
-void scale_pass(const std::byte *in, std::byte *out, int64_t count, const std::byte *factor) {
-  const auto real = static_cast<T>(load<double>(factor));
-  transform<T>(in, out, count, [real](T value, int64_t) { return real * value; });
-}
-
-template <typename T>
-void complex_scale_pass(const std::byte *in, std::byte *out, int64_t count,
-                        const std::byte *factor) {
-  struct Complex {
-    T re, im;
-  };
-  const auto a = static_cast<T>(load<double>(factor));
-  const auto b = static_cast<T>(load<double>(factor + sizeof(double)));
-  if (b == 0)
-    return scale_pass<T>(in, out, count, factor);
-  transform<Complex>(in, out, count / 2, [a, b](Complex z, int64_t) {
-    return Complex{a * z.re - b * z.im, a * z.im + b * z.re};
-  });
-}
-
-template <typename Bits>
-void conjugate_pass(const std::byte *in, std::byte *out, int64_t count, const std::byte *) {
-  transform<Bits>(in, out, count, [](Bits bits, int64_t i) {
-    return bits ^ static_cast<Bits>(i) << (8 * sizeof(Bits) - 1);
-  });
-}
-
-template <typename T>
-void add_pass(const std::byte *in, std::byte *out, int64_t count, const std::byte *term) {
-  transform<T>(in, out, count,
-               [term](T value, int64_t i) { return value + load<T>(term + i * sizeof(T)); });
-}
-
-// Each of these returns what `visit` does for a zero of the C++ type of `type`.
-
-template <typename Visit>
-Pass::Function with_float(ElementType type, Visit visit) {
-  return type.bytes == sizeof(float) ? visit(float{}) : visit(double{});
-}
-
-template <typename Visit>
-Pass::Function with_integer(ElementType type, Visit visit) {
-  Pass::Function pass = nullptr;
-  with_unsigned(type.bytes, [&]<typename T>(T) {
-    pass = type.kind == ElementType::Kind::signed_int ? visit(std::make_signed_t<T>{}) : visit(T{});
-  });
-  return pass;
-}
-
-template <typename Visit>
-Pass::Function with_number(ElementType type, Visit visit) {
-  return type.is_float() ? with_float(type, visit) : with_integer(type, visit);
-}
-
-/// The pass to or from the packed float `type`, which is in the table's `row` or after it.
-template <size_t row = 0>
-Pass::Function packing_pass(Kind kind, ElementType type) {
-  static constexpr core::FloatFormat format = core::float_formats[row];
-  if constexpr (format.bits() == 16)
-    if (type == format.type)
-      return kind == Kind::pack
-                 ? pass_of<float>([](float value) { return uint16_t(pack<format>(value)); })
-                 : pass_of<uint16_t>([](uint16_t bits) { return unpack<format>(bits); });
-  if constexpr (row + 1 < core::float_formats.size())
-    return packing_pass<row + 1>(kind, type);
-  core::fail(core::Fault::internal, "the generic kernel cannot convert ", to_string(type));
-}
-
-/// Null if there is nothing to do.
-Pass::Function choose_pass(const core::Primitive &primitive, bool is_complex) {
-  const ElementType from = primitive.from, to = primitive.to;
-  const bool single = from == core::f32_format.type;
-  switch (primitive.kind) {
-  case Kind::unpack:
-    return packing_pass(Kind::unpack, from);
-  case Kind::pack:
-    return packing_pass(Kind::pack, to);
-  case Kind::test:
-    return with_number(from, []<typename T>(T) {
-      return pass_of<T>([](T value) { return uint8_t(value != 0); });
-    });
-  case Kind::wrap:
-  case Kind::round:
-    return with_number(from, [&]<typename From>(From) {
-      const auto cast_to = []<typename To>(To) {
-        // NOLINTNEXTLINE(bugprone-signed-char-misuse): i8 is a number.
-        return pass_of<From>([](From value) { return static_cast<To>(value); });
-      };
-      Pass::Function pass = with_float(to, cast_to);
-      if constexpr (std::is_integral_v<From>)
-        if (!to.is_float())
-          with_unsigned(to.bytes, [&](auto zero) { pass = cast_to(zero); });
-      return pass;
-    });
-  case Kind::saturate:
-    return with_float(from, [&]<typename From>(From) {
-      return with_integer(to, []<typename To>(To) {
-        return pass_of<From>([](From value) { return saturate<To>(value); });
-      });
-    });
-  case Kind::round_to_odd: {
-    const auto round = [](auto value) { return round_to_odd(value); };
-    return from.is_float()                              ? pass_of<double>(round)
-           : from.kind == ElementType::Kind::signed_int ? pass_of<int64_t>(round)
-                                                        : pass_of<uint64_t>(round);
-  }
-  case Kind::multiply:
-    return with_float(
-        from, [&]<typename T>(T) { return is_complex ? complex_scale_pass<T> : scale_pass<T>; });
-  case Kind::conjugate:
-    return single ? conjugate_pass<uint32_t> : conjugate_pass<uint64_t>;
-  case Kind::add_old:
-    return single ? add_pass<float> : add_pass<double>;
-  case Kind::tidy_nan:
-    if (core::format_of(from).is_packed())
-      break; // Packing has done it.
-    return with_float(from, []<typename T>(T) {
-      return pass_of<T>(
-          [](T value) { return std::isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value; });
-    });
-  }
-  return nullptr;
-}
+struct alignas(64) Buffer {
+  std::byte bytes[buffer_bytes];
+};
 
 void copy_strided(const std::byte *from, int64_t from_stride_bytes, std::byte *to,
                   int64_t to_stride_bytes, int64_t element_bytes, int64_t count) {
@@ -166,67 +28,154 @@ void copy_strided(const std::byte *from, int64_t from_stride_bytes, std::byte *t
     with_unsigned(element_bytes, copy_as);
 }
 
+/// The second value of `primitive` for each part of `length` elements, which may need `buffer`.
+const std::byte *spread(Run::Stream<const std::byte> values, const core::Primitive &primitive,
+                        int64_t length, int64_t parts, std::byte *buffer) {
+  const int64_t bytes = primitive.from.bytes;
+  if (parts == 1 && values.stride_bytes == bytes)
+    return values.first;
+  const bool shifts = primitive.kind == Kind::add || primitive.kind == Kind::subtract;
+  if (parts == 2 && shifts)
+    std::memset(buffer, 0, 2 * length * bytes);
+  for (int64_t part = 0; part < (shifts ? 1 : parts); ++part)
+    copy_strided(values.first, values.stride_bytes, buffer + part * bytes, parts * bytes, bytes,
+                 length);
+  return buffer;
+}
+
+} // namespace
+
 /// Two buffers for a run, so that a pass can read one and write the other.
-class Scratch {
+class Arithmetic::Scratch {
 public:
-  std::byte *other_than(const std::byte *in_use) { return buffers_[in_use == buffers_[0] ? 1 : 0]; }
+  std::byte *other_than(const std::byte *in_use) {
+    return buffers_[in_use == buffers_[0].bytes ? 1 : 0].bytes;
+  }
 
   /// The run at `from` with no gaps: itself, or a copy.
   const std::byte *gather(const std::byte *from, int64_t stride_bytes, int64_t element_bytes,
                           int64_t count) {
     if (stride_bytes == element_bytes)
       return from;
-    copy_strided(from, stride_bytes, buffers_[0], element_bytes, element_bytes, count);
-    return buffers_[0];
+    copy_strided(from, stride_bytes, buffers_[0].bytes, element_bytes, element_bytes, count);
+    return buffers_[0].bytes;
   }
 
+  Buffer spare; ///< For the total of a sum, and then for the second values of a pass.
+
 private:
-  alignas(64) std::byte buffers_[2][Arithmetic::longest_run({}) * sizeof(double)];
+  Buffer buffers_[2];
 };
 
-} // namespace
-
-Arithmetic::Arithmetic(const core::Epilogue &epilogue)
-    : source_(epilogue.source), result_(epilogue.result()) {
-  for (const core::Primitive &primitive : core::lower_epilogue(epilogue))
-    if (const Pass::Function run = choose_pass(primitive, source_.is_complex()))
-      (primitive.on_old ? old_passes_ : passes_).push_back({run, primitive.factor});
+Arithmetic::Arithmetic(const core::Problem &problem)
+    : problem_(problem), parts_(problem.epilogue->source.is_complex() ? 2 : 1),
+      operand_count_(problem.operand_count()) {
+  const core::ElementType part = core::part_type(problem.epilogue->source);
+  for (const Pass &pass : choose_passes(core::lower_epilogue(*problem.epilogue), parts_ == 2))
+    (pass.primitive.on_old ? old_passes_ : passes_).push_back(pass);
+  int64_t widest = part.bytes;
+  if (!problem.summed.empty()) {
+    term_passes_ = choose_passes(core::lower_cast(part, compute_type(part)), false);
+    total_passes_ = choose_passes(core::lower_cast(compute_type(part), part), false);
+    widest = compute_type(part).bytes;
+  }
+  for (const Pass &pass : passes_)
+    widest = std::max(widest, pass.primitive.to.bytes);
+  longest_run_ = buffer_bytes / widest / parts_;
 }
 
-void Arithmetic::move_run(const Block &block, const std::byte *src, std::byte *dst) const {
-  const int64_t length = block.run_length;
-  const int64_t count = result_.is_complex() ? 2 * length : length;
-  const std::byte *old_term = nullptr;
-  // The last pass writes to `last_out`, if that is given.
-  const auto apply = [&](const std::vector<Pass> &passes, const std::byte *in, Scratch &scratch,
-                         std::byte *last_out) {
-    for (const Pass &pass : passes) {
-      std::byte *out = last_out && &pass == &passes.back() ? last_out : scratch.other_than(in);
-      pass.run(in, out, count,
-               pass.factor < 0
-                   ? old_term
-                   : reinterpret_cast<const std::byte *>(block.factors + 2 * pass.factor));
-      in = out;
+/// The last pass writes to `last_out`, if that is given.
+const std::byte *Arithmetic::apply(const std::vector<Pass> &passes, const std::byte *in,
+                                   const Run &run, const double *factors, const std::byte *old,
+                                   Scratch &scratch, std::byte *last_out) const {
+  for (const Pass &pass : passes) {
+    const core::Primitive &primitive = pass.primitive;
+    const bool is_single = primitive.from == core::f32_format.type;
+    std::array<double, 2> factor{};
+    float single = 0;
+    Run::Stream<const std::byte> values{};
+    if (primitive.operand >= 0) {
+      values = run.operands[primitive.operand];
+      if (pass.with_factor)
+        factor[0] = is_single ? load<float>(values.first) : load<double>(values.first);
+    } else if (primitive.factor >= 0) {
+      std::copy_n(factors + ptrdiff_t{2} * primitive.factor, 2, factor.begin());
+      single = static_cast<float>(factor[0]);
+      values.first = is_single ? reinterpret_cast<std::byte *>(&single)
+                               : reinterpret_cast<std::byte *>(factor.data());
     }
-    return in;
-  };
-
-  Scratch old_scratch, scratch;
-  if (!old_passes_.empty())
-    old_term = apply(old_passes_,
-                     old_scratch.gather(dst, block.run_dst_stride_bytes, result_.bytes, length),
-                     old_scratch, nullptr);
-  const std::byte *result =
-      apply(passes_, scratch.gather(src, block.run_src_stride_bytes, source_.bytes, length),
-            scratch, block.run_dst_stride_bytes == result_.bytes ? dst : nullptr);
-  if (result != dst)
-    copy_strided(result, result_.bytes, dst, block.run_dst_stride_bytes, result_.bytes, length);
+    std::byte *out = last_out && &pass == &passes.back() ? last_out : scratch.other_than(in);
+    const int64_t count = run.length * parts_;
+    if (primitive.kind == Kind::add_old)
+      pass.with_each(in, out, count, old);
+    else if (pass.with_factor && values.stride_bytes == 0)
+      pass.with_factor(in, out, count, reinterpret_cast<std::byte *>(factor.data()));
+    else
+      pass.with_each(in, out, count,
+                     spread(values, primitive, run.length, parts_, scratch.spare.bytes));
+    in = out;
+  }
+  return in;
 }
 
-void Arithmetic::move(const Block &block) {
-  for_each_cell(block, [&](const std::byte *src, std::byte *dst) {
-    block.arithmetic->move_run(block, src, dst);
-  });
+void Arithmetic::add_terms(Run::Stream<const std::byte> src, int64_t length, size_t depth,
+                           const int64_t *extents, Scratch &scratch, std::byte *total,
+                           bool &is_first) const {
+  if (depth < problem_.summed.size()) {
+    const core::Loop &loop = problem_.summed[depth];
+    const int64_t stride_bytes = value_of(loop.src_stride_bytes, extents);
+    for (int64_t index = 0, count = value_of(loop.extent, extents); index < count; ++index)
+      add_terms({src.first + index * stride_bytes, src.stride_bytes}, length, depth + 1, extents,
+                scratch, total, is_first);
+    return;
+  }
+  const core::ElementType type = compute_type(problem_.epilogue->source);
+  const std::byte *term =
+      scratch.gather(src.first, src.stride_bytes, problem_.src_element_bytes, length);
+  term = apply(term_passes_, term, {length}, nullptr, nullptr, scratch);
+  if (std::exchange(is_first, false))
+    std::memcpy(total, term, length * parts_ * type.bytes);
+  else
+    sum_pass(type)(total, total, length * parts_, term);
+}
+
+const std::byte *Arithmetic::read(const Run &run, const core::KernelParams &params,
+                                  Scratch &scratch) const {
+  if (problem_.summed.empty())
+    return scratch.gather(run.src.first, run.src.stride_bytes, problem_.src_element_bytes,
+                          run.length);
+  bool is_first = true;
+  add_terms(run.src, run.length, 0, params.extents, scratch, scratch.spare.bytes, is_first);
+  if (!total_passes_.empty())
+    return apply(total_passes_, scratch.spare.bytes, run, nullptr, nullptr, scratch);
+  return static_cast<std::byte *>(std::memcpy(scratch.other_than(nullptr), scratch.spare.bytes,
+                                              run.length * problem_.src_element_bytes));
+}
+
+void Arithmetic::move(Run run, const core::KernelParams &params) const {
+  const int64_t bytes = problem_.dst_element_bytes();
+  const auto [dst, dst_stride_bytes] = run.dst;
+  Scratch scratch, other_scratch;
+  const std::byte *old = nullptr;
+  if (!old_passes_.empty())
+    old = apply(old_passes_, other_scratch.gather(dst, dst_stride_bytes, bytes, run.length), run,
+                params.factors, nullptr, other_scratch);
+  const bool is_direct = dst_stride_bytes == bytes;
+  const std::byte *result = apply(passes_, read(run, params, scratch), run, params.factors, old,
+                                  scratch, is_direct && !problem_.halves ? dst : nullptr);
+  if (const std::optional<core::Loop> &halves = problem_.halves) {
+    run.src.first += value_of(halves->src_stride_bytes, params.extents);
+    for (size_t index = 0; index < halves->operand_strides_bytes.size(); ++index)
+      run.operands[index].first += value_of(halves->operand_strides_bytes[index], params.extents);
+    const std::byte *high = apply(passes_, read(run, params, other_scratch), run, params.factors,
+                                  nullptr, other_scratch);
+    std::byte *both = is_direct ? dst : scratch.spare.bytes;
+    for (int64_t index = 0; index < run.length; ++index)
+      both[index] = result[index] | high[index] << 4;
+    result = both;
+  }
+  if (result != dst)
+    copy_strided(result, bytes, dst, dst_stride_bytes, bytes, run.length);
 }
 
 } // namespace reaxis::runtime::generic

@@ -1,40 +1,55 @@
-// Carries out an Epilogue as a series of simple passes over a short run of elements.
+// Carries out the arithmetic of a Problem as a series of simple passes over a short run of points.
 
 #pragma once
 
-#include "runtime/core/kernel/epilogue.h"
-#include "runtime/generic/block.h"
+#include "runtime/core/kernel/kernel.h"
+#include "runtime/generic/passes.h"
+
+#include <array>
 
 namespace reaxis::runtime::generic {
 
-class Arithmetic {
-public:
-  /// In elements. Four such runs of doubles lie on the stack.
-  static constexpr int64_t longest_run(core::ElementType type) {
-    return type.kind == core::ElementType::Kind::complex ? 128 : 256;
-  }
-
-  explicit Arithmetic(const core::Epilogue &epilogue);
-
-  /// The Mover for blocks that point to an Arithmetic. Their runs may have any strides.
-  static void move(const Block &block);
-
-  struct Pass {
-    /// Reads `count` real numbers, contiguous, and writes as many. `other` is the pass's factor or
-    /// the second term of its sum.
-    using Function = void (*)(const std::byte *in, std::byte *out, int64_t count,
-                              const std::byte *other);
-    Function run;
-    int factor = -1; ///< Which of the call's factors it takes, if any.
+/// Where some points lie, at any stride.
+struct Run {
+  template <typename Byte>
+  struct Stream {
+    Byte *first;
+    int64_t stride_bytes;
   };
 
-private:
-  void move_run(const Block &block, const std::byte *src, std::byte *dst) const;
+  int64_t length;
+  Stream<const std::byte> src;
+  Stream<std::byte> dst;
+  std::array<Stream<const std::byte>, core::max_operands> operands;
+};
 
-  core::ElementType source_;
-  core::ElementType result_;
+class Arithmetic {
+public:
+  /// `problem` has an epilogue, and must outlive this.
+  explicit Arithmetic(const core::Problem &problem);
+
+  int64_t longest_run() const { return longest_run_; }
+  size_t operand_count() const { return operand_count_; }
+  /// `run` locates the first term of any sum, and the first of any halves.
+  void move(Run run, const core::KernelParams &params) const;
+
+private:
+  class Scratch;
+
+  const std::byte *read(const Run &run, const core::KernelParams &params, Scratch &scratch) const;
+  void add_terms(Run::Stream<const std::byte> src, int64_t length, size_t depth,
+                 const int64_t *extents, Scratch &scratch, std::byte *total, bool &is_first) const;
+  const std::byte *apply(const std::vector<Pass> &passes, const std::byte *in, const Run &run,
+                         const double *factors, const std::byte *old, Scratch &scratch,
+                         std::byte *last_out = nullptr) const;
+
+  const core::Problem &problem_;
+  int64_t parts_; ///< Of an element.
+  size_t operand_count_;
+  int64_t longest_run_;
   std::vector<Pass> passes_;     ///< From the source to the result.
   std::vector<Pass> old_passes_; ///< From the destination to the term that accumulation adds.
+  std::vector<Pass> term_passes_, total_passes_; ///< To the type of a sum, and back.
 };
 
 } // namespace reaxis::runtime::generic

@@ -11,8 +11,6 @@
 
 namespace reaxis::runtime::generic {
 
-class Arithmetic;
-
 struct Block {
   const std::byte *src = nullptr;
   std::byte *dst = nullptr;
@@ -30,9 +28,6 @@ struct Block {
   int64_t run_dst_stride_bytes = 0;
   /// In a run of pixels, the distance between channels on the side that stores them apart.
   int64_t plane_stride_bytes = 0;
-
-  const Arithmetic *arithmetic = nullptr;
-  const double *factors = nullptr;
 };
 
 /// Moves every cell of a block.

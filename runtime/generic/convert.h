@@ -20,9 +20,10 @@ float unpack(uint32_t bits) {
   if constexpr (packing.is_prefix())
     return float_of(bits << packing.sign_shift);
   constexpr auto sign = uint32_t(format.sign()), infinity = uint32_t(format.infinity());
+  // A lone NaN has a fraction too, and so stays one.
   constexpr uint32_t to_infinity = core::f32_format.infinity() - (infinity << packing.dropped_bits);
   const uint32_t magnitude = bits & (sign - 1);
-  const uint32_t rebias = magnitude >= infinity ? to_infinity : packing.rebias;
+  const uint32_t rebias = magnitude > uint32_t(format.largest()) ? to_infinity : packing.rebias;
   const float result =
       magnitude < uint32_t(format.least_normal())
           ? static_cast<float>(int32_t(magnitude)) * float_of(packing.least_subnormal)
@@ -42,16 +43,26 @@ uint32_t pack(float value) {
   constexpr auto nan = uint32_t(format.quiet_nan());
   if constexpr (packing.is_prefix())
     return std::isnan(value) ? nan : round_off(bits_of(value), packing.dropped_bits);
-  const float magnitude = std::abs(value);
+  const float magnitude =
+      format.saturates() ? std::min(std::abs(value), float_of(packing.largest)) : std::abs(value);
   const uint32_t subnormal =
       bits_of(magnitude + float_of(packing.subnormal_rounder)) - packing.subnormal_rounder;
   const uint32_t normal = round_off(bits_of(magnitude) - packing.rebias, packing.dropped_bits);
-  const uint32_t bits = magnitude >= float_of(packing.overflow)      ? uint32_t(format.infinity())
+  const uint32_t bits = !format.saturates() && magnitude >= float_of(packing.overflow)
+                            ? uint32_t(format.infinity())
                         : magnitude < float_of(packing.least_normal) ? subnormal
                                                                      : normal;
   return std::isnan(value)
              ? nan
              : bits | (bits_of(value) >> packing.sign_shift & uint32_t(format.sign()));
+}
+
+/// Adding the least number whose last place is 1 does the rounding.
+template <typename T>
+T nearest(T value) {
+  constexpr T rounder = 1 / std::numeric_limits<T>::epsilon();
+  const T magnitude = std::abs(value);
+  return std::copysign(magnitude < rounder ? magnitude + rounder - rounder : magnitude, value);
 }
 
 inline float round_to_odd(double value) {

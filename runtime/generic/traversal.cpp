@@ -1,7 +1,7 @@
 #include "runtime/generic/traversal.h"
 
-#include "runtime/generic/arithmetic.h"
 #include "runtime/generic/movers.h"
+#include "runtime/generic/sizes.h"
 
 #include <algorithm>
 #include <span>
@@ -25,10 +25,9 @@ public:
   Planner(Traversal &traversal, const core::Problem &problem)
       : traversal_(traversal), block_(traversal.block_),
         loops_(traversal.loops_.data(), traversal.loop_count_), width_(problem.src_element_bytes),
-        cell_bytes_(std::max(width_, problem.dst_element_bytes())) {
+        cell_bytes_(width_) {
     block_.run_src_stride_bytes = block_.run_dst_stride_bytes = width_;
-    traversal.mover_ =
-        problem.epilogue ? take_arithmetic_cell(problem.epilogue->source) : take_plain_cell();
+    traversal.mover_ = take_cell();
     take_rows_and_columns();
     if (!traversal.mover_)
       traversal.mover_ = width_ <= 8 && block_.row_src_stride_bytes == width_ &&
@@ -63,12 +62,8 @@ private:
 
   /// Turns `loop` round if it walks the source backwards.
   void read_forwards(Loop &loop) {
-    if (loop.src_stride_bytes >= 0)
-      return;
-    traversal_.src_origin_bytes_ += (loop.extent - 1) * loop.src_stride_bytes;
-    traversal_.dst_origin_bytes_ += (loop.extent - 1) * loop.dst_stride_bytes;
-    loop.src_stride_bytes = -loop.src_stride_bytes;
-    loop.dst_stride_bytes = -loop.dst_stride_bytes;
+    if (loop.src_stride_bytes < 0)
+      traversal_.turn_round(loop);
   }
 
   /// Multiplies the block's `count` by up to `piece` iterations of `loop`.
@@ -95,16 +90,6 @@ private:
     cell_bytes_ *= block_.run_length;
   }
 
-  /// A run along the innermost loop that is long enough to pay for the passes over it.
-  Mover take_arithmetic_cell(core::ElementType type) {
-    Loop *run = find([](const Loop &loop) { return loop.extent >= 16; });
-    if (!run && !loops_.empty())
-      run = &*std::ranges::max_element(loops_, {}, &Loop::extent);
-    if (run)
-      take_run(*run, std::abs(run->src_stride_bytes) < 64 ? Arithmetic::longest_run(type) : 64);
-    return Arithmetic::move;
-  }
-
   /// Takes `run` as pixels if there is a Mover for them. Without `channels` each has one.
   Mover take_pixels(Pixels change, Loop *run, Loop *channels) {
     if (!run || (channels && run->extent < shortest_pixel_run))
@@ -127,7 +112,7 @@ private:
   }
 
   /// Null if a cell is a single element.
-  Mover take_plain_cell() {
+  Mover take_cell() {
     if (loops_.empty() || loops_.back().dst_stride_bytes != width_)
       return nullptr;
     Loop &last = loops_.back();
@@ -210,23 +195,25 @@ private:
   int64_t cell_bytes_;
 };
 
+void Traversal::turn_round(Loop &loop) {
+  src_origin_bytes_ += (loop.extent - 1) * loop.src_stride_bytes;
+  dst_origin_bytes_ += (loop.extent - 1) * loop.dst_stride_bytes;
+  loop.src_stride_bytes = -loop.src_stride_bytes;
+  loop.dst_stride_bytes = -loop.dst_stride_bytes;
+}
+
 Traversal::Traversal(const core::Problem &problem, const int64_t *extents) {
-  const auto value_of = [&](core::Size size) {
-    // Unsigned, since the strides of an empty tensor are not checked for overflow.
-    uint64_t value = size.factor;
-    for (uint64_t rest = size.symbols; rest != 0; rest &= rest - 1)
-      value *= extents[std::countr_zero(rest)];
-    return static_cast<int64_t>(value);
-  };
   for (const core::Loop &loop : problem.loops)
-    if (value_of(loop.extent) == 0)
+    if (value_of(loop.extent, extents) == 0)
       return;
   for (const core::Loop &given : problem.loops) {
-    const Loop loop{value_of(given.extent), value_of(given.src_stride_bytes),
-                    value_of(given.dst_stride_bytes)};
+    Loop loop{value_of(given.extent, extents), value_of(given.src_stride_bytes, extents),
+              value_of(given.dst_stride_bytes, extents)};
     if (loop.extent == 1)
       continue;
-    src_origin_bytes_ -= (loop.extent - 1) * std::min<int64_t>(loop.src_stride_bytes, 0);
+    src_origin_bytes_ += first_offset(given.extent, given.src_stride_bytes, extents);
+    if (loop.dst_stride_bytes < 0)
+      turn_round(loop);
     loops_[loop_count_++] = loop;
   }
 
@@ -239,8 +226,8 @@ Traversal::Traversal(const core::Problem &problem, const int64_t *extents) {
   task_count_ = core::ceil_div(block_count_, blocks_per_task_);
 }
 
-void Traversal::run(const std::byte *src, std::byte *dst, const Arithmetic *arithmetic,
-                    const double *factors, int64_t first_task, int64_t end_task) const {
+void Traversal::run(const std::byte *src, std::byte *dst, int64_t first_task,
+                    int64_t end_task) const {
   first_task = std::max<int64_t>(first_task, 0);
   if (first_task >= std::min(end_task, task_count_))
     return;
@@ -252,8 +239,6 @@ void Traversal::run(const std::byte *src, std::byte *dst, const Arithmetic *arit
   block.dst = dst + dst_origin_bytes_;
   block.row_dst_offsets = row_dst_offsets_.data();
   block.column_src_offsets = column_src_offsets_.data();
-  block.arithmetic = arithmetic;
-  block.factors = factors;
 
   std::array<int64_t, max_loops> indices;
   const auto advance = [&](size_t level, int64_t steps) {

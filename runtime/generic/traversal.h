@@ -1,4 +1,4 @@
-// Cuts a nest into Blocks, picks their Mover, and walks them.
+// Cuts the nest of a plain copy into Blocks, picks their Mover, and walks them.
 
 #pragma once
 
@@ -17,8 +17,7 @@ public:
 
   int64_t task_count() const { return task_count_; }
   /// Runs those of the tasks `[first_task, end_task)` that exist.
-  void run(const std::byte *src, std::byte *dst, const Arithmetic *arithmetic,
-           const double *factors, int64_t first_task, int64_t end_task) const;
+  void run(const std::byte *src, std::byte *dst, int64_t first_task, int64_t end_task) const;
 
 private:
   class Planner;
@@ -37,6 +36,8 @@ private:
     int64_t full_count;
     int64_t last_count;
   };
+
+  void turn_round(Loop &loop);
 
   Mover mover_ = nullptr;
   Block block_;

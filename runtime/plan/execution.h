@@ -13,7 +13,6 @@ inline constexpr size_t unchecked_stack_bytes = 12 << 10;
 /// kernels do not cut the work into the same tasks.
 struct BoundStage {
   core::Arguments<core::CallValues> arguments;
-  const int64_t *extents;
   const GenericKernel *generic;
   const Code *code; ///< Null for the generic kernel.
   bool does_arithmetic;
@@ -22,10 +21,13 @@ struct BoundStage {
   /// Gives the same bits on any thread, whatever its stack and its floating-point mode.
   int64_t run(int64_t first_task, int64_t end_task) const;
   int64_t task_count() const { return run(0, 0); }
+  /// Goes over to the generic kernel if that is the choice, or if the extents are too short for the
+  /// chosen schedule.
+  void follow_choice();
 };
 
 /// One call of a Plan. Making it does every check and writes to no tensor; running it cannot fail.
-/// It borrows the plan and the call's extents.
+/// It borrows the plan, and the call's extents and operands.
 class Execution {
 public:
   Execution(const Plan &plan, const void *src, void *dst, const reaxis_call &call);
@@ -34,15 +36,14 @@ public:
 
   size_t stage_count() const { return stage_count_; }
   /// For the host to run as it likes, and so with no trials. At most once for each stage.
-  BoundStage bind_for_host(size_t stage);
+  BoundStage bind_for_host(size_t stage, core::StageStorage &storage);
   /// Returns whether every stage had compiled code for these extents.
   bool run(const reaxis_call &call);
 
 private:
-  BoundStage bind(size_t stage);
-  /// Goes over to the generic kernel if that is the choice, or if the call's extents are too short
-  /// for the chosen schedule.
-  void follow_choice(BoundStage &bound) const;
+  BoundStage bind(size_t stage, core::StageStorage &storage);
+  int64_t traffic_bytes(size_t index, const BoundStage &bound) const;
+  void take_operands(const reaxis_call &call);
   void place_workspace(const reaxis_call &call, const Geometry &geometry);
 
   const Plan &plan_;
@@ -50,8 +51,15 @@ private:
   std::optional<core::CallValues> values_;
   size_t stage_count_ = 0;
   int64_t traffic_bytes_ = 0;
+  int64_t workspace_bytes_ = 0;
   std::unique_ptr<std::byte[]> own_workspace_;
+  core::SymbolValues symbols_;
+  std::array<const void *, core::max_named_operands> operands_;
 };
+
+/// Runs one kernel of a plan for one buffer, on this thread.
+void run_kernel(const Plan &plan, size_t stage, const std::byte *src, std::byte *dst,
+                std::span<const int64_t> extents, int64_t traffic_bytes);
 
 /// Checks and runs a call, and returns as Execution::run does.
 bool run(const Plan &plan, const void *src, void *dst, const reaxis_call &call);
@@ -81,7 +89,8 @@ inline bool run_directly(const Plan &plan, const void *src, void *dst) {
     return false;
   static constexpr core::KernelParams no_params{};
   const os::DefaultFloatMode mode(code->does_arithmetic);
-  code->executable.function()(reinterpret_cast<const void *>(from), reinterpret_cast<void *>(to),
+  code->executable.function()(static_cast<const std::byte *>(src) + plan.plain_src_offset_bytes(),
+                              static_cast<std::byte *>(dst) + plan.plain_dst_offset_bytes(),
                               &no_params, 0, core::all_tasks);
   return true;
 }

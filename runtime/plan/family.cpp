@@ -1,5 +1,5 @@
 // A family is the requests that are equal but for their extents: those of the input, followed by
-// those of each reshape. A set of positions in that list is a bit mask.
+// those that steps name, and then any strides. A set of positions in that list is a bit mask.
 
 #include "runtime/plan/family.h"
 
@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace reaxis::runtime {
 namespace {
@@ -44,7 +45,12 @@ std::span<core::Size> extents_of(core::Step &step) {
   return core::match(
       step, [](core::Permute &) { return Span(); }, [](core::Flip &) { return Span(); },
       [](core::Reshape &reshape) { return Span(reshape.shape); },
-      [](const core::Arithmetic &) { return Span(); });
+      [](core::Broadcast &broadcast) { return Span(broadcast.shape); },
+      [](core::Slice &) { return Span(); }, [](core::Pad &) { return Span(); },
+      [](core::Roll &) { return Span(); }, [](core::Repeat &) { return Span(); },
+      [](core::Bitcast &) { return Span(); }, [](core::Unslice &) { return Span(); },
+      [](const core::Arithmetic &) { return Span(); },
+      [](const core::Summation &) { return Span(); });
 }
 
 Extents extents_in(const core::Request &request, std::span<const int64_t> symbols = {}) {
@@ -53,6 +59,9 @@ Extents extents_in(const core::Request &request, std::span<const int64_t> symbol
   std::ranges::for_each(request.input().shape, add);
   for (core::Step step : request.steps())
     std::ranges::for_each(extents_of(step), add);
+  for (const core::TensorType *type : {&request.input(), &request.output()})
+    if (type->strides_bytes)
+      extents.insert(extents.end(), type->strides_bytes->begin(), type->strides_bytes->end());
   return extents;
 }
 
@@ -60,7 +69,7 @@ std::string family_key(const core::Request &request, std::string_view policy_key
   std::string key = core::concat('F', policy_key, to_string(request.input().element), ' ',
                                  request.input().shape.size());
   for (const core::TensorType *type : {&request.input(), &request.output()})
-    key += type->strides_bytes ? '{' + core::join(*type->strides_bytes) + '}' : "-";
+    key += type->strides_bytes ? '+' : '-';
   for (core::Step step : request.steps()) {
     std::ranges::fill(extents_of(step), 0);
     key += to_string(step);
@@ -106,39 +115,53 @@ uint64_t propose(const Family &family, const Extents &extents, const Member *exi
   return best;
 }
 
-/// `request` with a symbol at each `varying` position of its input, and the others inferred.
+/// `request` with a `?` at each `varying` position of its input and strides, and the others
+/// inferred.
 std::optional<core::Request> with_symbols(const core::Request &request, uint64_t varying) {
+  const auto next_varies = [&] { return (std::exchange(varying, varying >> 1) & 1) != 0; };
   core::TensorType input = request.input();
   std::vector<core::Step> steps = request.steps();
+  std::optional<core::Strides> dst_strides = request.output().strides_bytes;
   int symbol_count = 0;
-  for (core::Size &extent : input.shape) {
-    if (varying & 1)
+  for (core::Size &extent : input.shape)
+    if (next_varies())
       extent = core::Size::symbol(symbol_count++);
-    varying >>= 1;
-  }
   for (core::Step &step : steps)
-    for (core::Size &extent : extents_of(step)) {
-      if (varying & 1)
+    for (core::Size &extent : extents_of(step))
+      if (next_varies())
         extent = -1;
-      varying >>= 1;
-    }
+  for (std::optional<core::Strides> *strides : {&input.strides_bytes, &dst_strides})
+    for (int64_t &stride : *strides ? std::span(**strides) : std::span<int64_t>())
+      if (next_varies())
+        stride = core::call_stride;
   try {
     core::Request general(std::move(input), steps);
-    if (const auto &strides = request.output().strides_bytes)
-      general.into(*strides);
-    return symbol_count > 0 ? std::optional(std::move(general)) : std::nullopt;
+    if (dst_strides)
+      general.into(*dst_strides);
+    const int count = general.symbols().count() + general.call_stride_count();
+    return count > 0 && count <= core::max_symbols ? std::optional(std::move(general))
+                                                   : std::nullopt;
   } catch (const core::Error &) {
     return std::nullopt; // A reshape splits a varying axis, which no product of symbols describes.
   }
 }
 
-/// The values of the symbols for which `general` has `extents`, if there are any.
-std::optional<Extents> solve(const core::Request &general, const Extents &extents) {
-  Extents symbols;
+/// What a call of `general` has to give for it to have `extents`, if anything will do.
+std::optional<Generalised> solve(const core::Request &general, const Extents &extents) {
+  Generalised call;
   for (size_t axis = 0; axis < general.input().shape.size(); ++axis)
     if (!general.input().shape[axis].is_constant())
-      symbols.push_back(extents[axis]);
-  return extents_in(general, symbols) == extents ? std::optional(symbols) : std::nullopt;
+      call.extents.push_back(extents[axis]);
+  try {
+    core::SymbolValues storage;
+    Extents own = extents_in(general, general.symbols().evaluate(call.extents, storage));
+    for (size_t position = 0; position < own.size(); ++position)
+      if (own[position] == core::call_stride)
+        own[position] = call.strides_bytes.emplace_back(extents[position]);
+    return own == extents ? std::optional(call) : std::nullopt;
+  } catch (const core::Error &) {
+    return std::nullopt;
+  }
 }
 
 } // namespace
@@ -183,9 +206,10 @@ Generalised generalise(const core::Request &request, const Policy &policy,
     lock.unlock();
     memory_cache::charge(key, family.get(), full ? 0 : estimated_bytes(shared->plan));
   }
-  if (auto symbols = shared ? solve(shared->plan.request(), extents) : std::nullopt)
-    return {std::move(shared), std::move(*symbols)};
-  return {};
+  auto call = shared ? solve(shared->plan.request(), extents) : std::nullopt;
+  if (call)
+    call->shared = std::move(shared);
+  return call.value_or(Generalised());
 }
 
 } // namespace reaxis::runtime

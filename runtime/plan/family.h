@@ -1,5 +1,5 @@
-// Notices one-shot calls that keep differing in the same extents, such as a sequence length, and
-// gives them one plan with `?` there.
+// Notices one-shot calls that keep differing in the same extents or strides, such as a sequence
+// length, and gives them one plan with `?` there.
 
 #pragma once
 
@@ -17,7 +17,7 @@ struct SharedPlan {
 
 struct Generalised {
   std::shared_ptr<SharedPlan> shared; ///< Null if there is none.
-  std::vector<int64_t> extents;
+  std::vector<int64_t> extents, strides_bytes;
 };
 
 /// Remembers a `request` that has no symbols and is new to the process. Returns a plan that serves

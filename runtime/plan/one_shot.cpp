@@ -81,7 +81,9 @@ core::Request parse_steps(std::string_view text, const core::TensorType &input) 
   if (parsed.output().strides_bytes)
     core::fail(core::Fault::input, "a one-shot call takes the strides of its destination from the "
                                    "tensor; leave out 'into'");
-  if (parsed.input() != input)
+  const core::TensorType &named = parsed.input();
+  if (named.shape != input.shape || named.strides_bytes != input.strides_bytes ||
+      !stands_for(input.element, named.element))
     core::fail(core::Fault::input, "the text is for ", to_string(parsed.input()),
                ", but the source is ", to_string(input), "; leave out the type");
   return parsed;
@@ -89,7 +91,9 @@ core::Request parse_steps(std::string_view text, const core::TensorType &input) 
 
 core::Request make_request(const Operation &operation, const reaxis_tensor &src,
                            const reaxis_tensor &dst) {
-  layout_of(src, "source"); // Refuses REAXIS_DYNAMIC, as it does any negative extent.
+  // These refuse REAXIS_DYNAMIC, as they do any negative extent and any span that overflows.
+  core::byte_range(layout_of(src, "source"));
+  core::byte_range(layout_of(dst, "destination"));
   core::Request request(type_of(src, "source"));
   switch (operation.kind) {
   case Operation::Kind::permute:
@@ -105,7 +109,8 @@ core::Request make_request(const Operation &operation, const reaxis_tensor &src,
     request = parse_steps(operation.text, request.input());
     break;
   }
-  match_type(request.output(), dst, "destination");
+  match_element(request.output().element, dst, "destination");
+  core::solve_symbols(request.output().shape, shape_of(dst, "destination"), "destination", {});
   return restate(std::move(request), type_of(dst, "destination").strides_bytes);
 }
 
@@ -149,6 +154,8 @@ public:
       (exact ? *exact : make_exact()).request_kernels();
     call.extents = general_.extents.data();
     call.extent_count = general_.extents.size();
+    call.strides_bytes = general_.strides_bytes.data();
+    call.stride_count = general_.strides_bytes.size();
     return general_.shared->plan;
   }
 

@@ -18,6 +18,7 @@ struct Policy {
   bool scaled = false;
   bool in_place = false;
   bool use_tuning = true;
+  bool one_buffer = false;
 };
 
 /// Where the schedules of a new plan come from, if not from the planner or a tuning record.

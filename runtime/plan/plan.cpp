@@ -7,14 +7,17 @@
 namespace reaxis::runtime {
 namespace {
 
-/// What undoes `request`. If that itself undoes `forward`, it is the steps of `forward` again.
-core::Request reversed(const core::Request &request, const std::optional<core::Request> &forward,
-                       Plan::Reversal reversal, const std::optional<core::Strides> &src_strides,
+using core::Reversal;
+
+/// What undoes `request`. If that itself undoes `forward` in the same way, it is the steps of
+/// `forward` again.
+core::Request reversed(const core::Request &request, const core::Request *forward,
+                       Reversal reversal, const std::optional<core::Strides> &src_strides,
                        const std::optional<core::Strides> &dst_strides) {
-  core::Request result = reversal == Plan::Reversal::inverse ? core::inverse(request, src_strides)
-                                                             : core::adjoint(request, src_strides);
-  if (forward)
-    result = core::Request(result.input(), forward->steps());
+  const auto &strides = src_strides ? src_strides : request.output().strides_bytes;
+  core::Request result = !forward                        ? request.reversed(reversal, strides)
+                         : reversal == Reversal::inverse ? forward->reading(strides)
+                                                         : forward->linear_part().reading(strides);
   if (dst_strides)
     result.into(*dst_strides);
   return result;
@@ -22,16 +25,16 @@ core::Request reversed(const core::Request &request, const std::optional<core::R
 
 } // namespace
 
-Geometry::Geometry(const core::Request &request, std::span<const int64_t> extents) {
-  const core::Layout source(request.input(), extents);
-  const core::Layout destination(request.output(), extents);
+Geometry::Geometry(const core::Request &request, std::span<const int64_t> symbols,
+                   std::span<const int64_t> strides_bytes) {
+  const core::Layout source(request.input(), symbols, strides_bytes);
+  const core::Layout destination(request.output(), symbols,
+                                 strides_bytes.subspan(request.input().call_stride_count()));
   if (request.output().strides_bytes)
     core::check_no_self_overlap(destination);
   src = core::byte_range(source);
   dst = core::byte_range(destination);
-  if (__builtin_add_overflow(source.element_count() * source.element_bytes(),
-                             destination.element_count() * destination.element_bytes(),
-                             &traffic_bytes))
+  if (__builtin_add_overflow(source.total_bytes(), destination.total_bytes(), &traffic_bytes))
     traffic_bytes = INT64_MAX;
 }
 
@@ -45,12 +48,13 @@ Plan::Plan(const Plan &from, Reversal reversal,
            const std::optional<core::Strides> &dst_strides_bytes, const Policy &policy,
            const Scheduling &scheduling)
     : policy_(policy), is_adjoint_(from.is_adjoint_ != (reversal == Reversal::adjoint)),
-      request_(
-          reversed(from.request_, from.forward_, reversal, src_strides_bytes, dst_strides_bytes)) {
+      request_(reversed(from.request_, from.forward_for(reversal), reversal, src_strides_bytes,
+                        dst_strides_bytes)),
+      reversal_(reversal) {
   if (reversal == Reversal::inverse && (from.policy_.accumulate || from.policy_.scaled))
     core::fail(core::Fault::input, "inverse: a plan that scales or accumulates does arithmetic, "
                                    "and only a pure movement has an inverse");
-  if (!from.forward_)
+  if (!from.forward_for(reversal))
     forward_ = from.request_;
   prepare(scheduling);
 }
@@ -63,7 +67,9 @@ Plan::~Plan() {
 
 void Plan::prepare(const Scheduling &scheduling) {
   symbol_count_ = request_.symbol_count();
-  if (symbol_count_ == 0)
+  call_stride_count_ = request_.call_stride_count();
+  operands_ = core::list_operands(request_);
+  if (symbol_count_ + call_stride_count_ == 0)
     geometry_ = Geometry(request_, {});
   // Both are worked out here, so that no call on this thread has to.
   default_thread_count();
@@ -71,23 +77,44 @@ void Plan::prepare(const Scheduling &scheduling) {
   const auto now = settings();
   target_ = now->target;
   learns_ = now->learning;
-  prepared_ = make_routine(policy_.scaled, policy_.accumulate, scheduling).release();
+  if (policy_.one_buffer)
+    in_place_moves_ = core::plan_in_place(request_).moves;
+  prepared_ = make_routine(program_for(policy_.scaled, policy_.accumulate), scheduling).release();
   routines_[policy_.scaled][policy_.accumulate] = prepared_;
-  const std::vector<core::Stage> &stages = prepared_->program().stages;
-  if (symbol_count_ == 0 && stages.size() == 1 && !policy_.accumulate &&
-      stages.front().factors.values.empty())
-    plain_slot_ = prepared_->kernels().front().slot.get();
+  if (symbol_count_ + call_stride_count_ == 0 && !policy_.accumulate && !policy_.one_buffer)
+    find_plain_slot();
 }
 
-std::unique_ptr<Routine> Plan::make_routine(bool scaled, bool accumulate,
+void Plan::find_plain_slot() {
+  const std::vector<core::Stage> &stages = prepared_->program().stages;
+  if (stages.size() != 1 || !operands_.empty())
+    return;
+  const core::Stage &stage = stages.front();
+  if (stage.reads.buffer != core::source_buffer ||
+      stage.writes.buffer != core::destination_buffer || !stage.factors.values.empty() ||
+      !stage.operands.empty())
+    return;
+  plain_src_offset_bytes_ = evaluate(stage.reads.offset, {});
+  plain_dst_offset_bytes_ = evaluate(stage.writes.offset, {});
+  plain_slot_ = prepared_->kernels().front().slot.get();
+}
+
+core::Program Plan::program_for(bool scaled, bool accumulate) const {
+  if (!policy_.one_buffer)
+    return core::normalise(request_, {scaled, accumulate, is_adjoint_, policy_.in_place});
+  if (scaled || accumulate)
+    core::fail(core::Fault::input,
+               "a plan that works in place only moves, and takes no alpha or beta");
+  return core::plan_in_place(request_).kernels;
+}
+
+std::unique_ptr<Routine> Plan::make_routine(core::Program program,
                                             const Scheduling &scheduling) const {
-  const core::CallForm form{scaled, accumulate, is_adjoint_, policy_.in_place};
-  return std::make_unique<Routine>(core::normalise(request_, form), target_, scope(), policy_,
-                                   scheduling);
+  return std::make_unique<Routine>(std::move(program), target_, scope(), policy_, scheduling);
 }
 
 const Routine &Plan::add_routine(bool scaled, bool accumulate) const {
-  auto made = make_routine(scaled, accumulate);
+  auto made = make_routine(program_for(scaled, accumulate));
   made->request_kernels();
   const Routine *first = nullptr;
   if (routines_[scaled][accumulate].compare_exchange_strong(first, made.get()))

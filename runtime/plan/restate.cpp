@@ -9,16 +9,13 @@
 namespace reaxis::runtime {
 namespace {
 
-bool is_reshape(const core::Step &step) {
-  return !is_arithmetic(step) &&
-         std::holds_alternative<core::Reshape>(std::get<core::Movement>(step));
-}
+bool is_reshape(const core::Step &step) { return core::as<core::Reshape>(step) != nullptr; }
 
 /// The strides of a transposed view change with its extents. Told as a dense tensor and a permute,
 /// such views fall into one family.
 core::Request with_dense_input(core::Request request) {
   const core::TensorType &view = request.input();
-  if (!view.strides_bytes || request.steps().size() == core::max_steps)
+  if (!view.strides_bytes || 2 * request.steps().size() >= core::max_steps)
     return request;
   const core::Strides &strides = *view.strides_bytes;
   std::vector<size_t> order(strides.size());
@@ -46,7 +43,7 @@ core::Request with_dense_input(core::Request request) {
 core::Request without_reshapes(core::Request request) {
   const core::TensorType &input = request.input();
   if (input.strides_bytes || core::element_count(input.shape) == 0 ||
-      request.steps().size() == core::max_steps ||
+      2 * request.steps().size() >= core::max_steps || !core::stays_whole(request) ||
       std::ranges::none_of(request.steps(), is_reshape))
     return request;
   const std::vector<core::Nest> nests = core::fuse_movement(request, 1);

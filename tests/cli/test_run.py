@@ -171,3 +171,20 @@ def test_missing_input_and_unwritable_output(reaxis: Command) -> None:
     (reaxis.folder / "in.npy").write_bytes(GOOD)
     result = reaxis("run", "flip(0)", "-i", "in.npy", "-o", "absent/out.npy", status=1)
     assert "absent/out.npy" in result.stderr
+
+
+def test_an_operand_comes_from_a_file(reaxis: Command) -> None:
+    x, divisors = np.arange(12, dtype="f4").reshape(3, 4), np.array([1, 3, 7])
+    np.save(reaxis.folder / "s.npy", divisors)
+    y = reaxis.run("divide($s, axis=0) pad((0,0),(1,0), value=9)", x, "--operand", "s=s.npy")
+    assert_same(y, np.pad(x / divisors[:, None].astype("f4"), ((0, 0), (1, 0)), constant_values=9))
+
+
+def test_in_place(reaxis: Command) -> None:
+    x = random_bits((37, 50), "f4")
+    assert_same(reaxis.run("roll(3, axis=0) transpose()", x, "--in-place"), np.roll(x, 3, 0).T)
+
+
+def test_4_bit_elements_stay_packed(reaxis: Command) -> None:
+    y = reaxis.run("u4[2,4] transpose()", np.array([0x10, 0x32, 0x54, 0x76], "u1"))
+    assert_same(y, np.array([0x40, 0x51, 0x62, 0x73], "u1"))

@@ -14,6 +14,11 @@ reaxis_add_test(schedule_test
 add_test(NAME schedule_test_long COMMAND schedule_test --gtest_filter=Random*:*EveryIsa)
 set_tests_properties(schedule_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=4)
 
+reaxis_add_test(steps_test SOURCES steps_test.cpp
+  LIBRARIES reaxis_generic reaxis_workbench reaxis_test_schedules)
+add_test(NAME steps_test_long COMMAND steps_test --gtest_filter=*Random*)
+set_tests_properties(steps_test_long PROPERTIES LABELS release ENVIRONMENT REAXIS_TEST_SCALE=10)
+
 reaxis_add_test(pipelines_test
   SOURCES dense_tensor.cpp function_writer.cpp pipelines_test.cpp random_function.cpp
   LIBRARIES reaxis_workbench reaxis_test_schedules)

@@ -32,6 +32,12 @@ Kernel load_as(const core::Problem &problem, const core::Schedule &schedule,
 
 } // namespace
 
+Kernel load_for(const core::Problem &problem, const core::Schedule &schedule,
+                const core::Target &target) {
+  const core::Target host = os::host_target();
+  return load_as(problem, schedule, target, host.runs(target) ? target : target_of(host.level()));
+}
+
 std::vector<core::Target> every_target() {
   std::vector<core::Target> targets;
   for (const core::Level &level : core::levels) {

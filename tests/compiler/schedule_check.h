@@ -12,6 +12,10 @@ using ScheduleMaker = std::function<core::Schedule(const core::Problem &, const 
 /// Compiles `spec` for this process to call.
 Kernel load(const core::KernelSpec &spec);
 
+/// A kernel with the vector operations that MLIR picks for `target`, which need not run here.
+Kernel load_for(const core::Problem &problem, const core::Schedule &schedule,
+                const core::Target &target);
+
 /// Each level, bare and with its extras.
 std::vector<core::Target> every_target();
 

@@ -69,14 +69,16 @@ TEST(Normalise, StagesAlternateBetweenTwoWorkspaces) {
       "i16[2,3] transpose() reshape(2,3) transpose() reshape(2,3) transpose() reshape(2,3) "
       "transpose() cast(f64)"));
   using Role = Buffer::Role;
-  using testing::FieldsAre;
+  const auto is = [](Role role, int64_t bytes) {
+    return testing::FieldsAre(role, bytes, testing::IsEmpty(), 0);
+  };
   EXPECT_THAT(program.buffers,
-              testing::ElementsAre(FieldsAre(Role::source, 12), FieldsAre(Role::destination, 48),
-                                   FieldsAre(Role::workspace, 12), FieldsAre(Role::workspace, 12)));
+              testing::ElementsAre(is(Role::source, 0), is(Role::destination, 0),
+                                   is(Role::workspace, 12), is(Role::workspace, 12)));
   std::vector<std::pair<BufferId, BufferId>> route;
   for (const Stage &stage : program.stages) {
-    route.emplace_back(stage.reads, stage.writes);
-    EXPECT_EQ(stage.problem.epilogue.has_value(), stage.writes == 1);
+    route.emplace_back(stage.reads.buffer, stage.writes.buffer);
+    EXPECT_EQ(stage.problem.epilogue.has_value(), stage.writes.buffer == 1);
   }
   EXPECT_EQ(route, (decltype(route){{0, 2}, {2, 3}, {3, 2}, {2, 1}}));
 }

@@ -144,7 +144,7 @@ TEST(RequestText, OtherwiseShowsTheFaultAndTheRightSpelling) {
       {"f32[4,6] flip(axis=0)", "found 'axis=0)'; write it as in flip(0,2)"},
       {"f32[4] into(4)", "as in into{64,4}"},
       {"f32[4] scale(1/0)", "finite"},
-      {"f32[3] scale([0.1,0.2,0.3])", "one factor for the whole tensor"},
+      {"f32[3] scale([0.1,0.2,0.3])", "with no axis="},
       {"f32[3] scale(0.1,0.2,0.3)", "not one for each channel", Fault::type},
       {"c64[3] scale(0.1,0.2,0.3)", "not one for each channel", Fault::type},
       {"f32[3] scale(0,5)", "decimal mark is a point", Fault::type},
@@ -194,7 +194,7 @@ TEST(Request, RefusesBadShapesAndStrides) {
 
 TEST(Request, RefusesBadTypes) {
   check_refusals({
-      {"i4[2]", "4-bit", Fault::type},
+      {"i4[2]{1}", "takes no strides"},
       {"f24[2]", "unknown element type 'f24'", Fault::type},
       {"bytes0[2]", "unknown element type", Fault::type},
       {"bytes4[2] cast(f32)", "opaque", Fault::type},

@@ -20,7 +20,7 @@ TEST_P(TierTest, RefusesBadRequests) {
       {"f32[4294967296,4294967296]", "overflows", REAXIS_ERROR_INPUT},
       {"f32[2,3] reshape(7)", "has 6 elements, but [7] has 7", REAXIS_ERROR_INPUT},
       {"f32[2,3] into{0,4}", "axis 0 has a zero stride", REAXIS_ERROR_INPUT},
-      {"u4[2,3]", "4-bit", REAXIS_ERROR_TYPE},
+      {"u4[2,3] pad((0,0),(0,1), value=16)", "u4 cannot hold", REAXIS_ERROR_INPUT},
   };
   for (const auto &[request, words, status] : rows)
     EXPECT_THAT([&] { plan(request); }, refuses(words, status)) << request;

@@ -3,7 +3,8 @@ target_link_libraries(reaxis_runtime_fixture PUBLIC reaxis reaxis_test_support G
 target_compile_options(reaxis_runtime_fixture PRIVATE -O0)
 
 reaxis_add_test(runtime_api_test
-  SOURCES dlpack_test.cpp plan_test.cpp request_test.cpp settings_test.cpp threads_test.cpp
+  SOURCES dlpack_test.cpp plan_test.cpp request_test.cpp settings_test.cpp steps_test.cpp
+          threads_test.cpp
   LIBRARIES reaxis_runtime_fixture reaxis_os)
 
 reaxis_add_test(runtime_race_test SOURCES race_test.cpp LIBRARIES reaxis_learning reaxis_test_support)

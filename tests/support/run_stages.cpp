@@ -12,7 +12,7 @@ namespace {
 /// Each workspace has exactly its size, between guard pages.
 struct GuardedValues : core::CallValues {
   Address workspace(core::BufferId id) {
-    const int64_t bytes = core::evaluate(program.buffers[id].bytes, extents);
+    const int64_t bytes = core::evaluate(program.buffers[id].bytes, symbols);
     return guarded.try_emplace(id, bytes).first->second.data();
   }
 
@@ -28,16 +28,18 @@ void run_stages(const Sample &sample, Random &random,
       core::parse_request(c.text()), {.scaled = c.alpha != 1.0, .accumulate = c.beta != 0.0});
   const Numbers extents = c.extents();
   GuardedValues values{{program, extents}};
-  values.src = sample.source().buffer().data();
-  values.dst = sample.destination().buffer().data();
+  values.src = sample.src();
+  values.dst = sample.dst();
   values.alpha = c.alpha;
   values.beta = c.beta;
+  core::StageStorage storage;
+  values.storage = &storage;
 
   for (size_t stage = 0; stage < program.stages.size(); ++stage) {
     const Kernel kernel = make_kernel(program.stages[stage].problem);
     // Even an empty stage is run, as a kernel has to allow.
     const auto arguments = core::bind(program, stage, values);
-    const core::KernelParams params{extents.data(), arguments.factors};
+    const core::KernelParams params = params_of(arguments);
     const auto run = [&](int64_t first_task, int64_t end_task) {
       return kernel(arguments.src, arguments.dst, &params, first_task, end_task);
     };

@@ -1,6 +1,7 @@
 #include "tools/measure/buffers.h"
 
 #include "runtime/core/kernel/target.h"
+#include "runtime/core/request/normalise.h"
 #include "runtime/core/support/error.h"
 
 #include <algorithm>
@@ -38,6 +39,26 @@ void flush(std::byte *data, int64_t bytes) {
 }
 #endif
 
+/// Of the source, leaving out what a slice drops, and counting nothing twice.
+int64_t count_read_bytes(const core::Request &request, std::span<const int64_t> symbols) {
+  const auto total = static_cast<double>(core::Layout(request.input(), symbols).total_bytes());
+  double read = 0;
+  for (const core::Stage &stage : core::normalise(request).stages) {
+    const auto value_of = [&](const core::Formula &formula) { return evaluate(formula, symbols); };
+    if (stage.reads.buffer != core::source_buffer ||
+        std::ranges::any_of(stage.guards, [](int64_t guard) { return guard <= 0; }, value_of))
+      continue;
+    std::vector<int64_t> own(stage.extents.size());
+    std::ranges::transform(stage.extents, own.begin(), value_of);
+    auto bytes = static_cast<double>(stage.problem.src_element_bytes);
+    for (const core::Loop &loop : stage.problem.all_loops())
+      if (loop.src_stride_bytes != 0)
+        bytes *= static_cast<double>(evaluate(loop.extent, own.empty() ? symbols : own));
+    read += bytes;
+  }
+  return static_cast<int64_t>(std::min(read, total));
+}
+
 } // namespace
 
 bool Buffers::Mapping::resize(int64_t bytes) {
@@ -66,10 +87,13 @@ void Buffers::Mapping::release() {
 }
 
 void Buffers::fit(const core::Request &request, std::span<const int64_t> extents) {
-  const core::Layout source(request.input(), extents);
-  const core::Layout destination(request.output(), extents);
-  const int64_t src_bytes = source.element_count() * source.element_bytes();
-  const int64_t dst_bytes = destination.element_count() * destination.element_bytes();
+  if (request.call_stride_count() > 0)
+    core::fail(core::Fault::input, "to time a request, give a number for each '?' stride");
+  core::SymbolValues storage;
+  const std::span<const int64_t> symbols = request.symbols().evaluate(extents, storage);
+  const core::Layout source(request.input(), symbols);
+  const core::Layout destination(request.output(), symbols);
+  const int64_t src_bytes = source.total_bytes(), dst_bytes = destination.total_bytes();
   src_range_ = core::byte_range(source);
   dst_range_ = core::byte_range(destination);
 
@@ -80,7 +104,7 @@ void Buffers::fit(const core::Request &request, std::span<const int64_t> extents
     core::fail(core::Fault::input, "a tensor of ", largest_bytes,
                " bytes is too large to measure in this machine's ", memory_bytes, " of memory");
 
-  traffic_bytes_ = src_bytes + dst_bytes;
+  traffic_bytes_ = count_read_bytes(request, symbols) + dst_bytes;
   const int64_t copy_bytes = traffic_bytes_ / 2;
   if (source_.resize(std::max(src_range_.span_bytes, copy_bytes))) {
     auto *words = reinterpret_cast<uint64_t *>(source_.data);

@@ -44,7 +44,7 @@ std::vector<View> views_of(const core::Request &request, std::span<const int64_t
   for (size_t index = 0; index < request.steps().size(); ++index) {
     View &view = views.back();
     core::match(
-        std::get<core::Movement>(request.steps()[index]),
+        *core::as<core::Rearrangement>(request.steps()[index]),
         [&](const core::Permute &permute) {
           const View before = view;
           for (size_t axis = 0; axis < view.shape.size(); ++axis) {
@@ -153,6 +153,14 @@ bool is_untouched(const std::byte *begin, const std::byte *end) {
 }
 
 } // namespace
+
+bool only_rearranges(const core::Request &request) {
+  const auto rearranges = [](const core::Step &step) {
+    return core::as<core::Rearrangement>(step) != nullptr;
+  };
+  return std::ranges::all_of(request.steps(), rearranges) &&
+         !request.input().element.is_half_byte();
+}
 
 std::optional<std::string> find_error(const core::Request &request,
                                       std::span<const int64_t> extents, const Buffers &buffers) {

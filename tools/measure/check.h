@@ -7,8 +7,11 @@
 
 namespace reaxis::measure {
 
+/// Whether all its steps permute, flip or reshape whole bytes.
+bool only_rearranges(const core::Request &request);
+
 /// Describes the first thing wrong with the destination, which was poisoned before `request` ran
-/// from one of `buffers` to the other. It takes only a request with no arithmetic.
+/// from one of `buffers` to the other. It takes only a request that only rearranges.
 std::optional<std::string> find_error(const core::Request &request,
                                       std::span<const int64_t> extents, const Buffers &buffers);
 

@@ -15,6 +15,7 @@ add_executable(reaxis_cli
   main.cpp
   measurement.cpp
   npy_file.cpp
+  operand_files.cpp
   output_file.cpp
   replay.cpp
   report.cpp

@@ -14,7 +14,7 @@
 namespace reaxis::cli {
 namespace {
 
-constexpr const char *details = R"(Writes DIR/NAME.o, which needs no library, and DIR/NAME.h.
+constexpr const char *aot_details = R"(Writes DIR/NAME.o, which needs no library, and DIR/NAME.h.
 A request becomes NAME(src, dst), with NAME_inverse and NAME_adjoint where it has
 them. Each case of a file becomes NAME_CASE. NAME_supported() checks the CPU.
 
@@ -91,7 +91,7 @@ void aot(const AotArguments &arguments) {
 
 void add_aot(Command &program) {
   Command command =
-      program.subcommand("aot", "Export kernels as an object and a C header", details);
+      program.subcommand("aot", "Export kernels as an object and a C header", aot_details);
   AotArguments &arguments = command.runs(aot);
   command
       .option("cases", "REQUEST|FILE", &arguments.source,

@@ -18,7 +18,7 @@ using core::fail;
 using core::Fault;
 using Style = Column::Style;
 
-constexpr const char *details =
+constexpr const char *bench_details =
     R"(Plans learn first, every output is checked, and times are medians. Columns:
   GB/s        bytes read plus bytes written, over the time
   of copy     the time of the fastest copy of as many bytes, over the time
@@ -43,6 +43,7 @@ struct BenchArguments {
   double min_mebibytes = 0;
   double seconds = measure::TimingOptions().budget_seconds;
   bool skip_generic = false;
+  bool in_place = false;
 
   std::span<const int64_t> extents_of(const measure::Case &item) const {
     const size_t count = item.request.symbol_count();
@@ -52,8 +53,11 @@ struct BenchArguments {
   }
 
   int64_t output_bytes(const measure::Case &item) const {
-    const core::Layout output(item.request.output(), extents_of(item));
-    return output.element_count() * output.element_bytes();
+    core::SymbolValues storage;
+    const core::TensorType &output = item.request.output();
+    return core::Layout({output.element, output.shape},
+                        item.request.symbols().evaluate(extents_of(item), storage))
+        .total_bytes();
   }
 };
 
@@ -185,6 +189,7 @@ void bench(const BenchArguments &arguments) {
                                .timing = {.budget_seconds = arguments.seconds},
                                .time_generic = !arguments.skip_generic};
   settings.options.threads = arguments.threads > 0 ? arguments.threads : os::usable_cpu_count();
+  settings.options.one_buffer = arguments.in_place;
   if (arguments.skip_generic && settings.options.backend == Backend::generic)
     warn("--no-generic has no effect with --backend generic");
   if (arguments.cache == "cold")
@@ -210,7 +215,7 @@ void bench(const BenchArguments &arguments) {
 } // namespace
 
 void add_bench(Command &program) {
-  Command command = program.subcommand("bench", "Time requests beside a copy", details);
+  Command command = program.subcommand("bench", "Time requests beside a copy", bench_details);
   BenchArguments &arguments = command.runs(bench);
   arguments.cases.add_with_random_to(command);
   command.option("--min-size", "MIB", &arguments.min_mebibytes, "Keep the cases at least this big")
@@ -226,6 +231,7 @@ void add_bench(Command &program) {
       .one_of({"hot", "cold"});
   command.option("--time", "SECONDS", &arguments.seconds, "Time each case for about this long")
       .within(0.001, 3600);
+  command.flag("--in-place", arguments.in_place, "Rearrange one buffer, beside a copy between two");
   command.flag("--no-generic", arguments.skip_generic, "Do not time the generic kernel");
   add_format(command, arguments.format);
 }

@@ -87,6 +87,8 @@ Argument Command::option(const std::string &names, const std::string &value_name
                          const std::string &help) {
   CLI::Option *option =
       std::visit([&](auto *value) { return app_->add_option(names, *value, help); }, variable);
+  if (std::holds_alternative<std::vector<std::string> *>(variable))
+    option->allow_extra_args(false);
   if (std::holds_alternative<int64_t *>(variable) ||
       std::holds_alternative<std::vector<int64_t> *>(variable))
     option->transform(CLI::Validator(make_decimal, ""));

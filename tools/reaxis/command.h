@@ -43,8 +43,10 @@ private:
 
 class Command {
 public:
-  /// Where a value goes. What it holds beforehand is the default. A list is separated by commas.
-  using Variable = std::variant<std::string *, int64_t *, double *, std::vector<int64_t> *>;
+  /// Where a value goes. What it holds beforehand is the default. A list of numbers is separated by
+  /// commas, and one of texts repeats its option.
+  using Variable = std::variant<std::string *, int64_t *, double *, std::vector<int64_t> *,
+                                std::vector<std::string> *>;
 
   Command(const std::string &name, const std::string &summary, const std::string &version);
 

@@ -5,6 +5,7 @@
 #include "runtime/core/request/call_values.h"
 #include "runtime/core/request/layout.h"
 #include "runtime/core/request/normalise.h"
+#include "runtime/core/request/operands.h"
 #include "runtime/core/support/error.h"
 #include "runtime/generic/generic_kernel.h"
 #include "runtime/os/executable_kernel.h"
@@ -50,22 +51,29 @@ KernelCall load(const core::Kernel &kernel) {
 }
 
 /// Runs `make_kernel(index)` as each stage.
-Contestant contestant_of(const core::Program &program, std::span<const int64_t> extents,
+Contestant contestant_of(const core::Request &request, const core::Program &program,
+                         std::span<const int64_t> extents,
                          const std::function<KernelCall(size_t)> &make_kernel) {
   std::vector<KernelCall> kernels(program.stages.size());
   for (size_t index = 0; index < kernels.size(); ++index)
     kernels[index] = make_kernel(index);
-  return [=, extents = std::vector(extents.begin(), extents.end()),
-          workspace = std::vector<char>(workspace_bytes(program, extents))](auto tensors) mutable {
-    core::CallValues values(program, extents);
-    values.src = tensors[0].data;
-    values.dst = tensors[1].data;
+  core::SymbolValues derived;
+  const std::span<const int64_t> all = request.symbols().evaluate(extents, derived);
+  const int64_t src_offset_bytes = -evaluate(lowest_offset_bytes(request.input()), all);
+  const int64_t dst_offset_bytes = -evaluate(lowest_offset_bytes(request.output()), all);
+  return [=, symbols = std::vector(all.begin(), all.end()),
+          workspace = std::vector<char>(workspace_bytes(program, all))](auto tensors) mutable {
+    core::CallValues values(program, symbols);
+    core::StageStorage storage;
+    values.storage = &storage;
+    values.src = static_cast<char *>(tensors[0].data) + src_offset_bytes;
+    values.dst = static_cast<char *>(tensors[1].data) + dst_offset_bytes;
     values.workspaces = workspace.data();
     for (size_t index = 0; index < kernels.size(); ++index) {
-      const auto [has_elements, src, dst, factors] = core::bind(program, index, values);
-      const core::KernelParams params{extents.data(), factors};
-      if (has_elements)
-        kernels[index](src, dst, &params, 0, core::all_tasks);
+      const auto arguments = core::bind(program, index, values);
+      const core::KernelParams params = params_of(arguments);
+      if (arguments.has_elements)
+        kernels[index](arguments.src, arguments.dst, &params, 0, core::all_tasks);
     }
   };
 }
@@ -120,10 +128,15 @@ Contest contest_for_request(const std::string &text, const workbench::FunctionOp
                             const core::Request &request, std::span<const int64_t> extents) {
   if (std::ssize(extents) < request.symbol_count())
     fail(Fault::input, "give --extents a value for each of the ", request.symbol_count(), " '?'");
+  if (request.call_stride_count() > 0 || !list_operands(request).empty())
+    fail(Fault::input,
+         "replay takes no operands and no '?' strides; write their values in the request");
+  core::SymbolValues storage;
+  const std::span<const int64_t> symbols = request.symbols().evaluate(extents, storage);
   const core::Program program = core::normalise(request);
   const core::Target target = configured_target();
-  Contest contest{.inputs = {evaluated(request.input(), extents)},
-                  .outputs = {evaluated(request.output(), extents)},
+  Contest contest{.inputs = {evaluated(request.input(), symbols)},
+                  .outputs = {evaluated(request.output(), symbols)},
                   .reference_name = "the generic kernel",
                   .rival_name = "the planner's kernel"};
 
@@ -137,15 +150,15 @@ Contest contest_for_request(const std::string &text, const workbench::FunctionOp
     if (kernels.size() != program.stages.size())
       fail(Fault::input, options.file_name, " has ", kernels.size(),
            " kernels, but the request needs ", program.stages.size());
-    contest.file = contestant_of(program, extents, [&](size_t index) {
+    contest.file = contestant_of(request, program, extents, [&](size_t index) {
       return load(compiler::compile_text(kernels[index], *language, target));
     });
   } else {
     if (request.input().strides_bytes || request.output().strides_bytes)
       fail(Fault::input, "a function's tensors are dense; leave the strides out of the request");
     const core::Request dense = compiler::as_tensor_request(request);
-    contest.inputs = {evaluated(dense.input(), extents)};
-    contest.outputs = {evaluated(dense.output(), extents)};
+    contest.inputs = {evaluated(dense.input(), symbols)};
+    contest.outputs = {evaluated(dense.output(), symbols)};
     const SharedFunction function = compile_function(text, options);
     check_fits(function->signature().inputs, contest.inputs[0], "takes");
     check_fits(function->signature().outputs, contest.outputs[0], "gives");
@@ -154,10 +167,10 @@ Contest contest_for_request(const std::string &text, const workbench::FunctionOp
   }
   warn_about_spare_extents(extents, extent_count);
 
-  contest.reference = contestant_of(program, extents, [&](size_t index) {
+  contest.reference = contestant_of(request, program, extents, [&](size_t index) {
     return runtime::GenericKernel(program.stages[index].problem);
   });
-  contest.rival = contestant_of(program, extents, [&](size_t index) {
+  contest.rival = contestant_of(request, program, extents, [&](size_t index) {
     return load(compiler::compile({program.stages[index].problem, target, core::BackendId::mlir}));
   });
   return contest;

@@ -22,7 +22,8 @@ namespace {
 using core::fail;
 using core::Fault;
 
-constexpr const char *details = R"(A chain that does not fuse has several kernels, shown in order.
+constexpr const char *explain_details =
+    R"(A chain that does not fuse has several kernels, shown in order.
 
 Examples:
   reaxis explain 'f32[8,384,12,64] permute(0,2,3,1)'
@@ -170,7 +171,8 @@ void explain(const ExplainArguments &arguments) {
 } // namespace
 
 void add_explain(Command &program) {
-  Command command = program.subcommand("explain", "Show how a request is compiled", details);
+  Command command =
+      program.subcommand("explain", "Show how a request is compiled", explain_details);
   ExplainArguments &arguments = command.runs(explain);
   command.option("request", "REQUEST", &arguments.request, "What to compile").required();
   std::vector<std::string> stages = {"summary", "mlir", "svg", "problem", "schedule"};

@@ -2,6 +2,7 @@
 
 #include "compiler/driver/compiler.h"
 #include "compiler/driver/explain.h"
+#include "runtime/core/request/operands.h"
 #include "runtime/core/support/error.h"
 #include "runtime/format/lesson.h"
 #include "tools/measure/check.h"
@@ -14,17 +15,44 @@
 namespace reaxis::cli {
 namespace {
 
+/// Ordinary numbers for each operand of a request.
+struct OperandValues {
+  OperandValues(const core::Request &request, std::span<const int64_t> extents)
+      : declared(list_operands(request)) {
+    core::SymbolValues storage;
+    layouts.reserve(declared.size());
+    for (const auto &[name, type] : declared) {
+      const core::Layout &layout =
+          layouts.emplace_back(type, request.symbols().evaluate(extents, storage));
+      std::vector<std::byte> &values = bytes.emplace_back();
+      for (int64_t index = 0; index < layout.element_count(); ++index)
+        core::encode(0.5 + double(index % 61) / 64, type.element, values);
+      operands.push_back({name.c_str(),
+                          {values.data(), REAXIS_DTYPE(type.element.kind, type.element.bytes),
+                           layout.shape().size(), layout.shape().data(), nullptr}});
+    }
+  }
+
+  std::vector<core::Operand> declared;
+  std::vector<core::Layout> layouts;
+  std::vector<std::vector<std::byte>> bytes;
+  std::vector<Operand> operands;
+};
+
 /// Calls `plan` as an engine would: through the C API, with its workspace already there.
 measure::Contender contender_for(const Plan &plan, std::span<const int64_t> extents,
-                                 const std::byte *src, std::byte *dst) {
+                                 std::span<const Operand> operands, const std::byte *src,
+                                 std::byte *dst) {
   auto workspace =
       std::make_shared<std::vector<std::byte>>(plan.workspace_bytes({.extents = extents}));
   const reaxis_call call{.size = sizeof call,
                          .extents = extents.data(),
                          .extent_count = extents.size(),
                          .workspace = workspace->data(),
-                         .workspace_bytes = workspace->size()};
-  const bool is_plain = extents.empty() && workspace->empty();
+                         .workspace_bytes = workspace->size(),
+                         .operands = operands.data(),
+                         .operand_count = operands.size()};
+  const bool is_plain = extents.empty() && operands.empty() && workspace->empty();
   return measure::repeating([plan, workspace, call, is_plain, src, dst] {
     check(reaxis_plan_run(plan.get(), src, dst, is_plain ? nullptr : &call));
   });
@@ -39,15 +67,19 @@ void let_learn(const measure::Contender &contender, const measure::TimingOptions
   }
 }
 
-/// A movement is checked against the request. Arithmetic must give the same bits on every tier.
+/// A rearrangement is checked against the request. Anything else must give the same bits on every
+/// tier.
 void check_outputs(const core::Request &request, std::span<const int64_t> extents,
-                   const measure::Buffers &buffers, std::span<const measure::Contender> tiers) {
+                   const measure::Buffers &buffers, std::span<const measure::Contender> tiers,
+                   bool in_place) {
   std::optional<std::vector<std::byte>> first_output;
   for (const measure::Contender &tier : tiers) {
     buffers.poison_destination();
+    if (in_place)
+      std::copy_n(buffers.source(), buffers.destination_bytes().size(), buffers.destination());
     tier(1);
     const std::span<const std::byte> output = buffers.destination_bytes();
-    if (!request.has_arithmetic()) {
+    if (measure::only_rearranges(request)) {
       if (const auto error = measure::find_error(request, extents, buffers))
         core::fail(core::Fault::internal, &tier == tiers.data() ? "" : "with the generic kernel, ",
                    *error);
@@ -92,12 +124,16 @@ Measurement time_calls(const core::Request &request, std::span<const int64_t> ex
   const Plan plan(to_string(request), settings.options);
   const bool is_compiled = plan.tier() != Backend::generic;
   const bool time_generic = is_compiled && settings.time_generic;
-  const std::byte *src = buffers.source_origin();
-  std::byte *dst = buffers.destination_origin();
+  const bool in_place = settings.options.one_buffer;
+  const OperandValues values(request, extents);
+  const auto writing = [&](const Plan &called, int64_t offset_bytes) {
+    std::byte *dst = buffers.destination_origin() + offset_bytes;
+    return contender_for(called, extents, values.operands, in_place ? dst : buffers.source_origin(),
+                         dst);
+  };
 
-  std::vector<measure::Contender> contenders = {contender_for(plan, extents, src, dst)};
-  const measure::Contender aligned =
-      contender_for(plan, extents, src, dst - buffers.dst_offset_bytes());
+  std::vector<measure::Contender> contenders = {writing(plan, 0)};
+  const measure::Contender aligned = writing(plan, -buffers.dst_offset_bytes());
   if (is_compiled && setting("learning") == "1") {
     if (buffers.dst_offset_bytes() != 0)
       let_learn(aligned, settings.timing);
@@ -105,11 +141,12 @@ Measurement time_calls(const core::Request &request, std::span<const int64_t> ex
   }
   Measurement measurement{.tier = plan.tier(), .stages = plan.stages()};
 
-  if (time_generic || (is_compiled && request.has_arithmetic())) {
-    const Plan generic(plan.request(), {.backend = Backend::generic, .threads = threads});
-    contenders.push_back(contender_for(generic, extents, src, dst));
+  if (time_generic || (is_compiled && !measure::only_rearranges(request))) {
+    const Plan generic(plan.request(),
+                       {.backend = Backend::generic, .threads = threads, .one_buffer = in_place});
+    contenders.push_back(writing(generic, 0));
   }
-  check_outputs(request, extents, buffers, contenders);
+  check_outputs(request, extents, buffers, contenders, in_place);
 
   contenders.resize(time_generic ? 2 : 1);
   if (buffers.dst_offset_bytes() != 0)

@@ -15,7 +15,6 @@ using core::Fault;
 using Element = core::ElementType::Kind;
 using Literal = PythonLiteral::Kind;
 
-constexpr size_t npos = std::string_view::npos;
 constexpr std::string_view blanks = " \t\r\n";
 
 struct NumericKind {
@@ -79,11 +78,12 @@ std::string_view take_while(std::string_view &text, std::string_view characters)
 
 /// A name, a letter, or a kind and a size. That of a date or a duration may end in `[unit]`.
 Dtype read_scalar(std::string_view text) {
-  std::string_view code = text.substr(0, text.ends_with(']') ? text.find('[') : npos);
+  std::string_view code =
+      text.substr(0, text.ends_with(']') ? text.find('[') : std::string_view::npos);
   const bool has_unit = code != text;
   const std::string word = core::concat(' ', code, ' ');
   for (const auto &[plain, others] : spellings)
-    if (code.find(' ') == npos && others.find(word) != npos)
+    if (code.find(' ') == std::string_view::npos && others.find(word) != std::string_view::npos)
       code = plain;
 
   const char letter = code.empty() ? ' ' : code.front();
@@ -92,7 +92,7 @@ Dtype read_scalar(std::string_view text) {
   take_while(code, "+");
   int64_t size = -1;
   if (std::from_chars(code.begin(), code.end(), size).ptr != code.end() || size < 0 ||
-      std::string_view(has_unit ? "mM" : "biufcSaUVmMO").find(letter) == npos)
+      std::string_view(has_unit ? "mM" : "biufcSaUVmMO").find(letter) == std::string_view::npos)
     bad_dtype(text);
   if (letter == 'O')
     fail(Fault::type, "the array holds Python objects, which have no fixed size; "
@@ -102,7 +102,7 @@ Dtype read_scalar(std::string_view text) {
     if (letter == numeric.letter && std::has_single_bit<uint64_t>(size) &&
         size >= numeric.least_bytes && size <= numeric.most_bytes)
       return {{numeric.kind, size}};
-  if (size == 0 && std::string_view("SaUV").find(letter) == npos)
+  if (size == 0 && std::string_view("SaUV").find(letter) == std::string_view::npos)
     bad_dtype(text);
   const int64_t unit_bytes = letter == 'U' ? 4 : 1;
   return {.element = {Element::opaque, (core::Size(size) * unit_bytes).factor},
@@ -136,10 +136,10 @@ Dtype take_item(std::string_view &text) {
   scalar = scalar.substr(0, scalar.find_last_not_of(blanks) + 1);
 
   Dtype dtype = read_scalar(scalar);
-  dtype.is_big_endian = order.find('>') != npos;
-  if (dtype.is_big_endian && order.find_first_not_of('>') != npos)
+  dtype.is_big_endian = order.find('>') != std::string_view::npos;
+  if (dtype.is_big_endian && order.find_first_not_of('>') != std::string_view::npos)
     bad_dtype(order.append(scalar));
-  if (shape.find_first_not_of(' ') == npos)
+  if (shape.find_first_not_of(' ') == std::string_view::npos)
     return dtype;
   return with_shape(dtype, parse_python_literal(core::concat('(', shape, ')')));
 }

@@ -37,4 +37,10 @@ NpyArray read_npy(measure::InputFile &file, std::span<const std::string> outputs
   return naming(file, parse_npy, bytes);
 }
 
+void make_little_endian(std::span<char> data, core::ElementType element) {
+  const int64_t number_bytes = element.is_complex() ? element.bytes / 2 : element.bytes;
+  for (auto number = data.begin(); number != data.end(); number += number_bytes)
+    std::reverse(number, number + number_bytes);
+}
+
 } // namespace reaxis::cli

@@ -12,4 +12,7 @@ namespace reaxis::cli {
 /// file is among `outputs`.
 NpyArray read_npy(measure::InputFile &file, std::span<const std::string> outputs);
 
+/// Turns round the bytes of each number.
+void make_little_endian(std::span<char> data, core::ElementType element);
+
 } // namespace reaxis::cli

@@ -23,7 +23,7 @@ using core::fail;
 using core::Fault;
 using workbench::TensorView;
 
-constexpr const char *details =
+constexpr const char *replay_details =
     R"(FILE is what 'explain' prints at an MLIR stage or as LLVM IR, edited at will,
 or any function on tensors. It runs in this process, on one thread.
 With --request its output is checked against the generic kernel's, and it is timed
@@ -198,7 +198,8 @@ void replay(const ReplayArguments &arguments) {
 } // namespace
 
 void add_replay(Command &program) {
-  Command command = program.subcommand("replay", "Run, check and time a file of IR", details);
+  Command command =
+      program.subcommand("replay", "Run, check and time a file of IR", replay_details);
   ReplayArguments &arguments = command.runs(replay);
   arguments.options.file_name.clear();
   command.option("file", "FILE", &arguments.options.file_name, "MLIR or LLVM IR").required();

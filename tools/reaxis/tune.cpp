@@ -17,7 +17,7 @@ namespace {
 
 using Style = Column::Style;
 
-constexpr const char *details = R"(Each candidate's output is checked.
+constexpr const char *tune_details = R"(Each candidate's output is checked.
 The best schedule goes into a tuning record in the cache folder, and later plans on
 this kind of machine follow it. 'reaxis cache list' shows the records.
 
@@ -131,7 +131,7 @@ void tune(const TuneArguments &arguments) {
 } // namespace
 
 void add_tune(Command &program) {
-  Command command = program.subcommand("tune", "Search for faster schedules", details);
+  Command command = program.subcommand("tune", "Search for faster schedules", tune_details);
   TuneArguments &arguments = command.runs(tune);
   arguments.cases.add_with_random_to(command);
   arguments.kernel.add_backend_to(command);

@@ -44,9 +44,28 @@ const Module &halide_module() {
   return module;
 }
 
+void check_expressible(const core::Problem &problem) {
+  const auto decline_if = [](bool holds, std::string_view what) {
+    if (holds)
+      core::fail(core::Fault::unavailable, "the Halide back end does not take ", what,
+                 "; use the MLIR back end");
+  };
+  decline_if(!problem.summed.empty(), "sums");
+  if (!problem.epilogue)
+    return;
+  const auto is_narrow = [](core::ElementType type) {
+    return type.is_half_byte() || type.is_float8();
+  };
+  decline_if(is_narrow(problem.epilogue->source) ||
+                 std::ranges::any_of(problem.epilogue->ops, is_narrow, &core::ElementOp::result),
+             "arithmetic on 8-bit floats, or 4-bit elements that change their bytes");
+  decline_if(problem.operand_count() > 0, "values for each index of an axis, or from the call");
+}
+
 std::optional<core::Error> objection(const core::KernelSpec &spec) {
   try {
     halide_module();
+    check_expressible(spec.problem);
     if (!spec.schedule.empty())
       if (const auto reason = find_objection(core::parse_schedule(spec.schedule, spec.problem),
                                              spec.problem, spec.target))

@@ -84,11 +84,11 @@ public:
 
   /// Adds the entry point, to which every other function becomes private, and leaves MLIR.
   OwnedModule translate() {
-    // Four memrefs of five values each, and two tasks, come before a choice.
+    // Four memrefs of five values each, and two tasks, come before any choice and operands.
     auto kernel = module_->lookupSymbol<mlir::LLVM::LLVMFuncOp>("kernel");
-    const bool takes_choice = kernel && kernel.getNumArguments() > 4 * 5 + 2;
+    const size_t more = std::max(kernel ? kernel.getNumArguments() : 0, 4U * 5 + 2) - (4 * 5 + 2);
     const mlir::ParserConfig unverified(&context_, /*verifyAfterParse=*/false);
-    check(mlir::succeeded(mlir::parseSourceString(write_mlir_entry(takes_choice),
+    check(mlir::succeeded(mlir::parseSourceString(write_mlir_entry(more % 5 != 0, more / 5),
                                                   module_->getBody(), unverified)) &&
               mlir::succeeded(mlir::verify(*module_)),
           Fault::input);

@@ -19,7 +19,7 @@ std::string write_mlir_kernel(const core::Problem &problem, const core::Target &
                               Schedules schedules);
 
 /// The function, in the LLVM dialect, that gives a lowered `@kernel` the kernel ABI.
-std::string write_mlir_entry(bool takes_choice);
+std::string write_mlir_entry(bool takes_choice, size_t operand_count);
 
 /// Lowers such a module, from any level at or below that, to LLVM IR that is not yet optimised.
 OwnedModule lower_mlir(std::string_view text, StepTimer &timer);

@@ -8,7 +8,7 @@
 namespace reaxis::core {
 namespace {
 
-using Kind = ElementType::Kind;
+using TypeKind = ElementType::Kind;
 
 struct NamedType {
   std::string_view name;
@@ -17,14 +17,26 @@ struct NamedType {
 };
 
 constexpr NamedType named_types[] = {
-    {"bool", "bool", {Kind::boolean, 1}},         {"i8", "int8", {Kind::signed_int, 1}},
-    {"u8", "uint8", {Kind::unsigned_int, 1}},     {"i16", "int16", {Kind::signed_int, 2}},
-    {"u16", "uint16", {Kind::unsigned_int, 2}},   {"i32", "int32", {Kind::signed_int, 4}},
-    {"u32", "uint32", {Kind::unsigned_int, 4}},   {"i64", "int64", {Kind::signed_int, 8}},
-    {"u64", "uint64", {Kind::unsigned_int, 8}},   {"f16", "float16", {Kind::ieee_float, 2}},
-    {"bf16", "bfloat16", {Kind::brain_float, 2}}, {"f32", "float32", {Kind::ieee_float, 4}},
-    {"f64", "float64", {Kind::ieee_float, 8}},    {"c64", "complex64", {Kind::complex, 8}},
-    {"c128", "complex128", {Kind::complex, 16}},
+    {"bool", "bool", {TypeKind::boolean, 1}},
+    {"i8", "int8", {TypeKind::signed_int, 1}},
+    {"u8", "uint8", {TypeKind::unsigned_int, 1}},
+    {"i16", "int16", {TypeKind::signed_int, 2}},
+    {"u16", "uint16", {TypeKind::unsigned_int, 2}},
+    {"i32", "int32", {TypeKind::signed_int, 4}},
+    {"u32", "uint32", {TypeKind::unsigned_int, 4}},
+    {"i64", "int64", {TypeKind::signed_int, 8}},
+    {"u64", "uint64", {TypeKind::unsigned_int, 8}},
+    {"f16", "float16", {TypeKind::ieee_float, 2}},
+    {"bf16", "bfloat16", {TypeKind::brain_float, 2}},
+    {"f32", "float32", {TypeKind::ieee_float, 4}},
+    {"f64", "float64", {TypeKind::ieee_float, 8}},
+    {"c64", "complex64", {TypeKind::complex, 8}},
+    {"c128", "complex128", {TypeKind::complex, 16}},
+    {"f8e4m3fn", "float8_e4m3fn", {TypeKind::float8_e4m3fn}},
+    {"f8e5m2", "float8_e5m2", {TypeKind::float8_e5m2}},
+    {"i4", "int4", {TypeKind::int4}},
+    {"u4", "uint4", {TypeKind::uint4}},
+    {"f4e2m1", "float4_e2m1fn", {TypeKind::float4_e2m1}},
 };
 
 /// The number that follows `prefix`, if that is all of `name`.
@@ -45,11 +57,11 @@ ElementType parse_element_type(std::string_view name) {
     if (lower == named.name || lower == named.long_name)
       return named.type;
   if (const auto bytes = number_after("bytes", lower); bytes > 0)
-    return {Kind::opaque, *bytes};
+    return {TypeKind::opaque, *bytes};
   for (const std::string_view prefix : {"i", "u", "f", "int", "uint", "float"})
     if (const auto bits = number_after(prefix, lower); bits > 0 && bits < 8)
       fail(Fault::type, "element type ", quote(name), " is a ", *bits,
-           "-bit type, and an element must be a whole number of bytes");
+           "-bit type, and an element must be a whole number of bytes, or i4, u4 or f4e2m1");
   fail(Fault::type, "unknown element type ", quote(name),
        " (valid: ", join(named_types, " ", [](const NamedType &named) { return named.name; }),
        ", or bytesN for N opaque bytes)");

@@ -8,8 +8,9 @@
 // - A scale works in the compute type (f32 for f16, bf16, f32 and c64, otherwise f64), to which
 //   its factor is first rounded, and casts the product back. A complex factor `a + bi` gives
 //   `(a*re - b*im, a*im + b*re)`, or `(a*re, a*im)` when `b` is zero.
+// - The other operations on two values work likewise, with a real one. A bound leaves a NaN alone.
 // - Accumulation adds `beta * dst`, multiplied in the same way, in the compute type. If the last
-//   operation is a scale, its product enters the sum without being cast back first.
+//   operation is a scale by a factor, its product enters the sum without being cast back first.
 // - Nothing is contracted to a fused multiply-add.
 // - A NaN in the result is the positive quiet NaN with an empty payload, unless conjugation, which
 //   only flips a bit, is all that happens.
@@ -23,15 +24,39 @@
 namespace reaxis::core {
 
 struct ElementOp {
-  enum class Kind { cast, scale, conjugate };
+  enum class Kind {
+    cast,
+    scale,
+    conjugate,
+    divide,
+    add,
+    subtract,
+    at_least,
+    at_most,
+    round,
+    bitcast,   ///< Between real types of one width.
+    take_half, ///< Of a byte with two 4-bit numbers: its operand is 0 for the low one, or else 4.
+  };
 
   Kind kind = Kind::cast;
-  ElementType result; ///< For all but a cast, the type of the operand too.
+  ElementType result; ///< For all but the two casts, the type that it is given too.
+  /// Whether its second value is the element of an operand, and not a factor of the call.
+  bool has_operand = false;
+
+  bool is_binary() const {
+    return kind != Kind::cast && kind != Kind::conjugate && kind != Kind::round &&
+           kind != Kind::bitcast;
+  }
   friend auto operator<=>(const ElementOp &, const ElementOp &) = default;
 };
 
-/// Throws a Fault::type unless `op` applies to elements of type `operand`.
-void check_operand(const ElementOp &op, ElementType operand);
+/// Throws a Fault::type unless `op` applies to elements of type `input`.
+void check_input(const ElementOp &op, ElementType input);
+/// Its name in the text of a Problem.
+std::string_view to_string(ElementOp::Kind kind);
+
+/// A stage takes no more, so that a call can keep their addresses on the stack.
+inline constexpr size_t max_operands = 8;
 
 struct Epilogue {
   ElementType source;
@@ -39,8 +64,11 @@ struct Epilogue {
   bool accumulate = false;
 
   ElementType result() const { return ops.empty() ? source : ops.back().result; }
-  /// How many complex factors the call supplies: one for each scale, then beta if it accumulates.
+  /// How many complex factors the call supplies: one for each binary operation that has no
+  /// operand, then beta if it accumulates.
   int factor_count() const;
+  /// Those of its operands, in the order of their operations.
+  std::vector<ElementType> operand_types() const;
   bool operator==(const Epilogue &) const = default;
 };
 

@@ -86,7 +86,7 @@ std::vector<size_t> loops_by_stride(const Problem &problem, Side side) {
 
 int64_t span_bytes(const Problem &problem, Side side, std::span<const int64_t> extents) {
   int64_t bytes = element_bytes(problem, side);
-  for (const Loop &loop : problem.loops) {
+  for (const Loop &loop : problem.all_loops()) {
     const int64_t extent = evaluate(loop.extent, extents);
     if (extent == 0)
       return 0;

@@ -11,7 +11,7 @@
 namespace reaxis::core {
 
 /// Rises with any change to KernelParams, KernelFunction or the layout of an image.
-inline constexpr uint32_t kernel_abi_version = 2;
+inline constexpr uint32_t kernel_abi_version = 3;
 
 struct KernelParams {
   const int64_t *extents; ///< The value of each symbol. Unread if the Problem has none.
@@ -19,6 +19,7 @@ struct KernelParams {
   /// 0 for the Kernel's schedule, 1 for its first alternative, and so on. Each has tasks of its
   /// own. Unread if it has no alternatives.
   int64_t choice = 0;
+  const void *const *operands = nullptr; ///< The lowest address of each, at any alignment.
 };
 
 /// Runs those of the tasks `[first_task, end_task)` that exist, and returns how many the kernel has

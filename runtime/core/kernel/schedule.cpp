@@ -64,6 +64,8 @@ Flaw find_staging_flaw(const Schedule &schedule, const Problem &problem) {
 Flaw find_gathering_flaw(const Schedule &schedule, const Problem &problem) {
   if (schedule.loads == Schedule::Loads::direct)
     return {};
+  if (!problem.summed.empty() || problem.halves)
+    return "a point that reads several elements needs loads(direct)";
   if (schedule.grid == Schedule::Grid::shifted)
     return "loads(gathered) needs grid(fixed)";
   const int64_t panel_elements = volume(largest_box(problem, schedule, schedule.panel));
@@ -85,6 +87,8 @@ Flaw find_grid_flaw(const Schedule &schedule, const Problem &problem) {
     return {};
   if (schedule.stores == Schedule::Stores::staged)
     return "stores(staged) finds the destination's lines itself, so it needs grid(fixed)";
+  if (schedule.has_seams() && !problem.is_pointwise())
+    return "with operands, a sum or halves, stores(streamed) needs grid(fixed)";
   if (!can_shift_grid(problem, schedule))
     return "grid(shifted) needs a last loop that is contiguous in the destination, of a fixed "
            "extent; it must be longer than a cached tile, or like a streamed one be whole lines";
@@ -173,7 +177,7 @@ bool can_shift_grid(const Problem &problem, const Schedule &schedule) {
   if (schedule.stores == Schedule::Stores::cached)
     return last.extent.factor > schedule.tile.back();
   const int64_t line_elements = cache_line_bytes / problem.dst_element_bytes();
-  return cache_line_bytes % problem.dst_element_bytes() == 0 &&
+  return problem.is_pointwise() && cache_line_bytes % problem.dst_element_bytes() == 0 &&
          last.extent.factor % line_elements == 0 && schedule.tile.back() % line_elements == 0;
 }
 

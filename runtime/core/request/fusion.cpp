@@ -13,6 +13,8 @@
 #include "runtime/core/request/fusion.h"
 
 #include "runtime/core/request/layout.h"
+#include "runtime/core/request/operands.h"
+#include "runtime/core/support/error.h"
 #include "runtime/core/support/overloaded.h"
 
 namespace reaxis::core {
@@ -120,12 +122,25 @@ std::vector<View> stack_views(const Request &request) {
           push_shuffle();
           shuffle = identity_shuffle(reshape.shape);
         },
-        [](const Arithmetic &) {});
+        [](const Arithmetic &) {},
+        [](const Cut &) { fail(Fault::internal, "a cut does not fuse"); },
+        [](const Summation &) { fail(Fault::internal, "a sum does not fuse"); });
   push_shuffle();
   return stack;
 }
 
 } // namespace
+
+bool stays_whole(const Request &request) {
+  for (size_t index = 0; index < request.steps().size(); ++index) {
+    const Step &step = request.steps()[index];
+    if (!(as<Rearrangement>(step) || is_arithmetic(step)) ||
+        !std::ranges::all_of(values_of(step), &Values::is_scalar) ||
+        request.result_of(index).element.is_half_byte())
+      return false;
+  }
+  return !request.input().element.is_half_byte() && request.call_stride_count() == 0;
+}
 
 std::vector<Nest> fuse_movement(const Request &request, size_t least_count) {
   std::vector<View> reads = stack_views(request);

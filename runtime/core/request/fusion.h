@@ -9,7 +9,10 @@ namespace reaxis::core {
 
 using Nest = std::vector<Loop>;
 
-/// The nests that carry out the permutes, flips and reshapes of a request that is not empty.
+/// Whether it only rearranges whole bytes at known strides, and does the same to every element.
+bool stays_whole(const Request &request);
+
+/// The nests that carry out the permutes, flips and reshapes of such a request, if it is not empty.
 ///
 /// The first reads the source and the last writes the destination; there are at least
 /// `least_count`, which is 1 or 2. Between two of them lies a dense tensor of the input's element

@@ -34,22 +34,45 @@ std::vector<Size> dense_strides(const Shape &shape, int64_t element_bytes) {
   return strides;
 }
 
-std::vector<Size> strides_of(const TensorType &type) {
-  if (type.strides_bytes)
-    return {type.strides_bytes->begin(), type.strides_bytes->end()};
-  return dense_strides(type.shape, type.element.bytes);
+std::vector<Size> strides_of(const TensorType &type, int first_symbol) {
+  if (!type.strides_bytes)
+    return dense_strides(type.shape, type.element.bytes);
+  std::vector<Size> strides;
+  for (const int64_t stride : *type.strides_bytes)
+    strides.push_back(stride == call_stride ? Size::symbol(first_symbol++) : stride);
+  return strides;
 }
 
-Layout::Layout(const TensorType &type, std::span<const int64_t> extents)
-    : element_bytes_(type.element.bytes), rank_(checked_rank(type.shape.size())) {
-  for (size_t symbol = 0; symbol < extents.size(); ++symbol)
-    if (extents[symbol] < 0)
-      fail(Fault::input, "the extent ", extents[symbol], " given for ?", symbol, " is negative");
+Formula lowest_offset_bytes(const TensorType &type) {
+  Formula offset;
+  for (size_t axis = 0; type.strides_bytes && axis < type.shape.size(); ++axis)
+    if (const int64_t stride = (*type.strides_bytes)[axis]; stride < 0 && stride != call_stride)
+      offset = offset + (Formula(type.shape[axis]) - 1) * stride;
+  return offset;
+}
+
+Layout::Layout(const TensorType &type, std::span<const int64_t> symbols,
+               std::span<const int64_t> call_strides_bytes)
+    : element_bytes_(type.element.bytes), is_half_byte_(type.element.is_half_byte()),
+      rank_(checked_rank(type.shape.size())) {
+  check_extents(symbols);
   for (size_t axis = 0; axis < rank_; ++axis) {
     const Size extent = type.shape[axis];
-    shape_[axis] = extent.is_constant() ? extent.factor : evaluate(extent, extents);
+    shape_[axis] = extent.is_constant() ? extent.factor : evaluate(extent, symbols);
   }
   complete(type.strides_bytes ? *type.strides_bytes : std::span<const int64_t>());
+  for (int64_t &stride : std::span(strides_bytes_).first(rank_)) {
+    if (stride != call_stride)
+      continue;
+    if (call_strides_bytes.empty())
+      fail(Fault::input, "no value is given for a stride of ", to_string(type));
+    stride = call_strides_bytes.front();
+    call_strides_bytes = call_strides_bytes.subspan(1);
+  }
+}
+
+Layout Layout::in_whole_bytes() const {
+  return is_half_byte_ ? Layout(1, std::array{total_bytes()}) : *this;
 }
 
 Layout::Layout(int64_t element_bytes, std::span<const int64_t> shape,
@@ -79,6 +102,8 @@ void Layout::complete(std::span<const int64_t> strides_bytes) {
 ByteRange byte_range(const Layout &layout) {
   if (layout.element_count() == 0)
     return {};
+  if (layout.is_half_byte())
+    return {0, layout.total_bytes()};
   ByteRange range{0, layout.element_bytes()};
   for (size_t axis = 0; axis < layout.shape().size(); ++axis) {
     int64_t reach = 0;
@@ -126,6 +151,35 @@ uint64_t solve_symbols(const Shape &shape, std::span<const int64_t> actual, std:
                     extents[std::countr_zero(rest)]);
   fail(Fault::input, "the ", what, " has shape [", join(actual), "], but the request needs [",
        join(shape), "]", given);
+}
+
+std::span<const int64_t> solve_request(const Request &request, std::span<const int64_t> input,
+                                       std::optional<std::span<const int64_t>> output,
+                                       SymbolValues &storage) {
+  const Symbols &symbols = request.symbols();
+  const std::span values = std::span(storage).first(symbols.count());
+  std::ranges::fill(values, 0);
+  const auto solve = [&](uint64_t known) {
+    known = solve_symbols(request.input().shape, input, output ? "source" : "input", values, known);
+    return output ? solve_symbols(request.output().shape, *output, "destination", values, known)
+                  : known;
+  };
+  // An axis that is a product of symbols is only checked once all but one of them are known.
+  uint64_t known = solve_symbols(request.input().shape, input, output ? "source" : "input", values);
+  for (uint64_t before = ~known; std::countr_one(known) < symbols.given_count() && known != before;)
+    known = symbols.solve_backwards(values, solve(before = known));
+  if (const int unknown = std::countr_one(known); unknown < symbols.given_count()) {
+    if (!output)
+      fail(Fault::input, "the shape of the input does not tell the extent ?", unknown, " of ",
+           to_string(request.input()), "; give the destination too, which in Python is out=");
+    if (std::ranges::count(input, 0) == 0 || symbols.count() > symbols.given_count())
+      fail(Fault::input, "the shapes do not tell the extent ?", unknown,
+           "; pass pointers and give the extents with the call");
+    return values;
+  }
+  symbols.derive(values);
+  solve(symbols.count() == max_symbols ? ~uint64_t{0} : (uint64_t{1} << symbols.count()) - 1);
+  return values;
 }
 
 } // namespace reaxis::core

@@ -1,9 +1,10 @@
 #include "runtime/core/request/normalise.h"
 
+#include "runtime/core/request/cutting.h"
 #include "runtime/core/request/fusion.h"
 #include "runtime/core/request/layout.h"
+#include "runtime/core/request/operations.h"
 #include "runtime/core/request/waiting_scales.h"
-#include "runtime/core/support/overloaded.h"
 
 #include <algorithm>
 
@@ -12,29 +13,19 @@ namespace {
 
 using Kind = ElementOp::Kind;
 
-/// The arithmetic steps of `request`. The factor of each scale goes to `factors`.
+/// The arithmetic steps of `request`. What each takes goes to `factors`.
 Epilogue collect_arithmetic(const Request &request, std::vector<std::complex<double>> &factors) {
   Epilogue epilogue{request.input().element};
-  for (const Step &step : resolve_waiting_scales(request))
-    match(
-        step, [&](const Cast &cast) { epilogue.ops.push_back({Kind::cast, cast.to}); },
-        [&](const Scale &scale) {
-          factors.push_back(scale.factor);
-          epilogue.ops.push_back({Kind::scale, epilogue.result()});
-        },
-        [&](const Conjugate &) { epilogue.ops.push_back({Kind::conjugate, epilogue.result()}); },
-        [](const Movement &) {});
+  for (const auto &[step, index, input] : resolve_waiting_scales(request)) {
+    if (!is_arithmetic(step))
+      continue;
+    for (const Operation &operation : operations_of(std::get<Arithmetic>(step), input)) {
+      epilogue.ops.push_back(operation.op);
+      if (operation.op.is_binary())
+        factors.push_back(operation.factor);
+    }
+  }
   return epilogue;
-}
-
-/// A scale casts its own product back, so a cast to the same type after it matters only where the
-/// product would otherwise enter a sum.
-void drop_idle_casts(Epilogue &epilogue) {
-  std::vector<ElementOp> &ops = epilogue.ops;
-  for (size_t index = ops.size(); index-- > 1;)
-    if (ops[index] == ElementOp{Kind::cast, ops[index - 1].result} &&
-        !(epilogue.accumulate && index + 1 == ops.size()))
-      ops.erase(ops.begin() + ptrdiff_t(index));
 }
 
 /// Finds the scale at the end of `epilogue` where alpha applies. A scaled form adds one if need be.
@@ -51,9 +42,8 @@ void place_alpha(CallForm form, Epilogue &epilogue, Factors &all_factors) {
   all_factors.alpha_index = form.alpha_first ? 0 : factors.size() - 1;
 }
 
-} // namespace
-
-Program normalise(const Request &request, CallForm form) {
+/// One stage for each nest of a request that stays whole. Only the last has an epilogue.
+Program fuse_into_stages(const Request &request, CallForm form) {
   Factors factors;
   Epilogue epilogue = collect_arithmetic(request, factors.values);
   epilogue.accumulate = form.accumulate;
@@ -61,29 +51,37 @@ Program normalise(const Request &request, CallForm form) {
   drop_idle_casts(epilogue);
   check_types(epilogue);
 
-  const auto bytes_of = [](const TensorType &type) {
-    return element_count(type.shape) * type.element.bytes;
-  };
-  constexpr BufferId source = 0, destination = 1, first_workspace = 2;
-  Program program{{{Buffer::Role::source, bytes_of(request.input())},
-                   {Buffer::Role::destination, bytes_of(request.output())}}};
-  if (program.buffers[destination].bytes == 0)
+  Program program{{{Buffer::Role::source}, {Buffer::Role::destination}}};
+  const Size count = element_count(request.input().shape);
+  if (count == 0)
     return program;
+  std::vector<Formula> guards;
+  for (uint64_t rest = count.symbols; rest != 0; rest &= rest - 1)
+    guards.emplace_back(Size::symbol(std::countr_zero(rest)));
   std::vector<Nest> nests = fuse_movement(request, form.in_place ? 2 : 1);
   const int64_t element_bytes = epilogue.source.bytes;
-  BufferId reads = source;
+  Place reads(source_buffer, lowest_offset_bytes(request.input()));
   // Two workspaces take turns.
   for (size_t index = 0; index + 1 < nests.size(); ++index) {
-    const BufferId writes = first_workspace + index % 2;
+    const BufferId writes = destination_buffer + 1 + index % 2;
     if (writes == program.buffers.size())
-      program.buffers.push_back({Buffer::Role::workspace, program.buffers[source].bytes});
+      program.buffers.push_back({Buffer::Role::workspace, count * element_bytes});
     program.stages.push_back(
-        {canonicalise({std::move(nests[index]), element_bytes}), reads, writes});
+        {canonicalise({std::move(nests[index]), element_bytes}), reads, writes, {}, guards});
     reads = writes;
   }
-  program.stages.push_back({canonicalise({std::move(nests.back()), element_bytes, epilogue}), reads,
-                            destination, std::move(factors)});
+  program.stages.push_back({canonicalise({std::move(nests.back()), element_bytes, epilogue}),
+                            reads,
+                            {destination_buffer, lowest_offset_bytes(request.output())},
+                            std::move(factors),
+                            guards});
   return program;
+}
+
+} // namespace
+
+Program normalise(const Request &request, CallForm form) {
+  return stays_whole(request) ? fuse_into_stages(request, form) : cut_into_stages(request, form);
 }
 
 } // namespace reaxis::core

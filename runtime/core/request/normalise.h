@@ -16,8 +16,8 @@ struct CallForm {
   bool operator==(const CallForm &) const = default;
 };
 
-/// A chain that fuses has one stage, and a tensor that is always empty has none. Only the last
-/// stage has an epilogue.
+/// A chain that fuses has one stage for each piece that its cuts make, and no workspace. A tensor
+/// that is always empty has no stage.
 Program normalise(const Request &request, CallForm form = {});
 
 } // namespace reaxis::core

@@ -30,9 +30,9 @@ struct Group {
   Names names;
   bool parenthesised = false;
 };
-using Side = std::vector<Group>;
+using PatternSide = std::vector<Group>;
 
-Names names_of(const Side &side) {
+Names names_of(const PatternSide &side) {
   Names names;
   for (const Group &group : side)
     names.insert(names.end(), group.names.begin(), group.names.end());
@@ -53,8 +53,8 @@ void parse_axis(Scanner &scanner, Names &names) {
   }
 }
 
-Side parse_side(Scanner &scanner) {
-  Side side;
+PatternSide parse_side(Scanner &scanner) {
+  PatternSide side;
   while (!scanner.at_end() && scanner.peek() != '-') {
     Group &group = side.emplace_back();
     group.parenthesised = scanner.accept('(');
@@ -71,7 +71,7 @@ Side parse_side(Scanner &scanner) {
   return side;
 }
 
-void check_names(const Side &side) {
+void check_names(const PatternSide &side) {
   Names names = names_of(side);
   if (names.size() > max_rank + 1)
     refuse("the pattern names more than the limit of ", max_rank, " axes");
@@ -80,7 +80,7 @@ void check_names(const Side &side) {
     refuse("the axis ", quote(*repeated), " is repeated on one side of the pattern");
 }
 
-void check_all_occur_in(const Side &side, const Side &other, std::string_view which) {
+void check_all_occur_in(const PatternSide &side, const PatternSide &other, std::string_view which) {
   const Names others = names_of(other);
   for (const std::string &name : names_of(side))
     if (!contains(others, name))
@@ -88,7 +88,7 @@ void check_all_occur_in(const Side &side, const Side &other, std::string_view wh
 }
 
 /// How many axes of `shape` the ellipsis on the left stands for.
-size_t ellipsis_rank(const Side &left, const Shape &shape) {
+size_t ellipsis_rank(const PatternSide &left, const Shape &shape) {
   const auto group = std::ranges::find_if(
       left, [](const Group &candidate) { return contains(candidate.names, ellipsis); });
   const bool elided = group != left.end();
@@ -102,8 +102,8 @@ size_t ellipsis_rank(const Side &left, const Shape &shape) {
 }
 
 /// Replaces the ellipsis with `rank` axes whose names no pattern can spell.
-Side expand_ellipsis(const Side &side, size_t rank) {
-  Side expanded;
+PatternSide expand_ellipsis(const PatternSide &side, size_t rank) {
+  PatternSide expanded;
   for (const Group &group : side) {
     if (group.parenthesised || group.names.empty())
       expanded.emplace_back();
@@ -145,13 +145,13 @@ Request &Request::rearrange(std::string_view pattern,
     refuse("the pattern is longer than the limit of ", max_request_bytes, " bytes");
   Scanner scanner(pattern, "rearrange");
   scanner.advise("write the pattern as in 'b (h d) ... -> h b d ...'");
-  Side left = parse_side(scanner);
+  PatternSide left = parse_side(scanner);
   // Some other arrow has been read as a name, so the place of the fault is not known.
   if (scanner.at_end())
     refuse("expected '->' between the two sides of the pattern ", quote(pattern));
   if (!scanner.accept("->"))
     scanner.expected("'->'");
-  Side right = parse_side(scanner);
+  PatternSide right = parse_side(scanner);
   scanner.expect_end();
   check_names(left);
   check_names(right);

@@ -1,56 +1,56 @@
 #include "runtime/core/request/waiting_scales.h"
 
-#include "runtime/core/kernel/epilogue.h"
-
-#include <algorithm>
+#include "runtime/core/kernel/float_format.h"
 
 namespace reaxis::core {
 namespace {
 
 bool makes_scales_wait(ElementType type) { return !type.is_float() && !type.is_complex(); }
 
-/// The type in which scales of `from` multiply when they wait for a cast to `to`.
-ElementType product_type(ElementType from, ElementType to, size_t scale_count) {
-  if (to == from && scale_count == 1)
+/// After a bitcast, a cast is no longer of the same numbers.
+bool ends_wait(const Step &step) { return as<Cast>(step) || as<Bitcast>(step); }
+
+/// The type in which `count` steps on `from` compute when they wait for a cast to `to`.
+ElementType product_type(ElementType from, ElementType to, ptrdiff_t count) {
+  if (to == from && count == 1)
     return from;
-  // Each float has enough digits for any narrower integer, and for no other.
-  return to.is_float() && to.bytes > from.bytes ? to : compute_type(from);
+  return to.is_float() && format_of(to).fraction_bits + 1 >= from.value_bits() ? to
+                                                                               : compute_type(from);
 }
 
 } // namespace
 
 bool has_waiting_scale(const Request &request) {
   const std::vector<Step> &steps = request.steps();
-  const auto last = std::find_if(steps.rbegin(), steps.rend(), is_arithmetic);
-  return last != steps.rend() && !std::holds_alternative<Cast>(std::get<Arithmetic>(*last)) &&
-         makes_scales_wait(request.output().element);
+  const auto start = std::find_if(steps.rbegin(), steps.rend(), ends_wait);
+  return makes_scales_wait(request.output().element) &&
+         std::any_of(steps.rbegin(), start, is_arithmetic);
 }
 
-std::vector<Step> resolve_waiting_scales(const Request &request) {
-  std::vector<Step> steps, waiting;
-  const auto end_wait = [&] {
-    steps.insert(steps.end(), waiting.begin(), waiting.end());
-    waiting.clear();
-  };
-  for (size_t index = 0; index < request.steps().size(); ++index) {
-    const Step &step = request.steps()[index];
-    const ElementType from = request.operand_of(index).element,
-                      to = request.result_of(index).element;
-    if (!is_arithmetic(step) || !makes_scales_wait(from)) {
-      steps.push_back(step);
-    } else if (!std::holds_alternative<Cast>(std::get<Arithmetic>(step))) {
-      waiting.push_back(step);
-    } else {
-      const ElementType product = waiting.empty() ? from : product_type(from, to, waiting.size());
-      if (product != from)
-        steps.emplace_back(Cast{product});
-      end_wait();
-      if (product != to || product == from)
-        steps.push_back(step);
+std::vector<ResolvedStep> resolve_waiting_scales(const Request &request) {
+  const std::vector<Step> &steps = request.steps();
+  std::vector<ResolvedStep> resolved;
+  ElementType type = request.input().element;
+  size_t wait_end = 0;
+  for (size_t index = 0; index < steps.size(); ++index) {
+    const auto step = steps.begin() + ptrdiff_t(index);
+    if (index >= wait_end && is_arithmetic(*step) && !ends_wait(*step) && makes_scales_wait(type)) {
+      const auto end = std::find_if(step, steps.end(), ends_wait);
+      wait_end = end - steps.begin();
+      const Cast *cast = end == steps.end() ? nullptr : as<Cast>(*end);
+      const ElementType product =
+          cast ? product_type(type, cast->to, std::count_if(step, end, is_arithmetic)) : type;
+      if (product != type)
+        resolved.push_back({Cast{product}, index, type});
+      type = product;
     }
+    const ElementType result = ends_wait(*step) ? request.result_of(index).element : type;
+    const bool was_cast_early = as<Cast>(*step) && result == type && type.is_float();
+    if (!was_cast_early)
+      resolved.push_back({*step, index, type});
+    type = result;
   }
-  end_wait();
-  return steps;
+  return resolved;
 }
 
 } // namespace reaxis::core

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 namespace reaxis::core {
 namespace {
@@ -94,6 +95,19 @@ Number Scanner::number(std::string_view what) {
 int64_t Scanner::integer() { return number<int64_t>("an integer"); }
 
 double Scanner::real() { return number<double>("a number"); }
+
+long double Scanner::exact_number() {
+  const std::string_view text = rest();
+  const size_t start = position_;
+  const double value = real();
+  const std::string_view digits =
+      text.substr(0, position_ - start).substr(is_digit(text[0]) ? 0 : 1);
+  uint64_t magnitude = 0;
+  const char *begin = std::to_address(digits.begin());
+  const auto [end, error] = std::from_chars(begin, begin + digits.size(), magnitude);
+  const bool is_whole = error == std::errc() && end == begin + digits.size() && text[0] != '.';
+  return is_whole ? std::copysign(static_cast<long double>(magnitude), value) : value;
+}
 
 int64_t Scanner::bytes() {
   const int64_t count = number<int64_t>("a whole number of bytes");

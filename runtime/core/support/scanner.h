@@ -44,6 +44,8 @@ public:
 
   int64_t integer();
   double real();
+  /// An integer of 64 bits, signed or not, exactly; or else as `real`.
+  long double exact_number();
   /// A count of bytes, such as `4096`, `64M`, `64 MB` or `1GiB`. Each unit is 1024 of the last.
   int64_t bytes();
   /// A product of integers and symbols. A bare `?` is `wildcard`, or an error without one.

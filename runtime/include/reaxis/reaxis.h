@@ -64,7 +64,12 @@ enum {
   REAXIS_KIND_UINT = 3,
   REAXIS_KIND_FLOAT = 4,
   REAXIS_KIND_BFLOAT = 5,
-  REAXIS_KIND_COMPLEX = 6
+  REAXIS_KIND_COMPLEX = 6,
+  REAXIS_KIND_F8E4M3FN = 7,
+  REAXIS_KIND_F8E5M2 = 8,
+  REAXIS_KIND_I4 = 9,
+  REAXIS_KIND_U4 = 10,
+  REAXIS_KIND_F4E2M1 = 11
 };
 
 #define REAXIS_DTYPE(kind, bytes) (((reaxis_dtype)(bytes) << 8) | (reaxis_dtype)(kind))
@@ -86,11 +91,18 @@ enum {
 #define REAXIS_F64 REAXIS_DTYPE(REAXIS_KIND_FLOAT, 8)
 #define REAXIS_C64 REAXIS_DTYPE(REAXIS_KIND_COMPLEX, 8)
 #define REAXIS_C128 REAXIS_DTYPE(REAXIS_KIND_COMPLEX, 16)
+#define REAXIS_F8E4M3FN REAXIS_DTYPE(REAXIS_KIND_F8E4M3FN, 1)
+#define REAXIS_F8E5M2 REAXIS_DTYPE(REAXIS_KIND_F8E5M2, 1)
+/* Two of these share a byte, in row-major order with the first in the low bits. A tensor's shape
+ * counts elements, and it has no strides. */
+#define REAXIS_I4 REAXIS_DTYPE(REAXIS_KIND_I4, 1)
+#define REAXIS_U4 REAXIS_DTYPE(REAXIS_KIND_U4, 1)
+#define REAXIS_F4E2M1 REAXIS_DTYPE(REAXIS_KIND_F4E2M1, 1)
 #define REAXIS_BYTES(count) REAXIS_DTYPE(REAXIS_KIND_OPAQUE, count)
 
 #define REAXIS_MAX_RANK 64
 
-/** In the shape of a request: an extent that is given at the call, `?` in request text. */
+/** In the shape or the strides of a request: one that is given at the call, `?` in request text. */
 #define REAXIS_DYNAMIC INT64_MIN
 
 /** A view of a tensor, which owns nothing. reaxis/dlpack.h makes one from a DLTensor. */
@@ -106,6 +118,12 @@ typedef struct reaxis_complex {
   double real, imag;
 } reaxis_complex;
 
+/** The array for a `$name` of a request. */
+typedef struct reaxis_operand {
+  const char *name; /**< Without the `$`. */
+  reaxis_tensor tensor;
+} reaxis_operand;
+
 /* Requests ------------------------------------------------------------------------------------- */
 
 /** A tensor type and the steps to apply to it. A step that fails leaves the request as it was. */
@@ -120,6 +138,8 @@ REAXIS_API reaxis_status reaxis_request_parse(const char *text, const reaxis_ten
 REAXIS_API reaxis_status reaxis_request_copy(const reaxis_request *request, reaxis_request **copy);
 REAXIS_API void reaxis_request_destroy(reaxis_request *request);
 
+/** Appends any steps as text, such as "pad_to(16, axis=1) scale($s, axis=0)". */
+REAXIS_API reaxis_status reaxis_request_append(reaxis_request *request, const char *steps);
 /** Output axis `i` is input axis `axes[i]`. With NULL `axes`, reverses the order of all axes. */
 REAXIS_API reaxis_status reaxis_request_permute(reaxis_request *request, const int64_t *axes,
                                                 size_t count);
@@ -138,9 +158,45 @@ REAXIS_API reaxis_status reaxis_request_reshape(reaxis_request *request, const i
 REAXIS_API reaxis_status reaxis_request_rearrange(reaxis_request *request, const char *pattern,
                                                   const char *const *names, const int64_t *extents,
                                                   size_t count);
+/** Python's `start:stop:step` along one axis. Bounds clamp, so INT64_MAX and INT64_MIN are the
+ * ends. */
+REAXIS_API reaxis_status reaxis_request_slice(reaxis_request *request, int64_t axis, int64_t start,
+                                              int64_t stop, int64_t step);
+
+typedef enum reaxis_padding REAXIS_ENUM_BASE {
+  REAXIS_PAD_CONSTANT = 0,
+  REAXIS_PAD_EDGE = 1,
+  REAXIS_PAD_REFLECT = 2,
+  REAXIS_PAD_WRAP = 3
+} reaxis_padding;
+
+/** `before` and `after` have a width for each axis. `value` is 0 unless the padding is constant. */
+REAXIS_API reaxis_status reaxis_request_pad(reaxis_request *request, const int64_t *before,
+                                            const int64_t *after, size_t rank,
+                                            reaxis_padding padding, double value);
+REAXIS_API reaxis_status reaxis_request_roll(reaxis_request *request, int64_t shift, int64_t axis);
+/** An extent of -1 is that of the axis. */
+REAXIS_API reaxis_status reaxis_request_broadcast(reaxis_request *request, const int64_t *shape,
+                                                  size_t rank);
+REAXIS_API reaxis_status reaxis_request_repeat(reaxis_request *request, int64_t count,
+                                               int64_t axis);
+REAXIS_API reaxis_status reaxis_request_bitcast(reaxis_request *request, reaxis_dtype dtype);
 REAXIS_API reaxis_status reaxis_request_cast(reaxis_request *request, reaxis_dtype dtype);
 REAXIS_API reaxis_status reaxis_request_scale(reaxis_request *request, reaxis_complex factor);
 REAXIS_API reaxis_status reaxis_request_conjugate(reaxis_request *request);
+
+typedef enum reaxis_operator REAXIS_ENUM_BASE {
+  REAXIS_SCALE = 0,
+  REAXIS_DIVIDE = 1,
+  REAXIS_OFFSET = 2
+} reaxis_operator;
+
+/** With one value for each index of `*axis`, or if that is NULL one for the whole tensor. */
+REAXIS_API reaxis_status reaxis_request_combine(reaxis_request *request, reaxis_operator op,
+                                                const double *values, size_t count,
+                                                const int64_t *axis);
+REAXIS_API reaxis_status reaxis_request_round(reaxis_request *request);
+REAXIS_API reaxis_status reaxis_request_clip(reaxis_request *request, double low, double high);
 /** Gives the destination these strides. No step may follow. */
 REAXIS_API reaxis_status reaxis_request_into(reaxis_request *request, const int64_t *strides_bytes,
                                              size_t rank);
@@ -150,6 +206,12 @@ REAXIS_API reaxis_tensor reaxis_request_input(const reaxis_request *request);
 REAXIS_API reaxis_tensor reaxis_request_output(const reaxis_request *request);
 /** How many extents are given at the call. */
 REAXIS_API size_t reaxis_request_dynamic_count(const reaxis_request *request);
+/** Calls `visit` with the name and the type of each operand that a call must give. Those have no
+ *  data, and last until it returns. */
+REAXIS_API reaxis_status reaxis_request_operands(const reaxis_request *request,
+                                                 void (*visit)(void *context,
+                                                               const reaxis_operand *operand),
+                                                 void *context);
 /** Checks the shape of an actual input against the request, then writes the dynamic extents that it
  *  implies and the shape of its output. Either of those may be NULL. */
 REAXIS_API reaxis_status reaxis_request_infer(const reaxis_request *request,
@@ -178,10 +240,13 @@ typedef enum reaxis_mode REAXIS_ENUM_BASE {
 
 /* A plan prepares kernels for the form of call that its flags name, and for others on first use. */
 enum {
-  REAXIS_ACCUMULATE = 1,   /**< Beta is 1 unless the call gives another. */
-  REAXIS_SCALED = 2,       /**< Calls will give an alpha other than 1. */
-  REAXIS_IN_PLACE = 4,     /**< Source and destination may overlap, or be one buffer. */
-  REAXIS_IGNORE_TUNING = 8 /**< Use the planner's schedule even if there is a tuning record. */
+  REAXIS_ACCUMULATE = 1,    /**< Beta is 1 unless the call gives another. */
+  REAXIS_SCALED = 2,        /**< Calls will give an alpha other than 1. */
+  REAXIS_IN_PLACE = 4,      /**< Source and destination may overlap, or be one buffer. */
+  REAXIS_IGNORE_TUNING = 8, /**< Use the planner's schedule even if there is a tuning record. */
+  /** Source and destination are one dense buffer, and the workspace is a sixteenth of it, or up to
+   *  4 MiB. For permutes, flips, reshapes and rolls. */
+  REAXIS_ONE_BUFFER = 16
 };
 
 /** Where a search for schedules stands. Kernel times are for one call. */
@@ -226,8 +291,12 @@ typedef struct reaxis_call {
   size_t workspace_bytes;
   reaxis_parallel_for parallel_for; /**< The host's threads, to use in place of the library's. */
   void *parallel_for_context;
-  int32_t threads;   /**< Overrides that of the options. */
-  uint32_t reserved; /**< Must be 0. */
+  int32_t threads;              /**< Overrides that of the options. */
+  uint32_t reserved;            /**< Must be 0. */
+  const int64_t *strides_bytes; /**< The dynamic strides: the source's, then the destination's. */
+  size_t stride_count;
+  const reaxis_operand *operands; /**< In any order, and dense. */
+  size_t operand_count;
 } reaxis_call;
 
 /* Plans ---------------------------------------------------------------------------------------- */
@@ -257,7 +326,8 @@ REAXIS_API void reaxis_plan_destroy(reaxis_plan *plan);
  */
 REAXIS_API reaxis_status reaxis_plan_run(const reaxis_plan *plan, const void *src, void *dst,
                                          const reaxis_call *call);
-/** Also checks both tensors against the plan, and takes the dynamic extents from their shapes. */
+/** Also checks both tensors against the plan, and takes the dynamic extents and strides from them.
+ */
 REAXIS_API reaxis_status reaxis_plan_run_tensors(const reaxis_plan *plan, const reaxis_tensor *src,
                                                  const reaxis_tensor *dst, const reaxis_call *call);
 

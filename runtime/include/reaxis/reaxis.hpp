@@ -27,6 +27,7 @@ namespace reaxis {
 
 using DType = reaxis_dtype;
 using Tensor = reaxis_tensor;
+using Operand = reaxis_operand;
 using Progress = reaxis_progress;
 using Stats = reaxis_stats;
 
@@ -35,6 +36,7 @@ inline constexpr int64_t dynamic = REAXIS_DYNAMIC;
 enum class Backend { automatic = REAXIS_BACKEND_AUTO, mlir, halide, generic };
 enum class Mode { block = REAXIS_MODE_BLOCK, background, cache_only };
 enum class Origin { built_in = REAXIS_ORIGIN_BUILT_IN, compiled, disk, memory };
+enum class Padding { constant = REAXIS_PAD_CONSTANT, edge, reflect, wrap };
 
 class Error : public std::runtime_error {
 public:
@@ -100,6 +102,7 @@ struct Options {
   std::string schedule;
   double tuning_seconds = 0;
   std::function<void(const Progress &)> on_progress; ///< Cancels the search by throwing.
+  bool one_buffer = false;
 };
 
 struct Call {
@@ -110,12 +113,20 @@ struct Call {
   reaxis_parallel_for parallel_for = nullptr;
   void *parallel_for_context = nullptr;
   int threads = 0;
+  Indices strides_bytes;
+  std::span<const Operand> operands;
 };
 
 /// The byte strides of an inverse or an adjoint, where they are not the default.
 struct Layouts {
   std::optional<std::vector<int64_t>> src_strides_bytes;
   std::optional<std::vector<int64_t>> dst_strides_bytes;
+};
+
+struct OperandInfo {
+  std::string name;
+  DType dtype;
+  std::vector<int64_t> shape;
 };
 
 struct StageInfo {
@@ -165,7 +176,9 @@ struct COptions : reaxis_options {
     backend = reaxis_backend(from.backend);
     mode = from.mode ? reaxis_mode(*from.mode) : REAXIS_MODE_DEFAULT;
     flags = (from.accumulate ? REAXIS_ACCUMULATE : 0) | (from.scaled ? REAXIS_SCALED : 0) |
-            (from.in_place ? REAXIS_IN_PLACE : 0) | (from.ignore_tuning ? REAXIS_IGNORE_TUNING : 0);
+            (from.in_place ? REAXIS_IN_PLACE : 0) |
+            (from.ignore_tuning ? REAXIS_IGNORE_TUNING : 0) |
+            (from.one_buffer ? REAXIS_ONE_BUFFER : 0);
     threads = from.threads;
     schedule = from.schedule.c_str();
     tuning_seconds = from.tuning_seconds;
@@ -191,6 +204,10 @@ struct CCall : reaxis_call {
     parallel_for = from.parallel_for;
     parallel_for_context = from.parallel_for_context;
     threads = from.threads;
+    strides_bytes = from.strides_bytes.data();
+    stride_count = from.strides_bytes.size();
+    operands = from.operands.data();
+    operand_count = from.operands.size();
   }
   CCall(const CCall &) = delete;
   const reaxis_call *get() const { return this; }
@@ -237,6 +254,8 @@ public:
     return *this;
   }
 
+  /// Any steps, as text.
+  Request &append(const std::string &steps) { return step(reaxis_request_append, steps.c_str()); }
   Request &permute(Indices axes) {
     return step(reaxis_request_permute, detail::present(axes), axes.size());
   }
@@ -261,10 +280,38 @@ public:
     return step(reaxis_request_rearrange, pattern.c_str(), names.data(), extents.data(),
                 names.size());
   }
+  Request &slice(int64_t axis, int64_t start, int64_t stop, int64_t stride = 1) {
+    return step(reaxis_request_slice, axis, start, stop, stride);
+  }
+  Request &pad(Indices before, Indices after, double value = 0) {
+    return pad(before, after, Padding::constant, value);
+  }
+  Request &pad(Indices before, Indices after, Padding padding) {
+    return pad(before, after, padding, 0);
+  }
+  Request &roll(int64_t shift, int64_t axis) { return step(reaxis_request_roll, shift, axis); }
+  Request &broadcast(Indices shape) {
+    return step(reaxis_request_broadcast, shape.data(), shape.size());
+  }
+  Request &repeat(int64_t count, int64_t axis) { return step(reaxis_request_repeat, count, axis); }
+  Request &bitcast(DType dtype) { return step(reaxis_request_bitcast, dtype); }
   Request &cast(DType dtype) { return step(reaxis_request_cast, dtype); }
   Request &scale(std::complex<double> factor) {
     return step(reaxis_request_scale, reaxis_complex{factor.real(), factor.imag()});
   }
+  Request &scale(const std::vector<double> &factors, int64_t axis) {
+    return combine(REAXIS_SCALE, factors, &axis);
+  }
+  Request &divide(double divisor) { return combine(REAXIS_DIVIDE, {divisor}, nullptr); }
+  Request &divide(const std::vector<double> &divisors, int64_t axis) {
+    return combine(REAXIS_DIVIDE, divisors, &axis);
+  }
+  Request &offset(double term) { return combine(REAXIS_OFFSET, {term}, nullptr); }
+  Request &offset(const std::vector<double> &terms, int64_t axis) {
+    return combine(REAXIS_OFFSET, terms, &axis);
+  }
+  Request &round() { return step(reaxis_request_round); }
+  Request &clip(double low, double high) { return step(reaxis_request_clip, low, high); }
   Request &conjugate() { return step(reaxis_request_conjugate); }
   Request &into(Indices strides_bytes) {
     return step(reaxis_request_into, strides_bytes.data(), strides_bytes.size());
@@ -273,6 +320,14 @@ public:
   Tensor input() const { return reaxis_request_input(get()); }
   Tensor output() const { return reaxis_request_output(get()); }
   size_t dynamic_count() const { return reaxis_request_dynamic_count(get()); }
+  std::vector<OperandInfo> operands() const {
+    return detail::collect(
+        [&](auto visit, void *context) { return reaxis_request_operands(get(), visit, context); },
+        +[](const Operand &operand) {
+          const Tensor &type = operand.tensor;
+          return OperandInfo{operand.name, type.dtype, {type.shape, type.shape + type.rank}};
+        });
+  }
   std::vector<int64_t> output_shape() const {
     Tensor type = output();
     return {type.shape, type.shape + type.rank};
@@ -298,6 +353,15 @@ private:
   Request &step(Append append, Arguments... arguments) {
     check(append(handle_.get(), arguments...));
     return *this;
+  }
+  Request &pad(Indices before, Indices after, Padding padding, double value) {
+    if (before.size() != after.size())
+      throw Error(REAXIS_ERROR_INPUT, "pad: there must be as many widths after as before");
+    return step(reaxis_request_pad, before.data(), after.data(), before.size(),
+                reaxis_padding(padding), value);
+  }
+  Request &combine(reaxis_operator op, const std::vector<double> &values, const int64_t *axis) {
+    return step(reaxis_request_combine, op, values.data(), values.size(), axis);
   }
 
   std::unique_ptr<reaxis_request, detail::Destroy<reaxis_request_destroy>> handle_;

@@ -58,12 +58,12 @@ func.func @expand_and_collapse(%x: tensor<?x8xf32>, %n: index) -> tensor<?x4xf32
 
 // CHECK-LABEL: @left_alone
 // CHECK-NOT: reaxis
-func.func @left_alone(%x: tensor<7xf32>, %tiles: tensor<2x4xf32>, %zero: f32,
+func.func @left_alone(%x: tensor<?xf32>, %tiles: tensor<2x4xf32>, %zero: f32,
                       %nibbles: tensor<2x2xi4>, %a: memref<2x2xf32>, %b: memref<2x2xf32>) {
   %0 = linalg.pack %x padding_value(%zero : f32) inner_dims_pos = [0] inner_tiles = [4]
-      into %tiles : tensor<7xf32> -> tensor<2x4xf32>
+      into %tiles : tensor<?xf32> -> tensor<2x4xf32>
   %1 = linalg.unpack %0 inner_dims_pos = [0] inner_tiles = [4]
-      into %x : tensor<2x4xf32> -> tensor<7xf32>
+      into %x : tensor<2x4xf32> -> tensor<?xf32>
   %2 = tensor.collapse_shape %nibbles [[0, 1]] : tensor<2x2xi4> into tensor<4xi4>
   linalg.transpose ins(%a : memref<2x2xf32>) outs(%b : memref<2x2xf32>) permutation = [1, 0]
   return

@@ -128,17 +128,17 @@ func.func @f(%x: tensor<2xf32>) {
 
 // -----
 
-func.func @f(%x: tensor<2xf8E5M2>) {
+func.func @f(%x: tensor<2xf8E8M0FNU>) {
   // expected-error @+1 {{opaque type}}
-  %y = reaxis.cast %x : tensor<2xf8E5M2> -> tensor<2xf32>
+  %y = reaxis.cast %x : tensor<2xf8E8M0FNU> -> tensor<2xf32>
   return
 }
 
 // -----
 
-func.func @f(%x: tensor<2xf8E5M2>) {
-  // expected-error @+1 {{yields 'tensor<2xf8E5M2>', not 'tensor<2xf8E4M3FN>'}}
-  %y = reaxis.cast %x : tensor<2xf8E5M2> -> tensor<2xf8E4M3FN>
+func.func @f(%x: tensor<2xf8E8M0FNU>) {
+  // expected-error @+1 {{yields 'tensor<2xf8E8M0FNU>', not 'tensor<2xf8E3M4>'}}
+  %y = reaxis.cast %x : tensor<2xf8E8M0FNU> -> tensor<2xf8E3M4>
   return
 }
 

@@ -165,6 +165,15 @@ Expr pack(const Expr &single, core::FloatFormat format) {
   return cast(UInt(format.bits()), result | sign);
 }
 
+/// On the bits, since Halide's own rounding may call a library.
+Expr nearest(const Expr &x) {
+  const core::FloatFormat format = x.type().bits() == 32 ? core::f32_format : core::f64_format;
+  const Expr rounder = real(x, std::ldexp(1.0, format.fraction_bits)), magnitude = magnitude_of(x);
+  const Expr whole = bits_of(Halide::strict_float(as(x.type(), magnitude) + rounder - rounder));
+  return as(x.type(), select(magnitude < word(x, format.power_of_two(format.fraction_bits)),
+                             whole | (bits_of(x) & word(x, format.sign())), bits_of(x)));
+}
+
 Number multiply(const Number &number, std::span<const Expr> factor) {
   const Expr &x = number.front(), &y = number.back();
   const Expr a = cast(x.type(), factor[0]), b = cast(x.type(), factor[1]);
@@ -189,6 +198,15 @@ Units apply_epilogue(const core::Epilogue &epilogue, const Operands &operands, i
                         size_t part) -> Expr {
     const core::ElementType from = primitive.from, to = primitive.to;
     const Expr &x = number[part];
+    const auto factor = [&] {
+      return cast(x.type(), operands.factors[size_t{2} * primitive.factor]);
+    };
+    // Halide would drop the sum with a constant zero, which turns -0 into 0.
+    const auto term = [&] { return cast(x.type(), operands.factors[2 * primitive.factor + part]); };
+    const auto bounded = [&](const Expr &is_outside) {
+      return as(x.type(), select(is_outside && !is_nan(x, core::format_of(from)), bits_of(factor()),
+                                 bits_of(x)));
+    };
     switch (primitive.kind) {
     case Kind::unpack:
       return is_native(from) ? cast<float>(reinterpret(Halide::Float(16), x))
@@ -208,6 +226,23 @@ Units apply_epilogue(const core::Epilogue &epilogue, const Operands &operands, i
       return from.is_float() ? round_to_odd_f32(x) : round_to_odd_f64(x);
     case Kind::multiply:
       return multiply(number, std::span(operands.factors).subspan(2 * primitive.factor))[part];
+    case Kind::divide:
+      return x / factor();
+    case Kind::add:
+      return x + term();
+    case Kind::subtract:
+      return x - term();
+    case Kind::at_least:
+      return bounded(x < factor());
+    case Kind::at_most:
+      return bounded(x > factor());
+    case Kind::nearest:
+      return nearest(x);
+    case Kind::extend_half:
+    case Kind::wrap_half:
+    case Kind::clamp_half:
+    case Kind::take_half:
+      break;
     case Kind::conjugate:
       return part == 0 ? x : as(x.type(), bits_of(x) ^ word(x, core::format_of(from).sign()));
     case Kind::add_old:
@@ -216,7 +251,7 @@ Units apply_epilogue(const core::Epilogue &epilogue, const Operands &operands, i
       return select(is_nan(x, core::format_of(from)), word(x, core::format_of(from).quiet_nan()),
                     bits_of(x));
     }
-    core::fail(core::Fault::internal, "a primitive is of no known kind");
+    core::fail(core::Fault::internal, "a primitive is of a kind that Halide declines");
   };
   for (const core::Primitive &primitive : core::lower_epilogue(epilogue)) {
     Number &number = primitive.on_old ? old : value;
