@@ -7,6 +7,13 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# Most of a file's compile time goes to headers and templates that its neighbours need too. So no
+# two files of a target may give a local name to different things.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 11)
+
 # Unlike the C API, the compiler's C++ libraries may change with every minor version.
 set(REAXIS_CXX_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 

@@ -23,3 +23,5 @@ add_library(reaxis_format STATIC
 )
 target_include_directories(reaxis_format SYSTEM PRIVATE "${REAXIS_XXHASH_INCLUDE_DIR}")
 target_link_libraries(reaxis_format PUBLIC reaxis_os)
+# The id changes with every edit, and the fuzzers link copies of single files.
+set_target_properties(reaxis_format PROPERTIES UNITY_BUILD OFF)

@@ -8,6 +8,12 @@ target_compile_definitions(reaxis_tier_test PRIVATE
 reaxis_add_test(differential_test
   SOURCES arithmetic_test.cpp float_mode_test.cpp movement_test.cpp refusal_test.cpp
   LIBRARIES reaxis_tier_test)
+# Another build's worker has compiled these kernels already, and would only make the same again.
+if(REAXIS_TEST_WORKER)
+  cmake_path(GET REAXIS_TEST_WORKER PARENT_PATH programs)
+  set_tests_properties(differential_test PROPERTIES
+    ENVIRONMENT "REAXIS_CACHE_DIR=${programs}/../tests/cache/differential_test")
+endif()
 
 reaxis_add_test(huge_test SOURCES huge_test.cpp LIBRARIES reaxis_tier_test)
 target_compile_options(huge_test PRIVATE -O2)
