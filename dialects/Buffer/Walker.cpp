@@ -48,9 +48,11 @@ int64_t Walker::leastPanel(const Schedule &schedule, size_t loop) const {
   return schedule.tails == Schedule::Tails::overlap ? schedule.tile[loop] : 1;
 }
 
-/// It allows for the longest lead.
+/// It allows for the longest lead. Tiles of an odd number of bytes meet no boundary, and have none.
 int64_t Walker::leastBlock(const Schedule &schedule, size_t loop) const {
-  return leastPanel(schedule, loop) + (schedule.shifts(loop) ? schedule.tile[loop] - 1 : 0);
+  const int64_t tile = schedule.tile[loop];
+  const bool mayLead = schedule.shifts(loop) && tile * problem.dst_element_bytes() % 2 == 0;
+  return leastPanel(schedule, loop) + (mayLead ? tile - 1 : 0);
 }
 
 /// The first box also takes the lead, and the last whatever is left that is less than `least`.

@@ -213,3 +213,10 @@ def test_settings_take_python_values() -> None:
             reaxis.configure(memory_limit=0.5)
     finally:
         reaxis.configure(memory_limit=None, perf_map=None)
+
+
+def test_a_shifted_grid_of_odd_tiles_reaches_the_end() -> None:
+    schedule = "tile(3,19) panel(3,19) block(3,19) tails(overlap) stores(cached) grid(shifted)"
+    x = np.arange(1, 286).astype("u1").reshape(95, 3)
+    plan = Plan("u8[95,3] transpose()", backend="mlir", schedule=schedule)
+    assert np.array_equal(plan(x, out=np.zeros((3, 95), "u1")), x.T)
