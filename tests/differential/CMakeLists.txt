@@ -8,6 +8,8 @@ target_compile_definitions(reaxis_tier_test PRIVATE
 reaxis_add_test(differential_test
   SOURCES arithmetic_test.cpp float_mode_test.cpp movement_test.cpp refusal_test.cpp
   LIBRARIES reaxis_tier_test)
+# On a slow, busy machine Halide can take longer over one kernel than a worker is given.
+set_property(TEST differential_test APPEND PROPERTY ENVIRONMENT REAXIS_WORKER_TIMEOUT=120)
 # Another build's worker has compiled these kernels already, and would only make the same again.
 if(REAXIS_TEST_WORKER)
   cmake_path(GET REAXIS_TEST_WORKER PARENT_PATH programs)
