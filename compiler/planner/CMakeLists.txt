@@ -7,6 +7,7 @@ add_library(reaxis_planner STATIC
   regime.cpp
   strategies.cpp
   styles.cpp
+  thin_tiles.cpp
   tile_cost.cpp
 )
 target_link_libraries(reaxis_planner PUBLIC reaxis_shuffle)

@@ -60,6 +60,16 @@ struct MachineModel {
   double scalar_element_cycles = 2;
   double instruction_cycles = 0.01; ///< For each line: of two equal tiles, the shorter wins.
   int64_t most_tile_vectors = 32;   ///< More compile slowly and spill.
+  /// The time to compile follows these. A tile may have more only if shorter ones are far slower,
+  /// and a kernel only for its first guess.
+  double most_tile_instructions = 480, most_kernel_instructions = 1200;
+
+  /// What a thin tile costs, in cycles. They are rounded from a least-squares fit to timings of 374
+  /// random requests of up to 2.5 MB on a Skylake-SP.
+  struct Thin {
+    double load = 0.3, shuffle = 0.6, store = 0.4, loop = 1.7, src_line = 0.1, dst_line = 1;
+    double doubled_dst_rows = 0.3; ///< For each line.
+  } thin;
 
   // How far panels reach along the destination, and on how many rows of the source they may draw.
   int64_t cached_run_bytes = 4096, streamed_run_bytes = 2048;

@@ -1,7 +1,7 @@
 #include "compiler/planner/model_planner.h"
 
 #include "compiler/planner/blocking.h"
-#include "compiler/planner/portfolio.h"
+#include "compiler/planner/thin_tiles.h"
 #include "runtime/core/kernel/kernel.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
@@ -88,7 +88,7 @@ Planning ModelPlanner::plan() const {
       recipes, [](const Recipe &recipe) { return recipe.stores != Stores::streamed; });
   const Recipe otherwise =
       unaligned != recipes.end() ? *unaligned : choose_recipe(choose_unaligned_stores());
-  Portfolio portfolio;
+  Portfolio portfolio = start_portfolio();
   std::vector<std::string> names;
   const auto schedule_of = [&](const Recipe &recipe) {
     return compiler::make_schedule(recipe, otherwise, problem_, machine_.target);
@@ -115,7 +115,7 @@ Planning ModelPlanner::plan() const {
 /// kernel is slow to compile already, so they get only one more piece of code.
 Planning ModelPlanner::plan_for_any_size() const {
   Planning planning = Planner::plan();
-  Portfolio portfolio;
+  Portfolio portfolio = start_portfolio();
   portfolio.offer(planning.schedules.front());
   std::vector<std::vector<Style>> lists;
   lists.reserve(Regime::home_names.size());
@@ -136,6 +136,21 @@ Planning ModelPlanner::plan_for_any_size() const {
   return planning;
 }
 
+Portfolio ModelPlanner::start_portfolio() const {
+  return Portfolio([this](const core::Schedule &schedule) {
+    const auto has_it = [&](const PricedTile &tile) { return tile.proposal.tile == schedule.tile; };
+    const std::vector<PricedTile> &tiles =
+        std::ranges::any_of(tiles_, has_it) ? tiles_ : thin_tiles();
+    return std::ranges::find_if(tiles, has_it)->instructions / machine_.most_kernel_instructions;
+  });
+}
+
+const std::vector<PricedTile> &ModelPlanner::thin_tiles() const {
+  if (!thin_tiles_)
+    thin_tiles_ = rank_thin_tiles(problem_, machine_);
+  return *thin_tiles_;
+}
+
 bool ModelPlanner::is_raced() const {
   return size_is_known(problem_) && traffic_bytes(problem_) >= core::least_raced_traffic_bytes;
 }
@@ -153,6 +168,10 @@ std::vector<Style> ModelPlanner::list_styles(Regime regime) const {
     for (Style &style : find_styles(row->styles[regime.index()]))
       by_turn.emplace(turn++, std::move(style));
   }
+  // Only Skylake's row was measured with thin tiles.
+  if (regime.home <= Regime::Home::near && regime.shape >= Regime::Shape::channels &&
+      regime.shape != Regime::Shape::accumulating)
+    by_turn.emplace(2, find_styles("thin").front());
   std::vector<Style> styles;
   for (auto &[turn, style] : by_turn)
     if (std::ranges::count(styles, style.name, &Style::name) == 0 && follow(style))
@@ -171,13 +190,14 @@ std::vector<Recipe> ModelPlanner::list_recipes() const {
 
 std::optional<Recipe> ModelPlanner::follow(const Style &style, Reasons *reasons) const {
   const Stores stores = style.stores ? *style.stores : choose_stores(reasons);
-  const std::vector<PricedTile> tiles = rank_tiles(stores);
+  const std::vector<PricedTile> tiles = style.is_thin ? thin_tiles() : rank_tiles(stores);
   if (tiles.empty() || (problem_.accumulates() && stores != Stores::cached))
     return std::nullopt;
   const size_t rank = std::min(style.tile_rank, tiles.size() - 1);
   note(reasons, describe_tile(tiles, rank, stores));
   Recipe recipe = style.blocking.value_or(Recipe{.stores = stores});
   recipe.tile = tiles[rank].proposal.tile;
+  recipe.vector_bytes = tiles[rank].vector_bytes;
   if (!style.blocking)
     note(reasons, block(recipe));
   // Staging writes each short run on its own, as between the gaps of a destination.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/planner/planner.h"
+#include "compiler/planner/portfolio.h"
 #include "compiler/planner/styles.h"
 
 #include <map>
@@ -29,7 +30,9 @@ private:
   bool is_raced() const;
   /// Those that suit the Problem.
   std::vector<Style> list_styles(Regime regime) const;
+  Portfolio start_portfolio() const;
   Planning plan_for_any_size() const;
+  const std::vector<PricedTile> &thin_tiles() const;
   core::Schedule::Grid choose_grid(const Recipe &recipe) const;
   Stores choose_unaligned_stores(Reasons *reasons = nullptr) const;
   std::string block(Recipe &recipe) const;
@@ -37,6 +40,7 @@ private:
   core::Problem problem_;
   MachineModel machine_;
   std::vector<PricedTile> tiles_;
+  mutable std::optional<std::vector<PricedTile>> thin_tiles_;
   /// For each tile, searched for only once.
   mutable std::map<core::Box, std::pair<Recipe, std::string>> staging_;
 };

@@ -3,6 +3,7 @@
 #include "runtime/core/kernel/kernel.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace reaxis::compiler {
 
@@ -16,7 +17,10 @@ bool Portfolio::offer(const core::Schedule &schedule, size_t most_pieces) {
        level = level->otherwise.empty() ? nullptr : &level->otherwise.front())
     if (std::ranges::none_of(pieces, [&](auto &piece) { return core::share_code(piece, *level); }))
       pieces.push_back(*level);
-  if (!schedules_.empty() && pieces.size() > std::max(most_pieces, pieces_.size()))
+  const double share =
+      std::transform_reduce(pieces.begin(), pieces.end(), 0.0, std::plus(), share_);
+  if (!schedules_.empty() && pieces.size() > pieces_.size() &&
+      (pieces.size() > most_pieces || share > 1))
     return false;
   schedules_.push_back(schedule);
   pieces_ = std::move(pieces);

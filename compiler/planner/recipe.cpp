@@ -77,7 +77,7 @@ core::LoopOrder walk(const Problem &problem, Side side) {
 
 core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::Target &target) {
   core::Schedule schedule = core::scalar_schedule(problem);
-  schedule.vector_bytes = target.vector_bytes();
+  schedule.vector_bytes = recipe.vector_bytes > 0 ? recipe.vector_bytes : target.vector_bytes();
   schedule.tile = recipe.tile;
   schedule.panel = choose_panel(recipe, problem);
   schedule.block = fill(schedule.panel, problem, recipe.block_bytes);

@@ -22,6 +22,7 @@ struct Recipe {
   // Each of these holds only where it is legal.
   core::Schedule::Loads loads = core::Schedule::Loads::direct;
   core::Schedule::Grid grid = core::Schedule::Grid::fixed;
+  int64_t vector_bytes = 0; ///< 0 for the widest.
 
   friend auto operator<=>(const Recipe &, const Recipe &) = default;
 };

@@ -14,34 +14,6 @@ using core::Problem;
 using core::Side;
 using core::Target;
 
-/// Boxes that are one run on `side`, of `least` to `most` elements. Each takes the whole of the
-/// inner loops, and of the next either a power of two or the whole. If the longest run is shorter
-/// than `least`, that run is the only one.
-std::vector<Box> contiguous_boxes(const Problem &problem, Side side, int64_t least, int64_t most) {
-  std::vector<Box> boxes;
-  Box box(problem.loops.size(), 1);
-  Box longest = box;
-  int64_t elements = 1;
-  for (size_t index : core::loops_by_stride(problem, side)) {
-    const core::Size extent = problem.loops[index].extent;
-    Box grown = box;
-    grown[index] = 2;
-    if (core::bridged_footprint(problem, grown, side).row_count > 1)
-      continue;
-    const int64_t limit = extent.is_constant() ? extent.factor : INT64_MAX;
-    while (box[index] < limit && std::min(2 * box[index], limit) <= most / elements) {
-      box[index] = std::min(2 * box[index], limit);
-      longest = box;
-      if (elements * box[index] >= least)
-        boxes.push_back(box);
-    }
-    if (box[index] < limit)
-      break;
-    elements *= limit;
-  }
-  return boxes.empty() ? std::vector<Box>{longest} : boxes;
-}
-
 /// A tensor of a few vectors is unrolled whole.
 std::vector<Box> whole_tensor(const Problem &problem, const Target &target) {
   const core::Size count = problem.element_count();
@@ -111,6 +83,31 @@ constexpr std::array strategies = {
 };
 
 } // namespace
+
+std::vector<Box> contiguous_boxes(const Problem &problem, Side side, int64_t least, int64_t most) {
+  std::vector<Box> boxes;
+  Box box(problem.loops.size(), 1);
+  Box longest = box;
+  int64_t elements = 1;
+  for (size_t index : core::loops_by_stride(problem, side)) {
+    const core::Size extent = problem.loops[index].extent;
+    Box grown = box;
+    grown[index] = 2;
+    if (core::bridged_footprint(problem, grown, side).row_count > 1)
+      continue;
+    const int64_t limit = extent.is_constant() ? extent.factor : INT64_MAX;
+    while (box[index] < limit && std::min(2 * box[index], limit) <= most / elements) {
+      box[index] = std::min(2 * box[index], limit);
+      longest = box;
+      if (elements * box[index] >= least)
+        boxes.push_back(box);
+    }
+    if (box[index] < limit)
+      break;
+    elements *= limit;
+  }
+  return boxes.empty() ? std::vector<Box>{longest} : boxes;
+}
 
 double shared_run_bytes(const Problem &problem) {
   if (problem.loops.empty())

@@ -16,6 +16,12 @@ struct TileProposal {
 /// Distinct, legal and never empty.
 std::vector<TileProposal> propose_tiles(const core::Problem &problem, const MachineModel &machine);
 
+/// Boxes that are one run on `side`, of `least` to `most` elements. Each takes the whole of the
+/// inner loops, and of the next either a power of two or the whole. If the longest run is shorter
+/// than `least`, that run is the only one.
+std::vector<core::Box> contiguous_boxes(const core::Problem &problem, core::Side side,
+                                        int64_t least, int64_t most);
+
 /// The bytes of the run that both sides share, forwards or reversed.
 double shared_run_bytes(const core::Problem &problem);
 

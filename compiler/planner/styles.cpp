@@ -71,6 +71,11 @@ constexpr Row rows[] = {
     {"stage-2k-near",   staged,   2048,   64,    8,  dst,  dst,  source},
     {"stage-gather",    staged,    256,  128,  128,  src,  dst,  source,  gathered},
 };
+constexpr Row thin_rows[] = {
+    {"thin",            cached,    512,  256,   32,  dst,  dst,  neither},
+    {"thin-long",       cached,   4096,   64,   32,  dst,  dst,  neither},
+    {"thin-both",       cached,   1024,  256,   32,  dst,  dst,  both},
+};
 // clang-format on
 
 Recipe blocking_of(const Row &row) {
@@ -98,6 +103,10 @@ std::vector<Style> list_styles() {
   add("staged", staged, std::nullopt);
   for (const Row &row : rows)
     add(row.name, row.stores, blocking_of(row));
+  for (const Row &row : thin_rows) {
+    styles.push_back({std::string(row.name), 0, cached, blocking_of(row), true});
+    styles.push_back({core::concat(row.name, "/2"), 1, cached, blocking_of(row), true});
+  }
   return styles;
 }
 

@@ -14,6 +14,7 @@ struct Style {
   std::optional<core::Schedule::Stores> stores;
   /// All but the tile and the grid. Absent if the rules of blocking.h choose.
   std::optional<Recipe> blocking;
+  bool is_thin = false; ///< Whether its tile is one of thin_tiles.h.
 };
 
 const std::vector<Style> &all_styles();

@@ -1,6 +1,6 @@
 #include "compiler/planner/tile_cost.h"
 
-#include "dialects/Shuffle/Network.h"
+#include "runtime/core/kernel/lower_epilogue.h"
 #include "runtime/core/kernel/schedule.h"
 
 #include <algorithm>
@@ -62,6 +62,13 @@ double tail_factor(const core::Problem &problem, const core::Box &tile, double t
   return factor;
 }
 
+/// Whether it goes to or from a float that CPUs have no instruction for.
+bool is_spelt_out(const core::Primitive &primitive) {
+  using enum core::Primitive::Kind;
+  return (primitive.kind == pack && primitive.to.bytes == 1) ||
+         (primitive.kind == unpack && primitive.from.bytes == 1) || primitive.kind == round_to_odd;
+}
+
 PricedTile price(const core::Problem &problem, const MachineModel &machine, TileProposal proposal) {
   const core::Box &tile = proposal.tile;
   const core::Target &target = machine.target;
@@ -96,15 +103,37 @@ PricedTile price(const core::Problem &problem, const MachineModel &machine, Tile
           dst_conflicts * per_line,
           (tails - 1) * machine.memory_cycles,
           network.followsSource ? 2 * machine.conflict_cycles : 0,
-          core::line_distances(problem, schedule).has_value()};
+          core::line_distances(problem, schedule).has_value(),
+          count_instructions(problem, cost)};
 }
 
 } // namespace
+
+double count_instructions(const core::Problem &problem, const shuffle::NetworkCost &cost) {
+  double arithmetic = 0;
+  if (problem.epilogue)
+    for (const core::Primitive &primitive : core::lower_epilogue(*problem.epilogue))
+      arithmetic += is_spelt_out(primitive) ? 12 : 1.5;
+  return (problem.halves ? 2 : 1) * (cost.loads + cost.shuffles + cost.conversions * arithmetic) +
+         cost.stores;
+}
+
+void keep_to_budget(std::vector<PricedTile> &tiles, const MachineModel &machine) {
+  // A few elements at a time are short but slow, so they set no standard.
+  double limit = INFINITY;
+  const double least_cycles = std::ranges::min(tiles, {}, &PricedTile::cycles).cycles;
+  for (const PricedTile &tile : tiles)
+    if (tile.cycles <= 1.5 * least_cycles)
+      limit = std::min(limit, tile.instructions);
+  limit = std::max(limit, machine.most_tile_instructions);
+  std::erase_if(tiles, [&](const PricedTile &tile) { return tile.instructions > limit; });
+}
 
 std::vector<PricedTile> price_tiles(const core::Problem &problem, const MachineModel &machine) {
   std::vector<PricedTile> priced;
   for (TileProposal &proposal : propose_tiles(problem, machine))
     priced.push_back(price(problem, machine, std::move(proposal)));
+  keep_to_budget(priced, machine);
   return priced;
 }
 

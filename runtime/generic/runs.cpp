@@ -9,7 +9,6 @@
 namespace reaxis::runtime::generic {
 namespace {
 
-constexpr int64_t run_task_bytes = 128 << 10;
 /// A shorter loop does not pay for the passes over it.
 constexpr int64_t least_run = 16;
 /// Of points that each lie in a line of their own, which has to stay in L1 for the next run.
@@ -45,7 +44,7 @@ void Runs::choose_run(const int64_t *extents) {
   run->step = std::min(
       {run->count, arithmetic_.longest_run(), is_scattered ? longest_scattered_run : INT64_MAX});
   run->count = core::ceil_div(run->count, run->step);
-  runs_per_task_ = core::ceil_div(run_task_bytes, run->step * problem_.widest_element_bytes());
+  runs_per_task_ = core::ceil_div(task_bytes, run->step * problem_.widest_element_bytes());
 
   // The loop that uses the rest of the source's lines has to come round while they are cached.
   if (const auto nearest = std::ranges::min_element(levels.begin(), run, {}, distance);

@@ -4,6 +4,9 @@
 
 namespace reaxis::runtime::generic {
 
+/// About how much one task moves.
+inline constexpr int64_t task_bytes = 128 << 10;
+
 /// The value of `size`. It wraps, since the strides of an empty tensor are not checked.
 inline int64_t value_of(core::Size size, const int64_t *extents) {
   uint64_t value = size.factor;

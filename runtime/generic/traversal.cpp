@@ -10,7 +10,6 @@
 namespace reaxis::runtime::generic {
 namespace {
 
-constexpr int64_t task_bytes = 128 << 10;
 constexpr int64_t longest_cell_bytes = 64 << 10;
 constexpr int64_t block_bytes = 32 << 10;
 /// A shorter run of pixels does better as part of a row or a column.

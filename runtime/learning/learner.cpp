@@ -16,6 +16,14 @@ constinit std::atomic<uint64_t> lessons_learned = 0;
 /// and its first call, which has to empty the cache, takes as long as ten others.
 constexpr double resident_nanoseconds_per_gib = 1e9 / 24;
 
+int64_t bytes_moved_together(const core::Problem &problem) {
+  const int64_t element = problem.src_element_bytes;
+  const bool shares_run = !problem.loops.empty() &&
+                          problem.loops.back().src_stride_bytes == element &&
+                          problem.loops.back().dst_stride_bytes == element;
+  return shares_run ? std::llround(core::estimate(problem.loops.back().extent)) * element : element;
+}
+
 } // namespace
 
 std::optional<Situation> situation_of(const void *dst, int64_t traffic_bytes, int64_t threads) {
@@ -38,9 +46,12 @@ Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel, bool 
                            .needs_aligned_dst = core::dst_alignment_bytes(spec.problem, schedule) ==
                                                 core::cache_line_bytes});
   }
-  // It takes several passes over arithmetic, so its trial would be long and lost.
-  if (may_be_generic && !spec.problem.epilogue)
-    candidates_.push_back({generic_choice});
+  // With arithmetic or single bytes its trial would be long and lost. With wide units it may well
+  // win, and so runs before the race is out of calls.
+  const int64_t unit_bytes = bytes_moved_together(spec.problem);
+  if (may_be_generic && !spec.problem.epilogue && unit_bytes > 1)
+    candidates_.insert(unit_bytes >= 4 ? candidates_.begin() + 1 : candidates_.end(),
+                       {generic_choice});
   // Room is left for what this process alone does.
   for (const Lesson &lesson : stored.first(std::min(stored.size(), max_situations / 2))) {
     if (std::ranges::count(candidates_, lesson.choice, &Candidate::choice) == 0)

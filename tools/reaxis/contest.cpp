@@ -64,17 +64,10 @@ Contestant contestant_of(const core::Request &request, const core::Program &prog
   return [=, symbols = std::vector(all.begin(), all.end()),
           workspace = std::vector<char>(workspace_bytes(program, all))](auto tensors) mutable {
     core::CallValues values(program, symbols);
-    core::StageStorage storage;
-    values.storage = &storage;
     values.src = static_cast<char *>(tensors[0].data) + src_offset_bytes;
     values.dst = static_cast<char *>(tensors[1].data) + dst_offset_bytes;
     values.workspaces = workspace.data();
-    for (size_t index = 0; index < kernels.size(); ++index) {
-      const auto arguments = core::bind(program, index, values);
-      const core::KernelParams params = params_of(arguments);
-      if (arguments.has_elements)
-        kernels[index](arguments.src, arguments.dst, &params, 0, core::all_tasks);
-    }
+    core::run_program(values, [&](size_t stage) -> const KernelCall & { return kernels[stage]; });
   };
 }
 

@@ -42,6 +42,7 @@ struct Target {
   int vector_registers() const { return is_aarch64() || has(feature("avx512vl")) ? 32 : 16; }
   bool masks_accesses() const { return has(feature("avx512bw") | feature("avx512vl")); }
   bool converts_f16() const { return is_aarch64() || has(feature("f16c")); }
+  bool fuses_multiply_add() const { return is_aarch64() || has(feature("fma")); }
   bool operator==(const Target &) const = default;
 };
 
