@@ -204,6 +204,28 @@ Value unpack(Emitter &emitter, Value bits, core::FloatFormat format) {
   return reinterpret(emitter, arith::OrIOp::create(emitter, result, sign), single);
 }
 
+/// A float of 16 bits or fewer, whose exponent fits that of f16, through the CPU's conversion.
+Value unpackAsF16(Emitter &emitter, Value bits, core::FloatFormat format) {
+  constexpr core::FloatFormat f16 = core::f16_format;
+  const Value wide = resizeInteger(emitter, bits, f16.bits());
+  Value half = wide == bits ? bits : with<arith::ShLIOp>(emitter, wide, f16.bits() - format.bits());
+  const int rebias = f16.bias() - format.bias();
+  if (rebias != 0) {
+    const Value magnitude = with<arith::AndIOp>(emitter, wide, format.sign() - 1);
+    half = arith::OrIOp::create(
+        emitter, with<arith::AndIOp>(emitter, half, f16.sign()),
+        with<arith::ShLIOp>(emitter, magnitude, f16.fraction_bits - format.fraction_bits));
+    if (format.has_nan())
+      half = replaceIf(emitter, test(emitter, magnitude, IntTest::sgt, format.largest()),
+                       f16.quiet_nan(), half);
+  }
+  const Value single =
+      resizeFloat(emitter, reinterpret(emitter, half, emitter.getF16Type()), emitter.getF32Type());
+  return rebias == 0 ? single
+                     : arith::MulFOp::create(emitter, single,
+                                             splatFloat(emitter, single, std::ldexp(1, rebias)));
+}
+
 Value pack(Emitter &emitter, Value value, core::FloatFormat format) {
   const core::Packing packing(format);
   const Value isNaN = test(emitter, value, FloatTest::UNO, 0);
@@ -254,6 +276,17 @@ Value nearest(Emitter &emitter, Value value, const core::Target &target) {
       arith::SubFOp::create(emitter, arith::AddFOp::create(emitter, magnitude, term), term);
   return arith::SelectOp::create(emitter, test(emitter, magnitude, FloatTest::OLT, rounder),
                                  LLVM::CopySignOp::create(emitter, whole, value), value);
+}
+
+/// The reciprocal leaves the loop, and one exact correction gives the true quotient if nothing
+/// overflows or underflows (Brisebarre, Muller and Raina, IEEE Trans. Computers 53, 2004). It is
+/// subtracted, so that a zero keeps its sign.
+Value divideByReciprocal(Emitter &emitter, Value value, Value divisor) {
+  const Value reciprocal = arith::DivFOp::create(emitter, splatFloat(emitter, value, 1), divisor);
+  const Value estimate = arith::MulFOp::create(emitter, value, reciprocal);
+  const Value excess =
+      LLVM::FMAOp::create(emitter, estimate, divisor, arith::NegFOp::create(emitter, value));
+  return LLVM::FMAOp::create(emitter, arith::NegFOp::create(emitter, excess), reciprocal, estimate);
 }
 
 Value clampHalf(Emitter &emitter, Value value, bool isSigned) {
@@ -325,9 +358,9 @@ Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bo
     };
     switch (primitive.kind) {
     case Kind::unpack:
-      return isNative(from)
-                 ? resizeFloat(emitter, reinterpret(emitter, value, emitter.getF16Type()),
-                               emitter.getF32Type())
+      return target.converts_f16() &&
+                     core::format_of(from).exponent_bits <= core::f16_format.exponent_bits
+                 ? unpackAsF16(emitter, value, core::format_of(from))
                  : unpack(emitter, value, core::format_of(from));
     case Kind::pack:
       return isNative(to) ? bitsOf(emitter, resizeFloat(emitter, value, emitter.getF16Type()))
@@ -353,7 +386,9 @@ Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bo
                                splat(emitter, value, inputs.factors[2 * primitive.factor + 1]));
       return arith::MulFOp::create(emitter, second(), value);
     case Kind::divide:
-      return arith::DivFOp::create(emitter, value, second());
+      return primitive.is_in_range && target.fuses_multiply_add()
+                 ? divideByReciprocal(emitter, value, second())
+                 : arith::DivFOp::create(emitter, value, second());
     case Kind::add:
       return arith::AddFOp::create(emitter, value, term());
     case Kind::subtract:

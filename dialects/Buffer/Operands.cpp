@@ -2,13 +2,40 @@
 
 #include "dialects/Buffer/Arithmetic.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::reaxis {
 
 OperandReader::OperandReader(Emitter &emitter, CopyOp copy, const core::Problem &problem,
                              core::Side side, core::Footprint shape)
-    : emitter(emitter), copy(copy), problem(problem), side(side), shape(std::move(shape)) {}
+    : emitter(emitter), copy(copy), problem(problem), side(side), shape(std::move(shape)) {
+  const auto hasOtherEffect = [&](Operation *op) {
+    return WalkResult(success(op == copy || isa<scf::ForOp, scf::IfOp, memref::PrefetchOp>(op) ||
+                              isMemoryEffectFree(op)));
+  };
+  // The outermost counts tasks, and a call that runs none need not give operands.
+  for (Operation *loop = copy->getParentOp();
+       problem.operand_count() > 0 && isa<scf::ForOp>(loop) &&
+       loop->getParentOfType<scf::ForOp>() && !loop->walk(hasOtherEffect).wasInterrupted();
+       loop = loop->getParentOp())
+    ownLoops.push_back(loop);
+}
+
+/// The op before which a load from `place` may go. LLVM cannot tell that the tile's stores leave an
+/// operand alone, and so would load it, and compute on it, for each tile anew.
+Operation *OperandReader::placeLoad(ValueRange place) const {
+  Operation *before = copy;
+  for (Operation *loop : ownLoops) {
+    if (llvm::any_of(place, [&](Value value) {
+          return loop->isAncestor(value.getParentBlock()->getParentOp());
+        }))
+      break;
+    before = loop;
+  }
+  return before;
+}
 
 /// Absent in a gap.
 std::optional<core::Box> OperandReader::findPoint(int64_t row, int64_t offsetBytes) const {
@@ -86,6 +113,9 @@ Value OperandReader::gather(int operand, Lanes lanes) {
       picks[lane] = (std::exchange(wanted, std::nullopt)->second - lowest.second) / bytes;
       blend[lane] = count + lane;
     }
+    const OpBuilder::InsertPoint inTile = emitter.saveInsertionPoint();
+    if (lowest.first.empty())
+      emitter.setInsertionPoint(placeLoad(place));
     Index offset = emitter.index(place[1]) + lowest.second;
     for (const core::Size part : lowest.first)
       offset = offset + emitter.evaluate(part);
@@ -95,6 +125,7 @@ Value OperandReader::gather(int operand, Lanes lanes) {
         vector::LoadOp::create(emitter, VectorType::get({length * bytes}, emitter.getI8Type()),
                                place[0], emitter.materialise(offset)),
         emitter.getIntegerType(8 * bytes));
+    emitter.restoreInsertionPoint(inTile);
     const Value spread = vector::ShuffleOp::create(emitter, window, window, picks);
     result = result ? vector::ShuffleOp::create(emitter, result, spread, blend) : spread;
   }

@@ -41,12 +41,15 @@ private:
   std::optional<core::Box> findPoint(int64_t row, int64_t offsetBytes) const;
   Distance locate(int operand, const core::Box &point, int half) const;
   Value gather(int operand, Lanes lanes);
+  Operation *placeLoad(ValueRange place) const;
 
   Emitter &emitter;
   CopyOp copy;
   const core::Problem &problem;
   core::Side side;
   core::Footprint shape;
+  /// The loops around the copy that have no other effect, from the inside out.
+  SmallVector<Operation *> ownLoops;
   std::map<std::pair<int, Lanes>, Value> gathered;
 };
 

@@ -77,9 +77,15 @@ void Plan::prepare(const Scheduling &scheduling) {
   const auto now = settings();
   target_ = now->target;
   learns_ = now->learning;
-  if (policy_.one_buffer)
-    in_place_moves_ = core::plan_in_place(request_).moves;
-  prepared_ = make_routine(program_for(policy_.scaled, policy_.accumulate), scheduling).release();
+  core::Program program;
+  if (policy_.one_buffer && !policy_.scaled && !policy_.accumulate) {
+    core::InPlaceProgram in_place = core::plan_in_place(request_);
+    in_place_moves_ = std::move(in_place.moves);
+    program = std::move(in_place.kernels);
+  } else {
+    program = program_for(policy_.scaled, policy_.accumulate);
+  }
+  prepared_ = make_routine(std::move(program), scheduling).release();
   routines_[policy_.scaled][policy_.accumulate] = prepared_;
   if (symbol_count_ + call_stride_count_ == 0 && !policy_.accumulate && !policy_.one_buffer)
     find_plain_slot();
@@ -100,12 +106,10 @@ void Plan::find_plain_slot() {
 }
 
 core::Program Plan::program_for(bool scaled, bool accumulate) const {
-  if (!policy_.one_buffer)
-    return core::normalise(request_, {scaled, accumulate, is_adjoint_, policy_.in_place});
-  if (scaled || accumulate)
+  if (policy_.one_buffer)
     core::fail(core::Fault::input,
                "a plan that works in place only moves, and takes no alpha or beta");
-  return core::plan_in_place(request_).kernels;
+  return core::normalise(request_, {scaled, accumulate, is_adjoint_, policy_.in_place});
 }
 
 std::unique_ptr<Routine> Plan::make_routine(core::Program program,

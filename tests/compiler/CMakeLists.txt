@@ -32,7 +32,7 @@ add_custom_command(OUTPUT "${runner}"
           "--ld-path=${REAXIS_LLD}" "${CMAKE_CURRENT_SOURCE_DIR}/aarch64_runner.c" -o "${runner}"
   DEPENDS aarch64_runner.c VERBATIM)
 reaxis_add_test(aarch64_test SOURCES aarch64_test.cpp "${runner}"
-  LIBRARIES reaxis_compiler reaxis_test_schedules)
+  LIBRARIES reaxis_compiler reaxis_generic reaxis_test_schedules)
 target_compile_definitions(aarch64_test PRIVATE "AARCH64_RUNNER=\"${runner}\"")
 
 if(TARGET reaxis_halide)

@@ -5,10 +5,13 @@
 
 struct Call {
   int64_t file_bytes, entry, src, dst, extents, factors, first_task, end_task, task_count;
+  int64_t operands[8];
 };
 
 struct Params {
   const void *extents, *factors;
+  int64_t choice;
+  const char *const *operands;
 };
 
 typedef int64_t Kernel(const void *, void *, const struct Params *, int64_t, int64_t);
@@ -38,7 +41,10 @@ void _start(void) {
   enum { exit_call = 93 };
   char *file = map_input(((struct Call *)map_input(sizeof(struct Call)))->file_bytes);
   struct Call *call = (struct Call *)file;
-  const struct Params params = {file + call->extents, file + call->factors};
+  const char *operands[8];
+  for (int index = 0; index < 8; ++index)
+    operands[index] = file + call->operands[index];
+  const struct Params params = {file + call->extents, file + call->factors, 0, operands};
   call->task_count = ((Kernel *)(file + call->entry))(file + call->src, file + call->dst, &params,
                                                       call->first_task, call->end_task);
   system_call(exit_call, 0, 0, 0, 0);

@@ -2,8 +2,8 @@
 
 #include "compiler/driver/compiler.h"
 #include "runtime/core/support/error.h"
+#include "tests/compiler/job.h"
 #include "tests/compiler/random_schedule.h"
-#include "tests/support/run_stages.h"
 
 #include <gtest/gtest.h>
 
@@ -18,7 +18,20 @@ namespace {
 /// As aarch64_runner.c reads it.
 struct Call {
   int64_t file_bytes, entry, src, dst, extents, factors, first_task, end_task, task_count;
+  int64_t operands[core::max_operands];
 };
+
+/// How much of the source a kernel reads, or of one of its operands.
+int64_t bytes_read(const core::Problem &problem, std::span<const int64_t> extents,
+                   std::optional<size_t> operand = {}) {
+  core::Problem reading{problem.all_loops(), problem.src_element_bytes};
+  if (operand) {
+    reading.src_element_bytes = problem.epilogue->operand_types()[*operand].bytes;
+    for (core::Loop &loop : reading.loops)
+      loop.src_stride_bytes = loop.operand_strides_bytes[*operand];
+  }
+  return core::span_bytes(reading, core::Side::src, extents);
+}
 
 int64_t emulate(const core::Kernel &kernel, const core::Problem &problem, const void *src,
                 void *dst, const core::KernelParams &params, int64_t first_task, int64_t end_task) {
@@ -36,13 +49,16 @@ int64_t emulate(const core::Kernel &kernel, const core::Problem &problem, const 
   };
   Call call{.entry = append(kernel.image.data(), std::ssize(kernel.image), false) +
                      static_cast<int64_t>(kernel.entry_offset),
-            .src = append(src, core::span_bytes(problem, core::Side::src, extents)),
+            .src = append(src, bytes_read(problem, extents)),
             .dst = append(dst, dst_bytes),
             .extents = append(extents.data(), static_cast<int64_t>(extents.size_bytes())),
             .factors = append(params.factors,
                               problem.epilogue ? 16 * problem.epilogue->factor_count() : 0),
             .first_task = first_task,
             .end_task = end_task};
+  for (size_t operand = 0; operand < problem.operand_count(); ++operand)
+    call.operands[operand] =
+        append(params.operands[operand], bytes_read(problem, extents, operand));
   call.file_bytes = std::ssize(file);
   std::memcpy(file.data(), &call, sizeof call);
 
@@ -55,6 +71,12 @@ int64_t emulate(const core::Kernel &kernel, const core::Problem &problem, const 
   EXPECT_EQ(pread(descriptor, &call, sizeof call, 0), static_cast<ssize_t>(sizeof call));
   close(descriptor);
   return call.task_count;
+}
+
+Kernel emulated(const core::KernelSpec &spec) {
+  return [kernel = compiler::compile(spec), problem = spec.problem](
+             const void *src, void *dst, const core::KernelParams *params, int64_t first,
+             int64_t end) { return emulate(kernel, problem, src, dst, *params, first, end); };
 }
 
 void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
@@ -71,9 +93,7 @@ void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
         spec.schedule = core::to_string(backend == core::BackendId::halide
                                             ? random_halide_schedule(problem, target, random)
                                             : random_schedule(problem, random));
-      const core::Kernel kernel = compiler::compile(spec);
-      return [=](const void *src, void *dst, const core::KernelParams *params, int64_t first,
-                 int64_t end) { return emulate(kernel, problem, src, dst, *params, first, end); };
+      return emulated(spec);
     });
     ASSERT_EQ(sample.mismatch(), "");
   }
@@ -81,6 +101,17 @@ void check_random_cases(uint64_t seed, int count, const CaseOptions &options,
 
 TEST(AArch64, Movements) { check_random_cases(1, 60, {.min_elements = 500}); }
 TEST(AArch64, Arithmetic) { check_random_cases(2, 60, {.min_elements = 100, .arithmetic = true}); }
+
+TEST(AArch64, CutsOperandsSumsAndNarrowTypes) {
+  Random random(5);
+  for (const char *text : jobs_with_steps) {
+    const Job job(text, random);
+    const Bytes result = job.run([](const core::Problem &problem) {
+      return emulated({problem, core::Target{core::Architecture::aarch64}});
+    });
+    EXPECT_TRUE(result == job.expected()) << text;
+  }
+}
 
 #ifdef REAXIS_TEST_HALIDE
 TEST(AArch64, Halide) {

@@ -73,7 +73,7 @@ void check_schedules(core::BackendId backend, const core::Target &wanted, const 
     log += core::to_string(problem) + "\n" + text + "\n";
     EXPECT_EQ(core::parse_schedule(text, problem), schedule);
     return is_halide ? load(core::KernelSpec{problem, runnable, backend, text})
-                     : load_as(problem, schedule, wanted, runnable);
+                     : load_for(problem, schedule, wanted);
   })) << log;
   EXPECT_EQ(sample.mismatch(), "") << c << "\n" << log;
 }

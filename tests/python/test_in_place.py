@@ -3,6 +3,8 @@
 import copy
 import math
 import pickle
+import subprocess
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -164,3 +166,18 @@ def test_a_copy_stays_in_place(clone: Callable[[Plan], Plan]) -> None:
     assert_same(y, np.roll(before, 1, 1).T)
     assert np.shares_memory(x, clone(plan.inverse())(y))
     assert_same(x, before)
+
+
+@pytest.mark.parametrize("shape", [(4096, 4096), (4099, 4093)])
+def test_a_call_needs_no_more_memory_than_its_workspace(shape: Shape) -> None:
+    script = f"""
+import resource, numpy, reaxis
+peak_mib = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+plan = reaxis.Plan("f64{list(shape)} transpose()", in_place=True, backend="generic", threads=2)
+x = numpy.ones({shape})
+before = peak_mib()
+plan(x)
+print(peak_mib() - before)
+"""
+    grown_mib = float(subprocess.check_output([sys.executable, "-c", script]))
+    assert grown_mib < 128 / 16 + 2

@@ -26,6 +26,8 @@ std::string_view to_string(ElementOp::Kind kind) {
     return "conj";
   case divide:
     return "divide";
+  case divide_in_range:
+    return "divide_in_range";
   case add:
     return "offset";
   case subtract:

@@ -23,12 +23,17 @@
 
 namespace reaxis::core {
 
+inline constexpr int in_range_dividend_exponent = 72, in_range_divisor_exponent = 24;
+
 struct ElementOp {
   enum class Kind {
     cast,
     scale,
     conjugate,
     divide,
+    /// The same, with a promise that lets a tier multiply instead: the divisor is positive, and the
+    /// binary exponents of both numbers are within the bounds below, unless the first is zero.
+    divide_in_range,
     add,
     subtract,
     at_least,

@@ -111,6 +111,11 @@ std::vector<Primitive> lower_epilogue(const Epilogue &epilogue) {
     case ElementOp::Kind::divide:
       compute(PrimitiveKind::divide);
       break;
+    case ElementOp::Kind::divide_in_range:
+      compute(PrimitiveKind::divide);
+      primitives.back().is_in_range = true;
+      may_give_nan = reads_nan = false;
+      break;
     case ElementOp::Kind::add:
       compute(PrimitiveKind::add);
       break;

@@ -47,6 +47,7 @@ struct Primitive {
   int operand = -1;
   /// Whether it works on the element that the destination holds, and not on the source's.
   bool on_old = false;
+  bool is_in_range = false; ///< Of a division, as for an ElementOp.
 };
 
 /// The type of each part of an element.

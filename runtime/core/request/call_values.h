@@ -62,4 +62,16 @@ inline KernelParams params_of(const auto &arguments, int64_t choice = 0) {
   return {arguments.extents, arguments.factors, choice, arguments.operands};
 }
 
+/// Runs every stage on this thread. `kernel_of(stage)` is called like a KernelFunction.
+void run_program(CallValues values, const auto &kernel_of) {
+  StageStorage storage;
+  values.storage = &storage;
+  for (size_t stage = 0; stage < values.program.stages.size(); ++stage) {
+    const auto arguments = core::bind(values.program, stage, values);
+    const KernelParams params = params_of(arguments);
+    if (arguments.has_elements)
+      kernel_of(stage)(arguments.src, arguments.dst, &params, 0, all_tasks);
+  }
+}
+
 } // namespace reaxis::core

@@ -107,6 +107,20 @@ Formula width_before(const Pad &pad, size_t axis, Size extent, Size padded_exten
       });
 }
 
+std::array<Border, 2> borders_of(const Pad &pad, size_t axis, Size extent, Size padded_extent) {
+  const auto border = [&](bool is_after, const Formula &first, const Formula &width) {
+    const Formula count = pad.mode == Pad::Mode::edge ? 1 : width;
+    const int64_t skipped = pad.mode == Pad::Mode::reflect ? 1 : 0;
+    const bool copies_end = is_after != (pad.mode == Pad::Mode::wrap);
+    return Border{first, width, copies_end ? extent - count - skipped : skipped, count};
+  };
+  const Formula before = width_before(pad, axis, extent, padded_extent);
+  const auto *widths = std::get_if<Pad::Widths>(&pad.amount);
+  return {
+      border(false, 0, before),
+      border(true, before + extent, widths ? (*widths)[axis][1] : padded_extent - before - extent)};
+}
+
 Size half_bytes_in(ElementType type) { return type.is_half_byte() ? 1 : Size(type.bytes) * 2; }
 
 Shape sliced(const Shape &from, Slice &slice, Symbols &symbols) {

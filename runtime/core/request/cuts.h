@@ -20,6 +20,15 @@ Selection select(const Slice::Item &item, Size extent, Size count);
 /// How much a checked `pad` puts before `axis`, which it takes from `extent` to `padded_extent`.
 Formula width_before(const Pad &pad, size_t axis, Size extent, Size padded_extent);
 
+/// One side of a padded axis, and the elements of the axis that it copies.
+struct Border {
+  Formula first, width;               ///< In the padded axis.
+  Formula copied_first, copied_count; ///< In the other.
+};
+
+/// Before and after `axis`.
+std::array<Border, 2> borders_of(const Pad &pad, size_t axis, Size extent, Size padded_extent);
+
 /// The size of an element in half bytes.
 Size half_bytes_in(ElementType type);
 

@@ -104,27 +104,6 @@ void unslice(Mosaic &mosaic, const Unslice &step) {
   }
 }
 
-/// One side of a padded axis, and the elements of the axis that it copies.
-struct Border {
-  Formula first, width;               ///< In the padded axis.
-  Formula copied_first, copied_count; ///< In the other.
-};
-
-/// Before and after the axis.
-std::array<Border, 2> borders_of(const Pad &pad, size_t axis, Size extent, Size padded_extent) {
-  const auto border = [&](bool is_after, const Formula &first, const Formula &width) {
-    const Formula count = pad.mode == Mode::edge ? 1 : width;
-    const int64_t skipped = pad.mode == Mode::reflect ? 1 : 0;
-    const bool copies_end = is_after != (pad.mode == Mode::wrap);
-    return Border{first, width, copies_end ? extent - count - skipped : skipped, count};
-  };
-  const Formula before = width_before(pad, axis, extent, padded_extent);
-  const auto *widths = std::get_if<Pad::Widths>(&pad.amount);
-  return {
-      border(false, 0, before),
-      border(true, before + extent, widths ? (*widths)[axis][1] : padded_extent - before - extent)};
-}
-
 /// The last axis goes first, so that the borders of the others are whole rows.
 void pad(Mosaic &mosaic, const Pad &step, const Shape &result) {
   for (size_t axis = result.size(); axis-- > 0;) {

@@ -4,6 +4,7 @@
 #include "runtime/core/request/fusion.h"
 #include "runtime/core/request/layout.h"
 #include "runtime/core/request/operations.h"
+#include "runtime/core/request/ranges.h"
 #include "runtime/core/request/waiting_scales.h"
 
 #include <algorithm>
@@ -81,7 +82,10 @@ Program fuse_into_stages(const Request &request, CallForm form) {
 } // namespace
 
 Program normalise(const Request &request, CallForm form) {
-  return stays_whole(request) ? fuse_into_stages(request, form) : cut_into_stages(request, form);
+  Program program =
+      stays_whole(request) ? fuse_into_stages(request, form) : cut_into_stages(request, form);
+  mark_divisions_in_range(program);
+  return program;
 }
 
 } // namespace reaxis::core

@@ -71,7 +71,7 @@ Request &Request::append(Step step) {
     check_step(step, result, symbols);
   } catch (const Error &error) {
     // A size that overflows does not know its step.
-    if (!as<Cut>(step) || !std::string_view(error.what()).starts_with("the "))
+    if (!as<Cut>(step) || !std::string_view(error.what()).ends_with(overflow_text))
       throw;
     fail(error.fault(), name_of(step), ": ", error.what());
   }

@@ -68,7 +68,7 @@ void Formula::add(const Term &term) {
   const Size before = like->factor;
   if (__builtin_add_overflow(before.factor, term.factor.factor, &like->factor.factor))
     fail(Fault::input, "the sum of ", to_string(before), " and ", to_string(term.factor),
-         " overflows 64 bits");
+         overflow_text);
   if (like->factor.factor == 0)
     terms_.erase(like);
 }

@@ -12,7 +12,7 @@ Size operator*(Size left, Size right) {
   int64_t factor = 0;
   if (__builtin_mul_overflow(left.factor, right.factor, &factor) || factor == INT64_MIN)
     fail(Fault::input, "the product of ", to_string(left), " and ", to_string(right),
-         " overflows 64 bits");
+         overflow_text);
   return {factor, left.symbols | right.symbols};
 }
 

@@ -9,6 +9,9 @@
 
 namespace reaxis::core {
 
+/// How the message ends when arithmetic on sizes fails.
+inline constexpr std::string_view overflow_text = " overflows 64 bits";
+
 inline constexpr int max_symbols = 64;
 
 /// An extent or a stride: a constant times some of the extents that are given at the call.
