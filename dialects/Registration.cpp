@@ -3,6 +3,7 @@
 #include "dialects/IR/Dialect.h"
 #include "dialects/Tensor/Passes.h"
 
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/InliningUtils.h"
 
@@ -19,7 +20,7 @@ struct AlwaysInline : DialectInlinerInterface {
 void registerDialect(DialectRegistry &registry) {
   registry.insert<ReaxisDialect>();
   registry.addExtension(+[](MLIRContext *context, ReaxisDialect *dialect) {
-    context->loadDialect<tensor::TensorDialect>();
+    context->loadDialect<complex::ComplexDialect, tensor::TensorDialect>();
     dialect->addInterfaces<AlwaysInline>();
   });
   registerBufferisationModels(registry);

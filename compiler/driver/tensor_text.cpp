@@ -6,6 +6,7 @@
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/overloaded.h"
 
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -66,8 +67,8 @@ std::string write_tensor_function(const core::Request &request) {
   namespace dialect = mlir::reaxis;
   const core::Request dense = as_tensor_request(request);
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
-  context
-      .loadDialect<dialect::ReaxisDialect, mlir::func::FuncDialect, mlir::tensor::TensorDialect>();
+  context.loadDialect<dialect::ReaxisDialect, mlir::complex::ComplexDialect,
+                      mlir::func::FuncDialect, mlir::tensor::TensorDialect>();
   mlir::OpBuilder builder(&context);
   const mlir::Location loc = builder.getUnknownLoc();
 

@@ -7,6 +7,7 @@ target_sources(reaxis_dialect_objects PRIVATE
   BufferOps.cpp
   Chain.cpp
   Dialect.cpp
+  Resizing.cpp
   Steps.cpp
   TensorAlgebra.cpp
   TensorOps.cpp

@@ -35,11 +35,15 @@ Chain::Chain(Value source) : request_(toTensorType(cast<ShapedType>(source.getTy
   record(source);
 }
 
+static Chain chainOf(Operation *step) {
+  Chain chain(step->getOperand(0));
+  chain.append(step);
+  return chain;
+}
+
 std::optional<Chain> Chain::startAt(Operation *step) {
   try {
-    Chain chain(step->getOperand(0));
-    chain.append(step);
-    return chain;
+    return chainOf(step);
   } catch (const core::Error &) {
     return std::nullopt;
   }
@@ -127,7 +131,8 @@ void Chain::append(Operation *step) {
     core::fail(core::Fault::input, "cast: in a request, the scale of integers would wait for it");
   if ((isa<ReshapeOp>(step) || !steps_.empty()) &&
       toStaticShape(longer.output().shape) != result.getShape())
-    core::fail(core::Fault::input, "reshape: the result type hides a constant extent");
+    core::fail(core::Fault::input, step->getName().stripDialect().str(),
+               ": the result type hides a constant extent");
 
   request_ = std::move(longer);
   steps_.push_back(step);
@@ -149,14 +154,10 @@ std::string stepsText(const core::Request &request) {
 }
 
 core::Request requestOf(Operation *op) {
-  const Value source = op->getOperand(0);
   auto fused = dyn_cast<FusedOp>(op);
-  if (!fused) {
-    Chain chain(source);
-    chain.append(op);
-    return chain.request();
-  }
-  const core::TensorType input = toTensorType(cast<ShapedType>(source.getType()));
+  if (!fused)
+    return chainOf(op).request();
+  const core::TensorType input = toTensorType(fused.getSource().getType());
   core::Request request = core::parse_request(fused.getSteps(), input);
   if (request.input() != input)
     core::fail(core::Fault::input, "the steps name the type ", to_string(request.input()),
@@ -167,9 +168,22 @@ core::Request requestOf(Operation *op) {
 SmallVector<Value> operandsOf(Operation *op) {
   if (auto fused = dyn_cast<FusedOp>(op))
     return fused.getValues();
-  Chain chain(op->getOperand(0));
-  chain.append(op);
-  return SmallVector<Value>(chain.operands());
+  return SmallVector<Value>(chainOf(op).operands());
+}
+
+core::Request onBuffers(const core::Request &request) {
+  constexpr core::ElementType byte{core::ElementType::Kind::unsigned_int};
+  constexpr core::ElementType half{core::ElementType::Kind::uint4};
+  const core::TensorType &input = request.input();
+  core::Request result = request;
+  if (input.element.is_half_byte()) {
+    std::vector<core::Step> steps = request.steps();
+    steps.insert(steps.begin(), {core::Cast{half}, core::Bitcast{input.element}});
+    result = core::Request({byte, input.shape}, steps);
+  }
+  if (result.output().element.is_half_byte())
+    result.append(core::Bitcast{half}).append(core::Cast{byte});
+  return result;
 }
 
 SmallVector<Value> buildDynamicExtents(OpBuilder &builder, Location loc, Value shaped) {

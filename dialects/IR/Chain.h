@@ -52,6 +52,10 @@ core::Request requestOf(Operation *op);
 /// The tensors for the `$` operands of that request.
 SmallVector<Value> operandsOf(Operation *op);
 
+/// A buffer has a byte for each 4-bit element, as upstream lowers it, and a request half of one.
+/// This is `request` on such buffers.
+core::Request onBuffers(const core::Request &request);
+
 /// Throws unless `values` can be a tensor of `type`.
 void checkValues(Value values, const core::TensorType &type);
 
@@ -74,8 +78,7 @@ OpFoldResult buildSize(OpBuilder &builder, Location loc, core::Size size, ValueR
 SmallVector<OpFoldResult> buildShape(OpBuilder &builder, Location loc, const core::Shape &shape,
                                      ValueRange symbols);
 
-/// Applies the steps of `request` to `source`, one op for each. Throws at one whose dynamic extents
-/// do not follow from those of its source.
+/// Applies the steps of `request` to `source`, one op for each where one can tell its extents.
 Value buildSteps(OpBuilder &builder, Location loc, const core::Request &request, Value source,
                  ValueRange symbols, ValueRange operands = {});
 

@@ -1,6 +1,7 @@
 // The step that each op stands for, and the op for each step.
 
 #include "dialects/IR/Chain.h"
+#include "dialects/IR/Resizing.h"
 #include "runtime/core/request/operands.h"
 #include "runtime/core/request/waiting_scales.h"
 #include "runtime/core/support/error.h"
@@ -105,6 +106,9 @@ Value StepBuilder::buildClip(const core::Clip &clip, const core::ResolvedStep &r
 }
 
 Value StepBuilder::build(const core::ResolvedStep &resolved, Value source) {
+  if (!core::is_arithmetic(resolved.step))
+    if (const Value resized = buildResizing(b, request, resolved.index, source, symbols))
+      return resized;
   auto same = cast<RankedTensorType>(source.getType());
   RankedTensorType type = same.clone(toStaticShape(request.result_of(resolved.index).shape));
   const auto spelled = [&]<typename Op>(Op, const core::Step &step) -> Value {
@@ -228,8 +232,9 @@ Value buildSteps(OpBuilder &builder, Location loc, const core::Request &request,
   for (const core::ResolvedStep &resolved : core::resolve_waiting_scales(request)) {
     source = steps.build(resolved, source);
     Operation *op = source.getDefiningOp();
-    if (!isRearrangement(op) && toStaticShape(requestOf(op).output().shape) !=
-                                    cast<ShapedType>(source.getType()).getShape())
+    if (isStep(op) && !isRearrangement(op) &&
+        toStaticShape(requestOf(op).output().shape) !=
+            cast<ShapedType>(source.getType()).getShape())
       core::fail(core::Fault::input, to_string(resolved.step),
                  ": a dynamic extent does not follow from those of the source");
   }

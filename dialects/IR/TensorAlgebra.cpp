@@ -57,23 +57,17 @@ DenseElementsAttr pack(ShapedType type, ArrayRef<char> bytes) {
 }
 
 std::vector<char> runOnHost(const core::Request &request, const std::vector<char> &source) {
-  const core::Program program = core::normalise(request);
+  const core::Program program = core::normalise(onBuffers(request));
   const core::TensorType &output = request.output();
   std::vector<char> result(core::element_count(output.shape).factor * output.element.bytes);
   std::vector<char> workspaces(core::workspace_bytes(program, {}));
-  core::StageStorage storage;
   core::CallValues values(program, {});
   values.src = source.data();
   values.dst = result.data();
   values.workspaces = workspaces.data();
-  values.storage = &storage;
-  for (auto [index, stage] : llvm::enumerate(program.stages)) {
-    const auto arguments = core::bind(program, index, values);
-    const core::KernelParams params = core::params_of(arguments);
-    const ::reaxis::runtime::GenericKernel kernel(stage.problem);
-    if (arguments.has_elements)
-      kernel(arguments.src, arguments.dst, &params, 0, core::all_tasks);
-  }
+  core::run_program(values, [&](size_t stage) {
+    return ::reaxis::runtime::GenericKernel(program.stages[stage].problem);
+  });
   return result;
 }
 

@@ -38,6 +38,11 @@ std::optional<core::ElementType> toElementType(Type type) {
   if (type.isSignlessInteger(1))
     return core::ElementType{TypeKind::boolean, 1};
 
+  if (type.isInteger(4))
+    return core::ElementType{type.isUnsignedInteger() ? TypeKind::uint4 : TypeKind::int4};
+  if (isa<Float4E2M1FNType>(type))
+    return core::ElementType{TypeKind::float4_e2m1};
+
   const unsigned bits = type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 0;
   if (bits < 8 || bits > 128 || !llvm::isPowerOf2_32(bits))
     return std::nullopt;
@@ -55,8 +60,12 @@ std::optional<core::ElementType> toElementType(Type type) {
 
 Type fromElementType(MLIRContext *context, core::ElementType type) {
   Builder builder(context);
-  if (type.is_half_byte() || type.bytes > 16 || !llvm::isPowerOf2_64(type.bytes))
+  if (type.bytes > 16 || !llvm::isPowerOf2_64(type.bytes))
     core::fail(core::Fault::type, "the dialect has no tensors of ", to_string(type));
+  if (type.kind == TypeKind::float4_e2m1)
+    return Float4E2M1FNType::get(context);
+  if (type.is_half_byte())
+    return type.is_signed() ? builder.getI4Type() : builder.getIntegerType(4, /*isSigned=*/false);
   if (type.kind == TypeKind::float8_e4m3fn)
     return Float8E4M3FNType::get(context);
   if (type.kind == TypeKind::float8_e5m2)

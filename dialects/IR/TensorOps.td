@@ -8,7 +8,7 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 include "mlir/Interfaces/ViewLikeInterface.td"
 
 def Reaxis_Tensor : Type<CPred<"::mlir::reaxis::isSupportedTensor($_self)">,
-    "ranked tensor of i1, complex<f32>, complex<f64>, or integers or floats of 8, 16, 32, 64 or "
+    "ranked tensor of i1, complex<f32>, complex<f64>, or integers or floats of 4, 8, 16, 32, 64 or "
     "128 bits, with no encoding", "::mlir::RankedTensorType">;
 
 def Reaxis_AllBytes : Type<CPred<"$_self == ::mlir::reaxis::getBytesType($_self.getContext())">,
@@ -87,8 +87,8 @@ def Reaxis_CastOp : Reaxis_StepOp<"cast"> {
   let description = [{
     A cast to a float rounds once, to nearest even. A float becomes an integer by truncating and
     saturating, with NaN going to 0. An integer becomes another by wrapping; a signless one counts
-    as signed. A cast to `i1` tests for non-zero, and one to `f8E4M3FN` or `f8E5M2` saturates. Complex
-    casts only to complex.
+    as signed. A cast to `i1` tests for non-zero, and one to `f8E4M3FN`, `f8E5M2` or `f4E2M1FN`
+    saturates. Complex casts only to complex.
 
     ```mlir
     %y = reaxis.cast %x : tensor<3x640xui8> -> tensor<3x640xf32>
@@ -247,7 +247,8 @@ def Reaxis_SumOp : Reaxis_StepOp<"sum", [AllElementTypesMatch<["source", "result
 def Reaxis_BitcastOp : Reaxis_StepOp<"bitcast"> {
   let summary = "Reads the same bytes as another type";
   let description = [{
-    The last extent changes with the width. Neither type is `i1`.
+    The last extent changes with the width. Neither type is `i1`. A byte is two 4-bit elements, the
+    first in its low bits.
 
     ```mlir
     %y = reaxis.bitcast %x : tensor<2x8xi8> -> tensor<2x2xf32>

@@ -4,7 +4,6 @@
 
 #include "dialects/IR/Chain.h"
 #include "dialects/Tensor/Passes.h"
-#include "runtime/core/request/cuts.h"
 #include "runtime/core/support/error.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -104,50 +103,7 @@ private:
                                        "for nothing else");
     const core::Request forward = requestOf(step), backward = core::adjoint(forward);
     const SmallVector<Value> symbols = buildSymbols(b, b.getLoc(), forward, source);
-    // No step could tell the extents of the source from those of the gradient.
-    if (forward.symbol_count() > 0 && !forward.symbols().are_plain()) {
-      if (isa<SliceOp>(step))
-        return insertAmongZeros(forward, symbols, source, gradient);
-      if (isa<PadOp, PadToOp>(step))
-        if (const core::Pad &pad = *core::as<core::Pad>(forward.steps().front());
-            !core::as<core::Pad::Widths>(pad.amount))
-          return extractInside(pad, forward, symbols, gradient);
-    }
     return buildSteps(b, b.getLoc(), backward, gradient, symbols, operands);
-  }
-
-  Value insertAmongZeros(const core::Request &forward, ValueRange symbols, Value source,
-                         Value gradient) {
-    SmallVector<OpFoldResult> offsets, sizes, strides;
-    SmallVector<int64_t> flipped;
-    auto count = forward.output().shape.begin();
-    for (auto [axis, item] :
-         llvm::enumerate(core::as<core::Slice>(forward.steps().front())->items)) {
-      const core::Size size = item.kind == core::Slice::Item::Kind::index ? 1 : *count++;
-      const core::Selection selection = core::select(item, forward.input().shape[axis], size);
-      offsets.push_back(buildFormula(b, b.getLoc(), selection.first, symbols));
-      sizes.push_back(buildSize(b, b.getLoc(), size, symbols));
-      strides.push_back(b.getIndexAttr(selection.step));
-      if (selection.is_reversed)
-        flipped.push_back(axis);
-    }
-    const Value inserted =
-        tensor::InsertSliceOp::create(b, gradient, zerosLike(source), offsets, sizes, strides);
-    return FlipOp::create(b, inserted.getType(), inserted, flipped);
-  }
-
-  Value extractInside(const core::Pad &pad, const core::Request &forward, ValueRange symbols,
-                      Value gradient) {
-    if (pad.mode != core::Pad::Mode::constant)
-      core::fail(core::Fault::input, "with a mode, its widths must not be dynamic");
-    const core::Shape &from = forward.input().shape, &to = forward.output().shape;
-    SmallVector<OpFoldResult> offsets;
-    for (size_t axis = 0; axis < from.size(); ++axis)
-      offsets.push_back(buildFormula(b, b.getLoc(),
-                                     core::width_before(pad, axis, from[axis], to[axis]), symbols));
-    return tensor::ExtractSliceOp::create(
-        b, gradient, offsets, buildShape(b, b.getLoc(), from, symbols),
-        SmallVector<OpFoldResult>(from.size(), b.getIndexAttr(1)));
   }
 
   ImplicitLocOpBuilder b;

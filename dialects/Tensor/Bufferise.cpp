@@ -43,6 +43,14 @@ FailureOr<Value> copyToDense(OpBuilder &builder, Location loc, Value buffer,
   return dense;
 }
 
+FailureOr<Value> getDenseBuffer(RewriterBase &rewriter, Value tensor,
+                                const BufferizationOptions &options, BufferizationState &state) {
+  const FailureOr<Value> buffer = getBuffer(rewriter, tensor, options, state);
+  return succeeded(buffer) && !isDense(*buffer)
+             ? copyToDense(rewriter, tensor.getLoc(), *buffer, options)
+             : buffer;
+}
+
 LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
                                 const BufferizationOptions &options, BufferizationState &state) {
   const Location loc = op->getLoc();
@@ -61,15 +69,13 @@ LogicalResult bufferiseToCopies(Operation *op, RewriterBase &rewriter,
   try {
     SmallVector<Value> operands;
     for (const Value values : operandsOf(op)) {
-      FailureOr<Value> buffer = getBuffer(rewriter, values, options, state);
-      if (succeeded(buffer) && !isDense(*buffer))
-        buffer = copyToDense(rewriter, loc, *buffer, options);
+      const FailureOr<Value> buffer = getDenseBuffer(rewriter, values, options, state);
       if (failed(buffer))
         return failure();
       operands.push_back(*buffer);
     }
-    if (failed(buildCopies(rewriter, loc, requestOf(op).reading(stridesBytes), *source, *result,
-                           options, operands)))
+    if (failed(buildCopies(rewriter, loc, onBuffers(requestOf(op)).reading(stridesBytes), *source,
+                           *result, options, operands)))
       return failure();
   } catch (const core::Error &error) {
     return op->emitOpError(error.what());
@@ -132,9 +138,7 @@ struct ReshapeModel : ReadingModel<ReshapeModel, ReshapeOp> {
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options, BufferizationState &state) const {
     const Location loc = op->getLoc();
-    FailureOr<Value> source = getBuffer(rewriter, op->getOperand(0), options, state);
-    if (succeeded(source) && !isDense(*source))
-      source = copyToDense(rewriter, loc, *source, options);
+    const FailureOr<Value> source = getDenseBuffer(rewriter, op->getOperand(0), options, state);
     if (failed(source))
       return failure();
 

@@ -270,8 +270,7 @@ bool fitsDialect(Type type) {
   if (!isSupportedTensor(type))
     return false;
   try {
-    const core::Request request(toTensorType(cast<ShapedType>(type)));
-    return true;
+    return !core::Request(toTensorType(cast<ShapedType>(type))).input().element.is_half_byte();
   } catch (const core::Error &) {
     return false;
   }

@@ -20,7 +20,8 @@ def ImportPass : Pass<"reaxis-import"> {
     - `tosa.transpose`, `tosa.reverse`, and `tosa.reshape` to a constant shape
     - `tensor.expand_shape` and `tensor.collapse_shape`
 
-    An op whose types the dialect does not take, such as a tensor of `i4`, stays too.
+    An op whose types the dialect does not take stays too, and so does one on 4-bit elements, whose
+    buffers a later pass may pack.
 
     The dialect's ops have no `outs`, so it is dropped. But where it is what a loop carries, or a slice
     that is then inserted into a tensor, the op becomes a `linalg.transpose` with the attribute
@@ -42,8 +43,8 @@ def AdjointPass : Pass<"reaxis-adjoint", "::mlir::ModuleOp"> {
     error, as is an extent that depends on the elements of a tensor. Run `--inline` first for calls,
     and `--reaxis-import` for upstream's layout ops.
 
-    `reaxis.round`, `reaxis.clip` and `reaxis.bitcast` have no gradient. Nor, here, has a sum over a
-    dynamic axis, a broadcast from one, or a padding mode with dynamic widths.
+    `reaxis.round`, `reaxis.clip` and `reaxis.bitcast` have no gradient. Where an extent of a gradient
+    does not follow from the one before, as for a slice of a dynamic axis, it is built from `tensor` ops.
   }];
   let options = [
     ListOption<"functions", "functions", "std::string", "The functions to differentiate (default: all)">

@@ -31,11 +31,14 @@ Value Scalars::convert(Value value, Type to) {
   if (auto complex = dyn_cast<ComplexType>(to))
     return makeComplex(convert(real(value), complex.getElementType()),
                        convert(imaginary(value), complex.getElementType()));
-  if (toElementType(to)->is_float8()) {
+  if (to.isFloat() && to.getIntOrFloatBitWidth() <= 8) {
     const double most =
         APFloat::getLargest(cast<FloatType>(to).getFloatSemantics()).convertToDouble();
     value = convert(value, b.getF64Type());
-    value = replaceIf(value, arith::CmpFPredicate::OGT, constant(value.getType(), most));
+    // A type with no NaN takes one to its largest number.
+    value = replaceIf(
+        value, isa<Float4E2M1FNType>(to) ? arith::CmpFPredicate::UGT : arith::CmpFPredicate::OGT,
+        constant(value.getType(), most));
     value = replaceIf(value, arith::CmpFPredicate::OLT, constant(value.getType(), -most));
     return arith::TruncFOp::create(b, to, value);
   }

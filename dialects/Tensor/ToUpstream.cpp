@@ -2,7 +2,7 @@
 
 #include "dialects/IR/Chain.h"
 #include "dialects/Tensor/Passes.h"
-#include "dialects/Tensor/Scalars.h"
+#include "dialects/Tensor/Point.h"
 #include "dialects/Tensor/StepOps.h"
 #include "runtime/core/request/cuts.h"
 
@@ -10,7 +10,6 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::reaxis {
 
@@ -65,57 +64,6 @@ Value lower(OpBuilder &builder, PermuteOp op) {
                                      buildEmptyResult(builder, op), op.getAxes())
       ->getResult(0);
 }
-
-/// One element of a result, in the body of its `linalg.generic`.
-struct Point : Scalars {
-  Point(OpBuilder &body, Operation *op, int64_t rank) : Scalars(body, op->getLoc()) {
-    for (int64_t axis = 0; axis < rank; ++axis)
-      indices.push_back(linalg::IndexOp::create(b, axis));
-  }
-
-  Value index(int64_t value) { return arith::ConstantIndexOp::create(b, value); }
-  Value plus(Value left, Value right) { return b.createOrFold<arith::AddIOp>(left, right); }
-  Value minus(Value left, Value right) { return b.createOrFold<arith::SubIOp>(left, right); }
-  Value times(Value left, int64_t right) {
-    return b.createOrFold<arith::MulIOp>(left, index(right));
-  }
-  Value over(Value left, Value right) { return b.createOrFold<arith::DivUIOp>(left, right); }
-  Value modulo(Value left, Value right) { return b.createOrFold<arith::RemUIOp>(left, right); }
-  Value both(Value left, Value right) { return b.createOrFold<arith::AndIOp>(left, right); }
-  Value mirrored(Value at, Value extent) { return minus(minus(extent, index(1)), at); }
-  /// Whether `at` is from 0 up to below `extent`.
-  Value isWithin(Value at, Value extent) {
-    return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, at, extent);
-  }
-  Value always() { return arith::ConstantOp::create(b, b.getBoolAttr(true)); }
-  Value extent(Value tensor, int64_t axis) { return b.createOrFold<tensor::DimOp>(tensor, axis); }
-  Value read(Value tensor, ValueRange at) { return tensor::ExtractOp::create(b, tensor, at); }
-
-  Value choose(Value condition, function_ref<Value()> then, Value otherwise) {
-    auto branch = scf::IfOp::create(b, otherwise.getType(), condition, /*withElseRegion=*/true);
-    const OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(branch.thenBlock());
-    scf::YieldOp::create(b, then());
-    b.setInsertionPointToStart(branch.elseBlock());
-    scf::YieldOp::create(b, otherwise);
-    return branch.getResult(0);
-  }
-
-  /// In rising order, from the first term.
-  Value sum(Type type, Value count, function_ref<Value(Value)> term) {
-    const auto addAll = [&] {
-      const Value first = term(index(0)), one = index(1);
-      auto loop = scf::ForOp::create(b, one, count, one, ValueRange(first));
-      const OpBuilder::InsertionGuard guard(b);
-      b.setInsertionPointToStart(loop.getBody());
-      scf::YieldOp::create(b, add(loop.getRegionIterArg(0), term(loop.getInductionVar())));
-      return loop.getResult(0);
-    };
-    return choose(isWithin(index(0), count), addAll, constant(type, 0));
-  }
-
-  SmallVector<Value> indices;
-};
 
 Value gather(OpBuilder &builder, Operation *op, function_ref<Value(Point &)> element,
              Value empty = {}) {
@@ -261,8 +209,10 @@ Value lower(OpBuilder &builder, RepeatOp op) {
 
 Value lower(OpBuilder &builder, BitcastOp op) {
   const Type to = op.getType().getElementType();
-  const int64_t fromBits = 8 * toElementType(getElementTypeOrSelf(op.getSource()))->bytes;
-  const int64_t toBits = 8 * toElementType(to)->bytes;
+  const auto bitsIn = [](Type type) {
+    return 4 * core::half_bytes_in(*toElementType(type)).factor;
+  };
+  const int64_t fromBits = bitsIn(getElementTypeOrSelf(op.getSource())), toBits = bitsIn(to);
   return gather(builder, op, [&](Point &p) {
     if (fromBits == toBits)
       return p.fromBits(p.toBits(p.read(op.getSource(), p.indices)), to);

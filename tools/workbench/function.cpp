@@ -55,7 +55,11 @@ core::TensorType dense_type(mlir::Type type) {
              : !mlir::reaxis::isSupportedTensor(type))
     fail(Fault::type, "cannot pass ", type_text(type),
          ": a function to run takes dense tensors and indices, and returns tensors");
-  return mlir::reaxis::toTensorType(llvm::cast<mlir::ShapedType>(type));
+  core::TensorType dense = mlir::reaxis::toTensorType(llvm::cast<mlir::ShapedType>(type));
+  if (dense.element.is_half_byte())
+    fail(Fault::type, "cannot pass ", type_text(type),
+         ": pass its bytes, and use reaxis.bitcast in the function");
+  return dense;
 }
 
 mlir::FunctionOpInterface find_function(mlir::ModuleOp module, const std::string &name) {

@@ -48,9 +48,9 @@ func.func @f(%x: tensor<2x3xf32>) {
 
 // -----
 
-func.func @f(%x: tensor<8xi4>) {
+func.func @f(%x: tensor<8xi3>) {
   // expected-error @+1 {{must be ranked tensor of i1}}
-  %y = reaxis.flip %x [0] : tensor<8xi4>
+  %y = reaxis.flip %x [0] : tensor<8xi3>
   return
 }
 
@@ -200,9 +200,9 @@ func.func @f(%x: tensor<2xf32>) {
 
 // -----
 
-func.func @f(%x: memref<2xi4>) {
-  // expected-error @+1 {{does not know the size of 'i4'}}
-  %y = reaxis.bytes %x : memref<2xi4>
+func.func @f(%x: memref<2xi3>) {
+  // expected-error @+1 {{does not know the size of 'i3'}}
+  %y = reaxis.bytes %x : memref<2xi3>
   return
 }
 

@@ -103,7 +103,7 @@ func.func @f(%x: tensor<4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>) {
-  // expected-error @+1 {{the dialect has no tensors of i4}}
-  %y = reaxis.fused "cast(i4) cast(f32)" %x : tensor<4xf32> -> tensor<4xf32>
+  // expected-error @+1 {{the dialect has no tensors of bytes3}}
+  %y = reaxis.fused "slice(:3) bitcast(bytes3) bitcast(f32)" %x : tensor<4xf32> -> tensor<3xf32>
   return
 }
