@@ -9,7 +9,7 @@ endif()
 find_path(REAXIS_ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h HINTS "${ONNXRUNTIME_ROOT}/include"
   PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
 
-add_library(reaxis_onnxruntime MODULE chain.cpp custom_op.cpp)
+add_library(reaxis_onnxruntime MODULE chain.cpp custom_op.cpp operators.cpp)
 target_compile_features(reaxis_onnxruntime PRIVATE cxx_std_20)
 target_include_directories(reaxis_onnxruntime SYSTEM PRIVATE "${REAXIS_ONNXRUNTIME_INCLUDE_DIR}")
 target_link_libraries(reaxis_onnxruntime PRIVATE Reaxis::reaxis)

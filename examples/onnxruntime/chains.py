@@ -1,7 +1,7 @@
 """Finds the chains of layout operators in a graph, and makes one node of each."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import onnx
@@ -18,10 +18,13 @@ from graphs import (
     keep_only,
     uses,
 )
+from links import ARITHMETIC, Link, dims_of, element_of, link_of
 from spares import find_spares
 
 DOMAIN = "ai.reaxis"
-MOVERS = {"Transpose", "DepthToSpace", "SpaceToDepth", "Slice"}
+# The engine is slow at these. The other passes are worth taking only where one fewer is left.
+MOVERS = {"Transpose", "DepthToSpace", "SpaceToDepth"}
+PASSES = MOVERS | ARITHMETIC | {"Slice", "Pad", "Expand", "Cast"}
 ELEMENT_TYPES = {
     onnx.TensorProto.DataType.Value(name)
     for family in (
@@ -33,8 +36,6 @@ ELEMENT_TYPES = {
 # An operator takes up to three of a request's 256 steps.
 MAX_CHAIN = 80
 MAX_RANK = 64
-# Exporters write the limits of int32 or int64 for "to the end of the axis".
-UNBOUNDED = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -46,80 +47,15 @@ class Findings:
     survivors: Mapping[str, tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class Link:
-    node: onnx.NodeProto
-    text: str
-    # The value that holds its arguments, where only a run can tell them.
-    operand: str | None = None
-
-
 def is_layout(node: onnx.NodeProto) -> bool:
-    return is_standard(node) and node.op_type in MOVERS | VIEWS
+    return is_standard(node) and node.op_type in PASSES | VIEWS
 
 
-def spell(name: str, arguments: Iterable[int]) -> str:
-    return f"{name}({','.join(map(str, arguments))})"
-
-
-def constant(name: str, constants: Constants) -> list[int] | None:
-    if name not in constants or constants[name].data_location == onnx.TensorProto.EXTERNAL:
-        return None
-    return [int(number) for number in onnx.numpy_helper.to_array(constants[name]).flat]
-
-
-def dims_of(name: str, types: Types) -> Sequence[onnx.TensorShapeProto.Dimension]:
-    """Empty if the rank is not known."""
-    return list(types.get(name, onnx.TypeProto()).tensor_type.shape.dim)
-
-
-def covers(start: int, end: int, step: int, extent: int) -> bool:
-    """Whether a slice takes every index of an axis, forwards or backwards."""
-    return range(extent)[start:end:step] == range(extent)[:: 1 if step > 0 else -1]
-
-
-def reversed_axes(node: onnx.NodeProto, constants: Constants, types: Types) -> list[int]:
-    """The axes that a Slice reverses, if it does nothing else."""
-    if len(node.input) < 5:
-        return []
-    starts, ends, axes, steps = (constant(name, constants) for name in node.input[1:])
-    if starts is not None and not node.input[3]:
-        axes = list(range(len(starts)))
-    if starts is None or ends is None or axes is None or steps is None:
-        return []
-    if not len(starts) == len(ends) == len(axes) == len(steps):
-        return []
-    dims = dims_of(node.input[0], types)
-    for start, end, axis, step in zip(starts, ends, axes, steps, strict=True):
-        if -len(dims) <= axis < len(dims) and dims[axis].dim_value > 0:
-            extents = [dims[axis].dim_value]
-        else:
-            extents = [2, UNBOUNDED - 1]
-        if abs(step) != 1 or not all(covers(start, end, step, extent) for extent in extents):
-            return []
-    return [axis for axis, step in zip(axes, steps, strict=True) if step < 0]
-
-
-def link_of(node: onnx.NodeProto, constants: Constants, types: Types) -> Link | None:
-    given = attributes(node)
-    name = node.op_type
-    match name:
-        case "Transpose":
-            return Link(node, spell(name, given.get("perm", [])))
-        case "DepthToSpace" | "SpaceToDepth":
-            name += given.get("mode", b"DCR").decode()
-            return Link(node, spell(name, [given["blocksize"]]))
-        case "Slice":
-            axes = reversed_axes(node, constants, types)
-            return Link(node, spell("Flip", axes)) if axes else None
-        case "Flatten":
-            return Link(node, spell(name, [given.get("axis", 1)]))
-    name += "AllowZero" if given.get("allowzero") else ""
-    if len(node.input) < 2 or not node.input[1]:
-        return Link(node, spell(name, given.get("axes", given.get("shape", []))))
-    if (arguments := constant(node.input[1], constants)) is not None:
-        return Link(node, spell(name, arguments))
-    return Link(node, f"{name}(?)", node.input[1])
+def is_worth_a_node(chain: list[Link], types: Types) -> bool:
+    if any(link.node.op_type in MOVERS or link.name == "Flip" for link in chain):
+        return True
+    computes_a_shape = element_of(chain[0].source, types) == onnx.TensorProto.INT64
+    return sum(link.node.op_type in PASSES for link in chain) > 1 and not computes_a_shape
 
 
 def find_chains(
@@ -128,20 +64,23 @@ def find_chains(
     """The longest runs in which nothing but the next operator reads a result."""
     readers = Counter(uses(graph))
     by_output: dict[str, list[Link]] = {}
+    products = {node.output[0] for node in graph.node if node.op_type == "MatMul"}
     for node in filter(is_layout, graph.node):
-        source, result = node.input[0], node.output[0]
-        if findings.survivors.get(result) != (node.op_type, source):
+        result = node.output[0]
+        if findings.survivors.get(result) != (node.op_type, node.input[0]):
+            continue
+        # A linear layer's bias is left to the engine, and its product becomes a spare.
+        if node.op_type == "Add" and not products.isdisjoint(node.input):
             continue
         if findings.types[result].tensor_type.elem_type not in ELEMENT_TYPES:
             continue
-        if max(len(dims_of(name, findings.types)) for name in (source, result)) > MAX_RANK:
+        if max(len(dims_of(name, findings.types)) for name in (*node.input, result)) > MAX_RANK:
             continue
         if link := link_of(node, constants, findings.types):
+            source = link.source
             joins = readers[source] == 1 and len(by_output.get(source, [])) < MAX_CHAIN
             by_output[result] = [*(by_output.pop(source, []) if joins else []), link]
-    return [
-        chain for chain in by_output.values() if any(link.node.op_type in MOVERS for link in chain)
-    ]
+    return [chain for chain in by_output.values() if is_worth_a_node(chain, findings.types)]
 
 
 def text_of(chain: list[Link]) -> str:
@@ -149,12 +88,16 @@ def text_of(chain: list[Link]) -> str:
 
 
 def fused(chain: list[Link], spare: str | None) -> onnx.NodeProto:
-    inputs = (chain[0].node.input[0], spare, *(link.operand for link in chain))
+    inputs = (chain[0].source, spare, *(link.operand for link in chain))
+    name = "LayoutInto" if spare else "Layout"
+    for link in chain:
+        if link.name == "Cast":
+            name = "LayoutTo" + onnx.TensorProto.DataType.Name(attributes(link.node)["to"]).title()
     return onnx.helper.make_node(
-        "LayoutInto" if spare else "Layout",
-        [name for name in inputs if name],
+        name,
+        list(filter(None, inputs)),
         chain[-1].node.output,
-        name=next(link.node.name for link in chain if link.node.op_type in MOVERS),
+        name=next(link.node.name for link in chain if link.node.op_type in PASSES),
         domain=DOMAIN,
         chain=text_of(chain),
     )
@@ -175,7 +118,10 @@ def replace(
     spares = find_spares(graph, constants, types, {chain[-1].node.output[0] for chain in chains})
     replacements = {}
     for chain in chains:
-        spare = spares.get(chain[0].node.input[0])
+        keeps_size = not any(
+            link.name.startswith(("Slice", "Pad", "Expand", "Cast")) for link in chain
+        )
+        spare = spares.get(chain[0].source) if keeps_size else None
         spares = {name: other for name, other in spares.items() if other != spare}
         replacements[chain[-1].node.output[0]] = fused(chain, spare)
     absorbed = {link.node.output[0] for chain in chains for link in chain[:-1]}

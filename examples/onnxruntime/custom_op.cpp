@@ -19,6 +19,8 @@ namespace {
 constexpr uint32_t api_version = 24;
 static_assert(ORT_API_VERSION >= api_version, "these headers are older than ONNX Runtime 1.24");
 
+constexpr auto same_type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+
 const OrtApi *ort = nullptr;
 
 /// A failure of the engine's, on its way back to the engine.
@@ -44,30 +46,39 @@ OrtStatus *guarded(const auto &body) noexcept {
   }
 }
 
-/// Only the width matters to a layout change.
-int64_t element_bytes(ONNXTensorElementDataType type) {
+reaxis_dtype dtype_of(ONNXTensorElementDataType type) {
   switch (type) {
   case ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL:
+    return REAXIS_BOOL;
   case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8:
+    return REAXIS_I8;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16:
+    return REAXIS_I16;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32:
+    return REAXIS_I32;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:
+    return REAXIS_I64;
   case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8:
+    return REAXIS_U8;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16:
+    return REAXIS_U16;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32:
+    return REAXIS_U32;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64:
+    return REAXIS_U64;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16:
+    return REAXIS_F16;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16:
+    return REAXIS_BF16;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT:
+    return REAXIS_F32;
+  case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE:
+    return REAXIS_F64;
   case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FN:
   case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FNUZ:
   case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2:
   case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2FNUZ:
-    return 1;
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16:
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16:
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16:
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16:
-    return 2;
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32:
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32:
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT:
-    return 4;
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64:
-  case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE:
-    return 8;
+    return REAXIS_BYTES(1);
   default:
     throw std::invalid_argument("elements of the ONNX type " + std::to_string(type) +
                                 " are not supported; they must be numbers of whole bytes");
@@ -116,13 +127,15 @@ struct EngineThreads {
   }
 };
 
-void carry_out(const Input &input, const Movement &movement, OrtKernelContext *context) {
+void carry_out(const Input &input, const Movement &movement, ONNXTensorElementDataType result_type,
+               OrtKernelContext *context) {
   const auto &[steps, shape] = movement;
   OrtValue *output = nullptr;
   check(ort->KernelContext_GetOutput(context, 0, shape.begin(), shape.size(), &output));
-  const reaxis_dtype dtype = REAXIS_BYTES(element_bytes(input.type));
-  const reaxis_tensor src{input.data, dtype, input.shape.size(), input.shape.data()};
-  const reaxis_tensor dst{data_of(output), dtype, shape.size(), shape.begin()};
+  const reaxis_tensor src{input.data, dtype_of(input.type), input.shape.size(), input.shape.data()};
+  const reaxis_tensor dst{data_of(output),
+                          result_type == same_type ? src.dtype : dtype_of(result_type),
+                          shape.size(), shape.begin()};
 
   EngineThreads threads{context};
   const reaxis_call call{.size = sizeof call,
@@ -138,6 +151,7 @@ struct Node {
   const Chain chain;
   /// The first inputs are the data and any spare; the chain's operands follow.
   const size_t tensor_count;
+  const ONNXTensorElementDataType result_type;
   /// Guards the last run's movement, which most runs can use again.
   std::mutex mutex;
   Shape last_shape;
@@ -154,12 +168,12 @@ struct Node {
 
     std::unique_lock lock(mutex, std::defer_lock);
     if (!operands.empty() || !lock.try_lock())
-      return carry_out(input, chain.resolve(input.shape, operands), context);
+      return carry_out(input, chain.resolve(input.shape, operands), result_type, context);
     if (last_movement.steps.empty() || !std::ranges::equal(last_shape, input.shape)) {
       last_movement = chain.resolve(input.shape, operands);
       last_shape.assign(input.shape);
     }
-    carry_out(input, last_movement, context);
+    carry_out(input, last_movement, result_type, context);
   }
 };
 
@@ -188,10 +202,19 @@ size_t output_in_spare(int **inputs, int **outputs) {
 
 /// Layout(data: T, operands: int64...) -> T
 /// LayoutInto(data: float, spare: float, operands: int64...) -> float
-template <bool has_spare, size_t tensor_count = has_spare ? 2 : 1>
+/// LayoutToFloat(data: T, operands: int64...) -> float, and likewise for Float16 and Double
+template <bool has_spare, ONNXTensorElementDataType result_type = same_type,
+          size_t tensor_count = has_spare ? 2 : 1>
 constexpr OrtCustomOp layout_op{
     .version = api_version,
-    .GetName = [](const OrtCustomOp *) { return has_spare ? "LayoutInto" : "Layout"; },
+    .GetName =
+        [](const OrtCustomOp *) {
+          return has_spare                                             ? "LayoutInto"
+                 : result_type == same_type                            ? "Layout"
+                 : result_type == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT  ? "LayoutToFloat"
+                 : result_type == ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE ? "LayoutToDouble"
+                                                                       : "LayoutToFloat16";
+        },
     .GetExecutionProviderType = [](const OrtCustomOp *) { return "CPUExecutionProvider"; },
     .GetInputType =
         [](const OrtCustomOp *, size_t index) {
@@ -200,8 +223,7 @@ constexpr OrtCustomOp layout_op{
                                         : ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64;
         },
     .GetInputTypeCount = [](const OrtCustomOp *) { return tensor_count + 1; },
-    .GetOutputType = [](const OrtCustomOp *,
-                        size_t) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED; },
+    .GetOutputType = [](const OrtCustomOp *, size_t) { return result_type; },
     .GetOutputTypeCount = [](const OrtCustomOp *) { return size_t{1}; },
     .KernelDestroy = [](void *node) { delete static_cast<Node *>(node); },
     .GetInputCharacteristic =
@@ -214,7 +236,8 @@ constexpr OrtCustomOp layout_op{
     .GetVariadicInputHomogeneity = [](const OrtCustomOp *) { return 1; },
     .CreateKernelV2 =
         [](const OrtCustomOp *, const OrtApi *, const OrtKernelInfo *info, void **node) {
-          return guarded([&] { *node = new Node{read_chain(info, tensor_count), tensor_count}; });
+          return guarded(
+              [&] { *node = new Node{read_chain(info, tensor_count), tensor_count, result_type}; });
         },
     .KernelComputeV2 =
         [](void *node, OrtKernelContext *context) {
@@ -230,6 +253,9 @@ OrtCustomOpDomain *make_domain() {
   check(ort->CreateCustomOpDomain("ai.reaxis", &domain));
   check(ort->CustomOpDomain_Add(domain, &layout_op<false>));
   check(ort->CustomOpDomain_Add(domain, &layout_op<true>));
+  check(ort->CustomOpDomain_Add(domain, &layout_op<false, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT>));
+  check(ort->CustomOpDomain_Add(domain, &layout_op<false, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16>));
+  check(ort->CustomOpDomain_Add(domain, &layout_op<false, ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE>));
   return domain;
 }
 

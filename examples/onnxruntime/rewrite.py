@@ -79,10 +79,15 @@ def consult_engine(path: Path, libraries: Sequence[Path]) -> dict[Place, Finding
     model = load_graph(path)
     for _, graph in all_graphs(model.graph):
         listed = {value.name for value in (*graph.input, *graph.output, *graph.value_info)}
+        listed |= {
+            tensor.name for _, each in all_graphs(model.graph) for tensor in each.initializer
+        }
         nodes = list(filter(is_layout, graph.node))
         # The engine writes down the type of each value that a graph lists, but only if it has
         # changed that graph. An unused Identity gives it something to remove.
-        for name in {name for node in nodes for name in (node.input[0], node.output[0])} - listed:
+        for name in {
+            name for node in nodes for name in (*node.input[:2], node.output[0]) if name
+        } - listed:
             graph.value_info.add(name=name)
         for node in nodes[:1]:
             unused = f"{node.output[0]}/{DOMAIN}/unused"

@@ -45,7 +45,7 @@ def test_only_what_the_engine_would_run_is_replaced(tmp_path: Path, nodes: str) 
     [(4, -6, -1, True), (99, END, -1, True), (3, END, -1, False), (-1, 0, -1, False),
      (-1, -5, -1, False), (-1, END, -2, False), (0, 3, 1, False)],
 )  # fmt: skip
-def test_a_slice_is_taken_only_if_it_reverses_a_whole_axis(
+def test_a_lone_slice_is_taken_only_if_it_reverses_a_whole_axis(
     tmp_path: Path, start: int, end: int, step: int, is_flip: bool
 ) -> None:
     numbers = {"starts": [0, start], "ends": [-END - 1, end], "axes": [0, 1], "steps": [1, step]}
