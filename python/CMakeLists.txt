@@ -6,6 +6,11 @@ foreach(source IN LISTS package_files)
   cmake_path(GET source FILENAME name)
   file(CREATE_LINK "${source}" "${package_dir}/${name}" SYMBOLIC)
 endforeach()
+# As pyproject.toml has it for an installed package.
+file(WRITE "${PROJECT_BINARY_DIR}/python/reaxis.egg-info/PKG-INFO"
+  "Metadata-Version: 2.1\nName: reaxis\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE "${PROJECT_BINARY_DIR}/python/reaxis.egg-info/entry_points.txt"
+  "[torch_dynamo_backends]\nreaxis = reaxis._torch_backend:compile_graph\n")
 
 nanobind_add_module(reaxis_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN reaxis
   src/array.cpp
@@ -15,12 +20,16 @@ nanobind_add_module(reaxis_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN reaxi
   src/module.cpp
   src/one_shot.cpp
   src/operands.cpp
+  src/operation.cpp
   src/plan.cpp
+  src/torch_abi.cpp
+  src/torch_kernels.cpp
+  src/torch_support.cpp
 )
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_include_directories(reaxis_python PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(reaxis_python SYSTEM PRIVATE "${REAXIS_DLPACK_INCLUDE_DIR}")
-target_link_libraries(reaxis_python PRIVATE reaxis Python::NumPy Threads::Threads)
+target_link_libraries(reaxis_python PRIVATE reaxis Python::NumPy Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(reaxis_python PROPERTIES
   OUTPUT_NAME _core
   LIBRARY_OUTPUT_DIRECTORY "${package_dir}"

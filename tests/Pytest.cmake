@@ -29,6 +29,8 @@ reaxis_add_pytest(python tests/python --ignore-glob "*/test_torch*.py")
 set(torch_tests tests/python/test_torch.py tests/python/test_torch_cuts.py
                 tests/python/test_torch_transforms.py)
 reaxis_add_pytest(python_torch ${torch_tests} -k "not at_length")
+reaxis_add_pytest(python_torch_models tests/python/test_torch_fuse.py
+                  tests/python/test_torch_native.py tests/python/test_torch_sharded.py)
 reaxis_add_pytest(python_torch_at_length ${torch_tests} -k at_length)
 set_tests_properties(python_torch_at_length PROPERTIES LABELS release TIMEOUT 3600)
 reaxis_add_pytest(cli tests/cli)

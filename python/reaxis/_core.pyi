@@ -53,6 +53,8 @@ class Plan:
     @property
     def request(self) -> str: ...
     @property
+    def _writes_anew(self) -> bool: ...
+    @property
     def schedule(self) -> str: ...
     @property
     def reason(self) -> str: ...
@@ -70,6 +72,34 @@ class Steps:
     @property
     def shape(self) -> list[int]: ...
 
+@final
+class Operation:
+    def __init__(
+        self,
+        request: str,
+        values: Sequence[int],
+        dtype: int,
+        shape: Sequence[int],
+        is_adjoint: bool,
+        /,
+    ) -> None: ...
+    def __call__(
+        self,
+        x: NDArray[Any],
+        out: NDArray[Any],
+        operands: Sequence[tuple[NDArray[Any], int]],
+        threads: int,
+        /,
+    ) -> None: ...
+    @property
+    def dtype(self) -> int: ...
+    @property
+    def shape(self) -> list[int]: ...
+    @property
+    def text(self) -> str: ...
+
+def fill_in(request: str, values: Sequence[int], /) -> str: ...
+def register_torch_kernels(library: str, dtypes: Sequence[tuple[str, int]], /) -> None: ...
 def output_shape(steps: str, shape: Sequence[int], /) -> list[int]: ...
 def move(
     x: Input, steps: str, shape: Sequence[int], out: Output | None, threads: int = 0

@@ -35,8 +35,7 @@ def with_axes(step: str, axes: tuple[int, ...]) -> str:
     return f"{step}({','.join(map(str, axes))})"
 
 
-@_cached
-def rearrange(pattern: str, names: tuple[str, ...], sizes: tuple[int, ...]) -> str:
+def check_pattern(pattern: str, names: Iterable[str]) -> None:
     if not isinstance(pattern, str):
         raise TypeError(f"rearrange: the pattern must be a str, not {type(pattern).__name__}")
     if "'" in pattern or "\0" in pattern:
@@ -44,6 +43,11 @@ def rearrange(pattern: str, names: tuple[str, ...], sizes: tuple[int, ...]) -> s
     for name in names:
         if not name.isidentifier():
             raise ValueError(f"rearrange: {name!r} is not an axis name")
+
+
+@_cached
+def rearrange(pattern: str, names: tuple[str, ...], sizes: tuple[int, ...]) -> str:
+    check_pattern(pattern, names)
     known = "".join(f",{name}={size}" for name, size in zip(names, sizes, strict=True))
     return f"rearrange('{pattern}'{known})"
 

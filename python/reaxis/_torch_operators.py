@@ -1,12 +1,17 @@
-"""The two operators of `torch.library`, each the other's gradient, and what they compute.
+"""The operators of `torch.library`, and what they compute. Saved programs name them, so their
+schemas never change.
 
-Saved programs name them, so their schemas never change. `step` is the name of a step whose axes are
-`values`, or an einops pattern in which the axes `names` have those sizes, or one of `_torch_cuts`.
+`run` carries out request text in which `#2` stands for that one of `values` and `#*` for them all.
+`operands` go by the alphabetical order of its `$` names. `run_adjoint` is the gradient of that call on
+a tensor of `shape` and `dtype`. The overload `direct` of each has no rules for gradients, and so runs
+no Python. `run.plain` is the same without the two lists, which take the dispatcher a third of a call.
+
+`apply` and `adjoint` come to those two. Their `step` is the name of a step whose axes are `values`, or
+an einops pattern in which the axes `names` have those sizes.
 """
 
-import functools
+import contextlib
 from collections.abc import Sequence
-from operator import index
 from typing import Any
 
 import torch
@@ -14,21 +19,29 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined, unused-ignore]
 
-from reaxis import _arrays, _core, _dlpack, _patterns, _steps, _torch_cuts
+from reaxis import _core, _dlpack, _steps, _torch_trace, _torch_types
+
+_RUN = "(Tensor x, str request, SymInt[] values, Tensor[] operands) -> Tensor"
+_RUN_ADJOINT = (
+    "(Tensor grad, str request, SymInt[] values, Tensor[] operands, SymInt[] shape,"
+    " ScalarType dtype) -> Tensor"
+)
 
 library = torch.library.Library("reaxis", "DEF")
-library.define(
+for _schema in (
     "apply(Tensor x, str step, str names, SymInt[] values) -> Tensor",
-    tags=[torch.Tag.pt2_compliant_tag],
-)
-library.define(
     "adjoint(Tensor grad, str step, str names, SymInt[] values, SymInt[] shape) -> Tensor",
-    tags=[torch.Tag.pt2_compliant_tag],
-)
-apply_op = torch.ops.reaxis.apply.default
-adjoint_op = torch.ops.reaxis.adjoint.default
+    "run.plain(Tensor x, str request) -> Tensor",
+    *(f"run{overload}{_RUN}" for overload in ("", ".direct")),
+    *(f"run_adjoint{overload}{_RUN_ADJOINT}" for overload in ("", ".direct")),
+):
+    # They read any strides, so Inductor need not copy a view first.
+    library.define(_schema, tags=[torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout])
 
-AXIS_STEPS = ("permute", "transpose", "flip")
+run_op, adjoint_op = torch.ops.reaxis.run.default, torch.ops.reaxis.run_adjoint.default
+direct_run_op, plain_run_op = torch.ops.reaxis.run.direct, torch.ops.reaxis.run.plain
+direct_adjoint_op = torch.ops.reaxis.run_adjoint.direct
+
 # DLPack has no code for PyTorch's types of uninterpreted bits.
 _INTEGER_FOR_BITS = {
     torch.bits1x8: torch.int8,
@@ -39,84 +52,88 @@ _INTEGER_FOR_BITS = {
 }
 
 
-def _step_text(step: str, names: str, values: Sequence[int]) -> str:
-    if step in AXIS_STEPS:
-        return _steps.with_axes(step, tuple(map(index, values)))
-    if step in _torch_cuts.STEPS:
-        return _torch_cuts.text(step, names, list(map(index, values)))
-    return _steps.rearrange(step, tuple(names.split()), tuple(values))
-
-
-@functools.lru_cache(maxsize=1024)
-def _adjoint_text(steps: str, shape: tuple[int, ...]) -> str:
-    """The adjoint of a movement is the same for every type. Its text follows that type."""
-    forward = _core.Plan(f"f32[{','.join(map(str, shape))}] {steps}", backend="generic")
-    return forward.adjoint().request.partition("]")[2] or "flip()"
-
-
-@functools.lru_cache(maxsize=256)
-def _typed_plan(request: str, threads: int) -> _core.Plan:
-    return _core.Plan(request, threads=threads, mode="background")
-
-
 def _elements(x: Tensor) -> NDArray[Any]:
+    if not x.is_cpu or x.layout != torch.strided:
+        raise ValueError(f"Reaxis needs a dense CPU tensor, not a {x.layout} one on {x.device}")
+    x = x.detach().resolve_conj().resolve_neg()
+    _dlpack.check_pytorch(x)
     exportable = x.view(_INTEGER_FOR_BITS[x.dtype]) if x.dtype in _INTEGER_FOR_BITS else x
     return _core.view_capsule(to_dlpack(exportable))[0]
 
 
-def _move(x: Tensor, steps: str, shape: Sequence[int], *, computes: bool = False) -> Tensor:
-    if not x.is_cpu or x.layout != torch.strided:
-        raise ValueError(f"Reaxis needs a dense CPU tensor, not a {x.layout} one on {x.device}")
-    _dlpack.check_pytorch(x)
-    out = x.new_empty(shape)
-    if computes:
-        array = _arrays.as_array(x.detach())
-        strides = ",".join(map(str, array.strides))
-        request = f"{_arrays.type_name(array.dtype)}{list(array.shape)}{{{strides}}} {steps}"
-        _typed_plan(request, torch.get_num_threads())(array, out=out)
-    else:
-        _core.move(_elements(x), steps, shape, _elements(out), torch.get_num_threads())
+def run_in_python(
+    x: Tensor,
+    request: str,
+    values: Sequence[int] = (),
+    operands: Sequence[Tensor] = (),
+    shape: Sequence[int] | None = None,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
+    """The kernel of both operators for a PyTorch before 2.10."""
+    source, dtype = _elements(x), dtype or x.dtype
+    forward_shape = tuple(x.shape if shape is None else shape)
+    job = _torch_trace.operation(request, tuple(values), dtype, forward_shape, shape is not None)
+    out = x.new_empty(job.shape, dtype=_torch_types.result_dtype(job.dtype, dtype))
+    typed = [(_elements(operand), _torch_types.code_of(operand.dtype)) for operand in operands]
+    job(source, _elements(out), typed, torch.get_num_threads())
     return out
 
 
-def _output_shape(step: str, names: str, values: list[int], x: Tensor) -> tuple[int, ...]:
-    return _steps.output_shape(_step_text(step, _torch_cuts.linear(names), values), tuple(x.shape))
+def explain(error: RuntimeError, x: Tensor, *arguments: Any) -> None:
+    """The dispatcher makes a RuntimeError of every error in C++. This raises that of its own class."""
+    if type(error) is RuntimeError and type(x) in (Tensor, torch.nn.Parameter):
+        try:
+            with contextlib.suppress(RuntimeError):
+                run_in_python(x, *arguments)
+        except (ValueError, TypeError, BufferError) as exact:
+            raise exact from None
 
 
-def _run_apply(x: Tensor, step: str, names: str, values: list[int]) -> Tensor:
-    steps = _step_text(step, names, values)
-    return _move(
-        x, steps, _output_shape(step, names, values, x), computes=names != _torch_cuts.linear(names)
-    )
+def _fake_run(x: Tensor, request: str, values: Sequence[int] = (), _operands: Any = ()) -> Tensor:
+    if not _torch_trace.are_numbers([*values, *x.shape]):
+        with contextlib.suppress(_torch_trace.UnfollowedError):
+            trace = _torch_trace.follow(request, values, x.dtype, x.shape)
+            return x.new_empty(trace.shapes[-1], dtype=trace.dtype)
+    job = _torch_trace.specialised(request, values, x.dtype, x.shape)
+    return x.new_empty(job.shape, dtype=_torch_types.result_dtype(job.dtype, x.dtype))
 
 
-def _run_adjoint(
-    grad: Tensor, step: str, names: str, values: list[int], shape: list[int]
-) -> Tensor:
-    steps = _adjoint_text(_step_text(step, _torch_cuts.linear(names), values), tuple(shape))
-    return _move(grad, steps, shape, computes="sum(" in steps or "unpad(" in steps)
+def _fake_adjoint(grad: Tensor, *arguments: Any) -> Tensor:
+    *_, shape, dtype = arguments
+    return grad.new_empty(shape, dtype=dtype)
 
 
-def _fake_apply(x: Tensor, step: str, names: str, values: list[int]) -> Tensor:
-    if step in _torch_cuts.STEPS:
-        return x.new_empty(_torch_cuts.output_shape(step, values, x.shape))
-    if step not in AXIS_STEPS:
-        sizes = dict(zip(names.split(), values, strict=True))
-        return x.new_empty(_patterns.output_shape(step, x.shape, sizes))
-    # With each axis as long as its own number, the output's shape tells where each one went.
-    order = _steps.output_shape(_step_text(step, names, values), tuple(range(x.dim())))
-    return x.new_empty([x.shape[axis] for axis in order])
+def request_for(step: str, names: Sequence[str]) -> str:
+    if step in ("permute", "transpose", "flip"):
+        return f"{step}(#*)"
+    _steps.check_pattern(step, names)
+    return f"rearrange('{step}'{''.join([f',{name}=#{k}' for k, name in enumerate(names)])})"
 
 
-def _fake_adjoint(
-    grad: Tensor, step: str, names: str, values: list[int], shape: list[int]
-) -> Tensor:
-    return grad.new_empty(shape)
+def _apply(x: Tensor, step: str, names: str, values: list[int]) -> Any:
+    return run_op(x, request_for(step, names.split()), values, [])
 
 
-for _name, _run, _fake in (
-    ("reaxis::apply", _run_apply, _fake_apply),
-    ("reaxis::adjoint", _run_adjoint, _fake_adjoint),
-):
-    torch.library.impl(_name, "CompositeExplicitAutograd", _run, lib=library)
-    torch.library.register_fake(_name, _fake, lib=library)
+def _adjoint(grad: Tensor, step: str, names: str, values: list[int], shape: list[int]) -> Any:
+    return adjoint_op(grad, request_for(step, names.split()), values, [], shape, grad.dtype)
+
+
+def _register() -> bool:
+    """Returns whether the kernels are those in C++."""
+    for name in ("run", "run.direct", "run.plain", "run_adjoint", "run_adjoint.direct"):
+        library.impl(name, run_in_python, "CompositeExplicitAutograd")
+        fake = _fake_adjoint if "adjoint" in name else _fake_run
+        torch.library.register_fake(f"reaxis::{name}", fake, lib=library)
+        if "." in name:
+            library.impl(name, torch.library.fallthrough_kernel, "Autograd")
+    for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
+        library.impl("apply", _apply, key)
+        library.impl("adjoint", _adjoint, key)
+    if torch.__version__ < "2.10":
+        return False
+    names = [(str(to).removeprefix("torch."), code) for code, to in _torch_types.BY_CODE.items()]
+    _core.register_torch_kernels(torch._C.__file__, names)
+    return True
+
+
+is_native = _register()

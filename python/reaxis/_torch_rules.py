@@ -7,7 +7,10 @@ passes it by and gives zeros.
 """
 
 import functools
-from collections.abc import Callable, Sequence
+import importlib
+import re
+import sys
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -15,14 +18,21 @@ from torch import Tensor
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd.forward_ad import _set_fwd_grad_enabled
 
-from reaxis import _torch_cuts
-from reaxis._torch_operators import AXIS_STEPS, adjoint_op, apply_op, library
+from reaxis import _torch_trace
+from reaxis._torch_operators import adjoint_op, explain, library, run_op
+from reaxis._torch_trace import LINEAR, Size, Step
 
 _is_exporting = getattr(torch.compiler, "is_exporting", bool)  # PyTorch 2.6 cannot tell.
 
 
+def meet_subclass() -> None:
+    """The rule for a DTensor is slow to import, and so waits until there may be one."""
+    if "torch.distributed.tensor" in sys.modules:
+        importlib.import_module("reaxis._torch_sharding")
+
+
 class Movement(torch.autograd.Function):
-    """A linear operator for one level of differentiation. The dispatcher visits the others."""
+    """An affine operator for one level of differentiation. The dispatcher visits the others."""
 
     @classmethod
     def apply(cls, *inputs: Any) -> Any:
@@ -32,77 +42,137 @@ class Movement(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, op: Any, arguments: tuple[Any, ...], run: Any) -> Tensor:
-        step, names, *rest = arguments
-        ctx.op, ctx.arguments, ctx.shape = op, (step, _torch_cuts.linear(names), *rest), x.shape
+        ctx.request, ctx.values, operands, *ctx.forward_type = arguments
+        ctx.save_for_backward(*operands)
+        ctx.save_for_forward(*operands)
+        ctx.op, ctx.type = op, (x.shape, x.dtype)
         result: Tensor = run()
         return result
 
     @staticmethod
+    def _linear_part(ctx: Any, x: Tensor) -> Any:
+        request = ctx.request
+        if re.search(r"offset|normalize|value|round|clip|bitcast|cast\W*[iu]", request.lower()):
+            request = request.removesuffix(LINEAR) + LINEAR
+        return run_op(x, request, ctx.values, list(ctx.saved_tensors))
+
+    @staticmethod
+    def _adjoint(ctx: Any, grad: Tensor, shape: Sequence[Size], dtype: torch.dtype) -> Any:
+        return adjoint_op(grad, ctx.request, ctx.values, list(ctx.saved_tensors), shape, dtype)
+
+    @staticmethod
     def jvp(ctx: Any, *tangents: Any) -> Any:
-        return ctx.op(tangents[0], *ctx.arguments)
+        if ctx.op is run_op:
+            return Movement._linear_part(ctx, tangents[0])
+        return Movement._adjoint(ctx, tangents[0], *ctx.forward_type)
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        if ctx.op is apply_op:
-            return adjoint_op(grads[0], *ctx.arguments, ctx.shape), None, None, None
-        return apply_op(grads[0], *ctx.arguments[:-1]), None, None, None
+        if ctx.op is run_op:
+            return Movement._adjoint(ctx, grads[0], *ctx.type), None, None, None
+        return Movement._linear_part(ctx, grads[0]), None, None, None
 
 
 def _differentiate(op: Any, keys: torch.DispatchKeySet, x: Tensor, *arguments: Any) -> Any:
+    if type(x) is not Tensor:
+        meet_subclass()
     if _is_exporting() and x.requires_grad and torch._C._functorch.is_gradtrackingtensor(x):
         raise NotImplementedError(
             "torch.export cannot trace the reverse mode of torch.func: its program would return a "
             "fake tensor. Export the function, and transform the exported module."
         )
     reverse_mode, forward_mode = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
+    if reverse_mode and any(operand.requires_grad for operand in arguments[2]):
+        raise ValueError("an operand gets no gradient, and this one requires it; detach it")
+
+    def below() -> Any:
+        try:
+            with torch._C._AutoDispatchBelowAutograd():
+                return op.redispatch(keys & torch._C._after_autograd_keyset, x, *arguments)
+        except RuntimeError as error:
+            explain(error, x, *arguments)
+            raise
 
     def run() -> Any:
         # `Movement.apply` turns both modes off, but any outer `torch.func` transform needs them.
-        with (
-            torch.set_grad_enabled(reverse_mode),
-            _set_fwd_grad_enabled(forward_mode),
-            torch._C._AutoDispatchBelowAutograd(),
-        ):
-            return op.redispatch(keys & torch._C._after_autograd_keyset, x, *arguments)
+        with torch.set_grad_enabled(reverse_mode), _set_fwd_grad_enabled(forward_mode):
+            return below()
 
-    return Movement.apply(x, op, arguments, run)
+    if (reverse_mode and x.requires_grad) or torch.autograd.forward_ad._current_level >= 0:
+        return Movement.apply(x, op, arguments, run)
+    return below()
 
 
-def _with_batch_axis(
-    step: str, names: str, values: Sequence[int], rank: int
-) -> tuple[str, str, Sequence[int]]:
-    """The same operation on each of a stack of tensors that have `rank`."""
-    if step in _torch_cuts.STEPS:
-        return step, names, _torch_cuts.with_batch_axis(step, values)
-    if step not in AXIS_STEPS:
-        batch = "batch"
-        while batch in step + names:
-            batch += "0"
-        return f"{batch} " + step.replace("->", f"-> {batch} "), names, values
-    for axis in values:
-        if not -rank <= axis < rank:
-            raise IndexError(f"{step}: axis {axis} is out of range for rank {rank}")
-    axes = [axis % rank + 1 for axis in values]
-    return step, names, [0, *axes] if step == "permute" else axes
+def _with_batch_axis(step: Step, rank: int, batch: str) -> Iterator[Step]:
+    """What does `step` to each of a stack of tensors that have `rank`."""
+
+    def shifted(text: str) -> str:
+        if text.startswith("to=("):
+            return text.replace("(", "(-1,")
+        if step.name in ("permute", "flip") or text.startswith("axis="):
+            return re.sub(r"\d+", lambda axis: str(int(axis[0]) + 1), text)
+        return text
+
+    arguments = list(map(shifted, step.arguments))
+    match step.name:
+        case "permute":
+            arguments.insert(0, "0")
+        case "slice":
+            arguments.insert(0, ":")
+        case "reshape":
+            arguments.insert(0, batch)
+        case "broadcast":
+            yield Step("slice", [":", *["None"] * (len(arguments) - rank), "..."])
+            arguments.insert(0, batch)
+        case "unslice":
+            arguments[:1] = [arguments[0].replace("(", f"({batch},"), ":"]
+        case "pad" | "unpad" if not step.keyword("to"):
+            arguments.insert(0, "(0,0)")
+        case "rearrange":
+            name = "batch"
+            while name in str(step):
+                name += "0"
+            arguments[0] = f"'{name} " + arguments[0][1:].replace("->", f"-> {name} ")
+    yield Step(step.name, arguments)
 
 
-def _batch_apply(
-    info: Any, dims: Any, x: Tensor, step: str, names: str, values: list[int]
+def _batched(
+    info: Any, dims: Any, request: str, values: list[Size], dtype: torch.dtype, shape: list[Size]
+) -> tuple[str, list[Size]]:
+    if any(dim is not None for dim in dims[3] or ()):
+        raise NotImplementedError("vmap cannot map over an operand; give it an axis in the request")
+    try:
+        trace = _torch_trace.follow(request, values, dtype, shape)
+    except _torch_trace.UnfollowedError:
+        _torch_trace.specialised(request, values, dtype, shape)
+        raise NotImplementedError(f"vmap cannot add an axis to {request!r}") from None
+    batch = trace.spell(info.batch_size)
+    steps = [
+        str(each)
+        for step, before in zip(trace.steps, trace.shapes, strict=False)
+        for each in _with_batch_axis(step, len(before), batch)
+    ]
+    return " ".join(steps or ["flip()"]) + LINEAR * request.endswith(LINEAR), trace.values
+
+
+def _batch_run(
+    info: Any, dims: Any, x: Tensor, request: str, values: list[Size], operands: list[Tensor]
 ) -> tuple[Tensor, int]:
-    return apply_op(x.movedim(dims[0], 0), *_with_batch_axis(step, names, values, x.dim() - 1)), 0
+    stack = x.movedim(dims[0] or 0, 0)
+    batched = _batched(info, dims, request, values, x.dtype, list(stack.shape[1:]))
+    return run_op(stack, *batched, operands), 0
 
 
-def _batch_adjoint(
-    info: Any, dims: Any, grad: Tensor, step: str, names: str, values: list[int], shape: list[int]
-) -> tuple[Tensor, int]:
-    operation = _with_batch_axis(step, names, values, len(shape))
-    return adjoint_op(grad.movedim(dims[0], 0), *operation, [info.batch_size, *shape]), 0
+def _batch_adjoint(info: Any, dims: Any, grad: Tensor, *arguments: Any) -> tuple[Tensor, int]:
+    request, values, operands, shape, dtype = arguments
+    batched = _batched(info, dims, request, values, dtype, shape)
+    stack = grad.movedim(dims[0], 0)
+    return adjoint_op(stack, *batched, operands, [info.batch_size, *shape], dtype), 0
 
 
-def _register(name: str, op: Any, batch: Callable[..., Any]) -> None:
-    library.impl(name, functools.partial(_differentiate, op), "Autograd", with_keyset=True)
-    torch.library.register_vmap(op, batch, lib=library)
-
-
-_register("apply", apply_op, _batch_apply)
-_register("adjoint", adjoint_op, _batch_adjoint)
+for _name, _op, _batch in (
+    ("run", run_op, _batch_run),
+    ("run_adjoint", adjoint_op, _batch_adjoint),
+):
+    library.impl(_name, functools.partial(_differentiate, _op), "Autograd", with_keyset=True)
+    torch.library.register_vmap(_op, _batch, lib=library)

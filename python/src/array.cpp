@@ -136,16 +136,6 @@ Array Array::snapshot() const {
   return Array(view_memory(memory.owner, origin, dtype(), shape(), strides_bytes().data()));
 }
 
-std::vector<int64_t> stored_shape(DType type, std::span<const int64_t> shape) {
-  if (!is_half_byte(type))
-    return {shape.begin(), shape.end()};
-  int64_t count = 1;
-  for (const int64_t extent : shape)
-    if (extent < 0 || __builtin_mul_overflow(count, extent, &count))
-      throw nb::value_error("the shape has an extent that is negative, or too large");
-  return {count - count / 2};
-}
-
 std::string whole(std::string text) {
   if (text.find('\0') != std::string::npos)
     throw nb::value_error("embedded null character");

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <reaxis/reaxis.hpp>
+#include "python/src/half_bytes.h"
 
 #include <nanobind/nanobind.h>
 
@@ -51,11 +51,6 @@ private:
   nb::object object_;
 };
 
-inline bool is_half_byte(DType type) {
-  return type == REAXIS_I4 || type == REAXIS_U4 || type == REAXIS_F4E2M1;
-}
-/// That of the array for a tensor: `shape` itself, or for 4-bit elements their bytes.
-std::vector<int64_t> stored_shape(DType type, std::span<const int64_t> shape);
 /// Throws if it has a NUL, at which the C API would take it to end.
 std::string whole(std::string text);
 

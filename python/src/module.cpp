@@ -5,6 +5,7 @@
 #include "python/src/gil.h"
 #include "python/src/one_shot.h"
 #include "python/src/plan.h"
+#include "python/src/torch_support.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -67,6 +68,7 @@ void bind(nb::module_ &module) {
   module.def("set_setting", set_setting, "name"_a, "value"_a.none(), nb::call_guard<GilRelease>());
   bind_one_shot(module);
   bind_plan(module);
+  bind_torch_support(module);
 }
 
 } // namespace

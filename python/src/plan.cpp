@@ -51,10 +51,10 @@ public:
   ArrayPlan(Plan plan, Options options, nb::tuple recipe, Restride restride = {})
       : plan_(std::move(plan)), forms_(std::make_shared<PlanForms>(plan_, options)),
         options_(std::move(options)), recipe_(std::move(recipe)), restride_(std::move(restride)),
-        request_(plan_.request()), input_(request_.input()), output_(request_.output()),
-        is_static_(request_.dynamic_count() == 0), computes_(reads_numbers(request_.text())),
-        operands_(request_.operands()), input_dtype_(numpy_dtype(input_.dtype)),
-        output_dtype_(numpy_dtype(output_.dtype)) {
+        request_(plan_.request()), text_(request_.text()), input_(request_.input()),
+        output_(request_.output()), is_static_(request_.dynamic_count() == 0),
+        computes_(reads_numbers(text_)), operands_(request_.operands()),
+        input_dtype_(numpy_dtype(input_.dtype)), output_dtype_(numpy_dtype(output_.dtype)) {
     options_.schedule.clear();
     options_.tuning_seconds = 0;
   }
@@ -106,7 +106,9 @@ public:
     run_interruptibly([plan = plan_](const std::stop_token &) { plan.wait(); });
   }
   std::string tier() const { return std::string(backend_names[size_t(plan_.tier())]); }
-  std::string request() const { return request_.text(); }
+  /// Whether a plain call neither reads its destination nor changes its source.
+  bool writes_anew() const { return !options_.accumulate && !options_.one_buffer; }
+  const std::string &request() const { return text_; }
 
   /// The stages' texts that are not empty, a line each.
   std::string lines(std::string StageInfo::*text) const {
@@ -239,6 +241,7 @@ private:
   Restride restride_;
   std::optional<Restrided> restrided_; ///< Guarded by the GIL.
   Request request_;
+  std::string text_;
   Tensor input_, output_; ///< Their arrays are in `request_`'s handle, which a move keeps.
   bool is_static_;
   bool computes_;
@@ -270,6 +273,16 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                 options, nb::make_tuple(remake, nb::make_tuple(request)));
 }
 
+PyObject *get_request(PyObject *self, void *) {
+  if (!nb::inst_ready(self))
+    return PyErr_Format(PyExc_TypeError, "the plan is not initialised");
+  return PyUnicode_FromString(nb::inst_ptr<ArrayPlan>(self)->request().c_str());
+}
+
+PyObject *get_writes_anew(PyObject *self, void *) {
+  return PyBool_FromLong(nb::inst_ready(self) && nb::inst_ptr<ArrayPlan>(self)->writes_anew());
+}
+
 constexpr const char *plan_doc = R"doc(A request that is compiled once, to run many times.
 
     plan = Plan("u8[640,640,3] flip(2) permute(2,0,1) cast(f32) scale(0.00392157)")
@@ -294,7 +307,13 @@ request has a `?`, `shape` is that of `x` in elements.)";
 } // namespace
 
 void bind_plan(nb::module_ &module) {
-  nb::class_<ArrayPlan> type(module, "Plan", plan_doc);
+  // torch.compile can read a descriptor of this kind, and not a property of nanobind's.
+  static PyGetSetDef getters[] = {
+      {"request", get_request, nullptr, "What the plan carries out, as request text."},
+      {"_writes_anew", get_writes_anew},
+      {}};
+  static PyType_Slot slots[] = {{Py_tp_getset, getters}, {}};
+  nb::class_<ArrayPlan> type(module, "Plan", plan_doc, nb::type_slots(slots));
   // A pickle names the class, and must not name the private module.
   type.attr("__module__") = "reaxis";
   type.def("__init__", construct, "request"_a, nb::kw_only(), "backend"_a = "auto",
@@ -311,7 +330,6 @@ void bind_plan(nb::module_ &module) {
       .def("wait", &ArrayPlan::wait,
            "Waits for a background compile, and raises if a back end asked for by name failed.")
       .def_prop_ro("tier", &ArrayPlan::tier, R"(What runs now: "generic", "mlir" or "halide".)")
-      .def_prop_ro("request", &ArrayPlan::request, "What the plan carries out, as request text.")
       .def_prop_ro(
           "schedule", [](const ArrayPlan &plan) { return plan.lines(&StageInfo::schedule); },
           "The schedule of each compiled kernel, a line each.")

@@ -56,11 +56,11 @@ need_venv() {
 
 is_conda() { [[ -d $venv/conda-meta ]] && command -v micromamba >/dev/null; }
 
-# need_conda PACKAGE
+# need_conda PACKAGE [CONSTRAINT]
 need_conda() {
   compgen -G "$venv/conda-meta/$1-[0-9]*.json" >/dev/null && return
   say "Installing $1 into build/venv"
-  micromamba install -q -y -p "$venv" -c conda-forge "$1" >&2
+  micromamba install -q -y -p "$venv" -c conda-forge "$1${2:-}" >&2
 }
 
 # need_pip FILE: the environment keeps a copy of each list that it has installed.
@@ -98,7 +98,10 @@ need_onnxruntime() {
 need_test_tools() {
   need_build_tools
   need_onnxruntime
-  if is_conda; then need_conda pytorch-cpu; fi
+  if is_conda; then
+    need_conda pytorch-cpu
+    need_conda torchvision "[build='cpu*']"
+  fi
   need_pip tools/dev/requirements/test.txt
 }
 
