@@ -16,7 +16,7 @@ import torchvision
 import transformers
 from torch import Tensor
 from torch._dynamo.backends.common import aot_autograd
-from torch._functorch.aot_autograd import make_boxed_func
+from torch._functorch._aot_autograd.utils import make_boxed_func
 from torch.fx import GraphModule, Interpreter, Node
 from turns import ratio, take_turns, timed
 
@@ -193,7 +193,8 @@ def check_gradients(name: str) -> None:
     model, x = MODELS[name]()
     model.eval()
     report = reaxis.torch.Report()
-    compiled = torch.compile(model, backend="reaxis", fullgraph=True, options={"report": report})
+    options: dict[str, Any] = {"report": report}
+    compiled = torch.compile(model, backend="reaxis", fullgraph=True, options=options)
     weights = list(model.parameters())
     ours, theirs = (
         torch.autograd.grad(f(x).square().sum(), weights, allow_unused=True, materialize_grads=True)
@@ -202,7 +203,7 @@ def check_gradients(name: str) -> None:
     torch.testing.assert_close(ours, theirs)
     print(
         f"{name}: {sum(map(torch.equal, ours, theirs))} of {len(weights)} gradients are identical, "
-        f"with {sum(chain.graph == 'backward' for chain in report.fused)} calls in the backward graph",
+        f"and the backward graph has {sum(c.graph == 'backward' for c in report.fused)} calls",
         flush=True,
     )
 

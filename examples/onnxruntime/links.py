@@ -92,7 +92,8 @@ def slice_link(node: onnx.NodeProto, constants: Constants, types: Types) -> Link
     items = list(zip(axes, starts, ends, steps, strict=True))
     flipped = [axis for axis, *_, step in items if step < 0]
     if flipped and all(
-        covers(*rest, extent_of(node.input[0], axis, types)) for axis, *rest in items
+        covers(start, end, step, extent_of(node.input[0], axis, types))
+        for axis, start, end, step in items
     ):
         return Link(node, spell("Flip", flipped))
     return Link(node, spell("Slice", (number for item in items for number in item)))

@@ -262,7 +262,7 @@ def copies(node: Node) -> bool:
     if name_of(node) not in MAY_COPY:
         return name_of(node) in COPIES
     source, result = value_of(source_of(node)), value_of(node)
-    return not torch._C._is_alias_of(source, result)
+    return not torch._C._is_alias_of(source, result)  # type: ignore[attr-defined, unused-ignore]
 
 
 def steps_of(node: Node, spell: Spell) -> str:

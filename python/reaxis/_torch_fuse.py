@@ -137,9 +137,9 @@ def fuse(
 ) -> Any:
     """Makes one Reaxis call of each chain of views and layout operations that ends in a copy.
 
-    `program` is an exported program, or a graph or graph module of ATen operators with known shapes,
-    as from `make_fx`. It is changed, and returned. Any other module needs `example_inputs`, and the
-    result is a new module for their shapes. As a pass inside Inductor:
+    `program` is an exported program, or a graph or graph module of ATen operators with known
+    shapes, as from `make_fx`. It is changed, and returned. Any other module needs `example_inputs`,
+    and the result is a new module for their shapes. As a pass inside Inductor:
 
         torch.compile(model, options={"post_grad_custom_pre_pass": reaxis.torch.fuse})
     """

@@ -55,7 +55,7 @@ def _is_laid_out_alike(first: Any, second: Any) -> bool:
 
 
 def drop_idle_copies(graph: Graph) -> Iterator[Node]:
-    """Yields each copy just before it goes. One stays if it is returned, or either side is written."""
+    """Yields each copy just before it goes. One that is returned stays, or if a side is written."""
     writers = [node for node in graph.nodes if may_write(node)]
     if not all(isinstance(node.target, torch._ops.OpOverload) for node in writers):
         return
@@ -86,7 +86,7 @@ def _allocates(node: Node) -> bool:
 
 
 def work_in_place(graph: Graph) -> None:
-    """Lets an operator overwrite a tensor that nothing else reads. No gradient may be traced after."""
+    """Lets operators overwrite tensors that nothing else reads. No gradient may be traced after."""
     chosen = [
         node
         for node in graph.nodes

@@ -35,7 +35,7 @@ def _pixels(image: Any) -> NDArray[Any]:
 def _operation(
     mean: tuple[float, ...], std: tuple[float, ...], element: np.dtype[Any], shape: tuple[int, ...]
 ) -> _core.Operation:
-    dtype = getattr(torch, element.name, None)
+    dtype: Any = getattr(torch, element.name, None)
     if dtype not in _torch_types.BY_CODE.values() or dtype.is_complex:
         raise TypeError(f"an image holds real numbers, not {element}")
     steps = "permute(2,0,1) cast(f32)" + " divide(255)" * (dtype == torch.uint8)
@@ -53,14 +53,14 @@ class ToNormalizedTensor:
     """`torchvision`'s `ToTensor()` and then `Normalize(mean, std)`, in one pass and to the bit.
 
     It takes a PIL image, or an array by row, column and channel, and gives a `float32` tensor by
-    channel, row and column. As in `ToTensor`, only `uint8` pixels are divided by 255. `mean` and `std`
-    have a number for each channel, or one for all.
+    channel, row and column. As in `ToTensor`, only `uint8` pixels are divided by 255. `mean` and
+    `std` have a number for each channel, or one for all.
     """
 
     def __init__(self, mean: float | Sequence[float], std: float | Sequence[float]) -> None:
         self.mean: tuple[float, ...] = tuple(np.asarray(mean, float).ravel().tolist())
         self.std: tuple[float, ...] = tuple(np.asarray(std, float).ravel().tolist())
-        if not np.all(np.isfinite([*self.mean, *self.std])) or not np.all(np.float32(self.std)):
+        if not np.isfinite([*self.mean, *self.std]).all() or 0 in np.array(self.std, np.float32):
             raise ValueError(f"{self!r}: each number must be finite, and no std may be 0")
 
     def __repr__(self) -> str:

@@ -2,12 +2,13 @@
 schemas never change.
 
 `run` carries out request text in which `#2` stands for that one of `values` and `#*` for them all.
-`operands` go by the alphabetical order of its `$` names. `run_adjoint` is the gradient of that call on
-a tensor of `shape` and `dtype`. The overload `direct` of each has no rules for gradients, and so runs
-no Python. `run.plain` is the same without the two lists, which take the dispatcher a third of a call.
+`operands` go by the alphabetical order of its `$` names. `run_adjoint` is the gradient of that call
+on a tensor of `shape` and `dtype`. The overload `direct` of each has no rules for gradients, and so
+runs no Python. `run.plain` is the same without the two lists, which take the dispatcher a third of
+a call.
 
-`apply` and `adjoint` come to those two. Their `step` is the name of a step whose axes are `values`, or
-an einops pattern in which the axes `names` have those sizes.
+`apply` and `adjoint` come to those two. Their `step` is the name of a step whose axes are `values`,
+or an einops pattern in which the axes `names` have those sizes.
 """
 
 import contextlib
@@ -80,7 +81,7 @@ def run_in_python(
 
 
 def explain(error: RuntimeError, x: Tensor, *arguments: Any) -> None:
-    """The dispatcher makes a RuntimeError of every error in C++. This raises that of its own class."""
+    """The dispatcher makes a RuntimeError of every error in C++. This raises it in its class."""
     if type(error) is RuntimeError and type(x) in (Tensor, torch.nn.Parameter):
         try:
             with contextlib.suppress(RuntimeError):

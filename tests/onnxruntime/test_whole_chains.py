@@ -37,7 +37,7 @@ def test_a_slice_backwards_to_the_largest_integer_takes_the_whole_axis(tmp_path:
 
 
 def draw_operator(random: Random, x: np.ndarray, name: str):
-    """Its text with `{}` for the input, its constants, and an array of the result's shape and type."""
+    """Its text with `{}` for the input, its constants, and an array like its result."""
     axis = random.randrange(-x.ndim, x.ndim)
     extent = x.shape[axis]
     match random.choice(

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import torch
+
 import reaxis
 import reaxis.torch
 
@@ -77,8 +79,8 @@ def python_api() -> Iterator[str]:
             keywords = re.findall(r"(\w+): ", signature)
             yield " ".join([f"reaxis.Plan.{name}", *keywords])
     # A program from torch.export names these.
-    for operator in (reaxis.torch._apply_op, reaxis.torch._adjoint_op):
-        yield str(operator._schema)
+    for name in ("apply", "adjoint", "run", "run_adjoint"):
+        yield from map(str, getattr(torch.ops.reaxis, name)._schemas.values())
 
 
 def dialect() -> Iterator[str]:

@@ -7,7 +7,7 @@ from torch.nn.functional import pad
 
 import reaxis.torch as rt
 
-# For a tensor of [4,5,8]. Each has what PyTorch does, and where each sharded axis goes, if anywhere.
+# For a tensor of [4,5,8]. Each has what PyTorch does, and where each sharded axis ends up.
 CASES = [
     (lambda x: rt.permute(x, (2, 0, 1)), lambda x: x.permute(2, 0, 1), (1, 2, 0)),
     (lambda x: rt.flip(x, [1]), lambda x: x.flip(1), (0, None, 2)),
