@@ -85,22 +85,20 @@ def _differentiate(op: Any, keys: torch.DispatchKeySet, x: Tensor, *arguments: A
     if reverse_mode and any(operand.requires_grad for operand in arguments[2]):
         raise ValueError("an operand gets no gradient, and this one requires it; detach it")
 
-    def below() -> Any:
+    def run() -> Any:
         try:
-            with torch._C._AutoDispatchBelowAutograd():
+            # `Movement.apply` turns both modes off, but outer `torch.func` transforms need them.
+            with (
+                torch.set_grad_enabled(reverse_mode),
+                _set_fwd_grad_enabled(forward_mode),
+                torch._C._AutoDispatchBelowAutograd(),
+            ):
                 return op.redispatch(keys & torch._C._after_autograd_keyset, x, *arguments)
         except RuntimeError as error:
             explain(error, x, *arguments)
             raise
 
-    def run() -> Any:
-        # `Movement.apply` turns both modes off, but any outer `torch.func` transform needs them.
-        with torch.set_grad_enabled(reverse_mode), _set_fwd_grad_enabled(forward_mode):
-            return below()
-
-    if (reverse_mode and x.requires_grad) or torch.autograd.forward_ad._current_level >= 0:
-        return Movement.apply(x, op, arguments, run)
-    return below()
+    return Movement.apply(x, op, arguments, run)
 
 
 def _with_batch_axis(step: Step, rank: int, batch: str) -> Iterator[Step]:
