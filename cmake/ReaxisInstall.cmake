@@ -56,7 +56,7 @@ if(REAXIS_BUILD_COMPILER)
       compiler/aot/export.h compiler/backends/step_timer.h compiler/tuner/tuner.h
       compiler/driver/compiler.h compiler/driver/explain.h
       compiler/plugin/Passes.h compiler/driver/replay.h
-      dialects/Buffer/Passes.h dialects/Registration.h dialects/Tensor/Passes.h)
+      dialects/Buffer/Passes.h dialects/Gpu/Passes.h dialects/Registration.h dialects/Tensor/Passes.h)
     cmake_path(GET header PARENT_PATH folder)
     install(FILES ${header} DESTINATION "${include_root}/${folder}")
   endforeach()

@@ -13,6 +13,7 @@ target_compile_options(reaxis_dialect PRIVATE -fvisibility-inlines-hidden)
 
 add_subdirectory(Buffer)
 add_subdirectory(IR)
+add_subdirectory(Gpu)
 add_subdirectory(Shuffle)
 add_subdirectory(Tensor)
 add_subdirectory(reference)

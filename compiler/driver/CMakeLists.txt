@@ -1,1 +1,1 @@
-target_sources(reaxis_compiler PRIVATE compiler.cpp replay.cpp tensor_text.cpp)
+target_sources(reaxis_compiler PRIVATE compiler.cpp gpu.cpp replay.cpp tensor_text.cpp)

@@ -4,6 +4,7 @@
 #include "compiler/backends/mlir/pipeline.h"
 #include "compiler/driver/backends.h"
 #include "compiler/driver/explain.h"
+#include "compiler/driver/gpu.h"
 #include "compiler/llvm/shared_code.h"
 
 namespace reaxis::compiler {
@@ -70,6 +71,9 @@ core::Kernel compile(const Backend &backend, const core::KernelSpec &spec, StepT
 
 core::Kernel compile(const core::KernelSpec &spec, core::Scope scope) {
   const Backend &backend = backend_of(spec.backend);
+  StepTimer timer;
+  if (spec.target.is_gpu())
+    return compile_for_gpu(spec, timer);
   std::vector<core::Schedule> schedules = choose_schedules(backend, spec).schedules;
   core::Scope reached = core::Scope::all;
   if (scope < core::Scope::all && schedules.size() > 1) {
@@ -81,7 +85,6 @@ core::Kernel compile(const core::KernelSpec &spec, core::Scope scope) {
     schedules = {schedules.front().otherwise.front()};
     reached = core::Scope::draft;
   }
-  StepTimer timer;
   core::Kernel kernel = compile(backend, spec.problem, schedules, spec.target, timer);
   kernel.scope = reached;
   return kernel;
@@ -89,11 +92,13 @@ core::Kernel compile(const core::KernelSpec &spec, core::Scope scope) {
 
 std::vector<StepTime> time_compile(const core::KernelSpec &spec) {
   StepTimer timer;
-  compile(backend_of(spec.backend), spec, timer);
+  spec.target.is_gpu() ? compile_for_gpu(spec, timer) : compile(backend_of(spec.backend), spec, timer);
   return timer.times();
 }
 
 PlannedSchedule explain_schedule(const core::KernelSpec &spec) {
+  if (spec.target.is_gpu())
+    return plan_for_gpu(spec);
   Planning planning = choose_schedules(backend_of(spec.backend), spec);
   return {core::to_string(planning.schedules.front()), std::move(planning.reasons),
           alternatives_as_text(planning.schedules)};
@@ -105,15 +110,22 @@ std::vector<Listing> listings() {
     for (const std::string_view name : backend->listings)
       all.push_back({name, backend->id});
   all.insert(all.end(),
-             {{"llvm", core::BackendId::automatic}, {"asm", core::BackendId::automatic}});
+             {{"llvm", core::BackendId::automatic}, {"asm", core::BackendId::automatic},
+              {"mlir-gpu", core::BackendId::mlir}, {"ptx", core::BackendId::mlir}});
   return all;
 }
 
 std::string print_listing(const core::KernelSpec &spec, std::string_view name) {
+  StepTimer timer;
+  if (spec.target.is_gpu()) {
+    const core::Kernel kernel = compile_for_gpu(spec, timer, name == "asm" ? "ptx" : name);
+    return {reinterpret_cast<const char *>(kernel.image.data()), kernel.image.size()};
+  }
+  if (name == "mlir-gpu" || name == "ptx")
+    core::fail(core::Fault::input, "the stage '", name, "' needs a GPU's target, such as sm_90");
   const Backend &backend = backend_of(spec.backend);
   const std::vector<core::Schedule> schedules = choose_schedules(backend, spec).schedules;
   if (name == "llvm" || name == "asm") {
-    StepTimer timer;
     const OwnedModule module = lower(backend, spec.problem, schedules, spec.target, timer);
     return name == "llvm" ? to_string(*module) : emit_assembly(*module, spec.target);
   }

@@ -24,7 +24,7 @@ struct Listing {
   core::BackendId backend; ///< The one that has it, or `automatic` if all do.
 };
 
-/// In the order of that way. The last two are "llvm" and "asm".
+/// In the order of that way. A CPU's ends in "llvm" and "asm", and those of a GPU follow.
 std::vector<Listing> listings();
 std::string print_listing(const core::KernelSpec &spec, std::string_view name);
 

@@ -31,13 +31,17 @@ void register_architectures() {
   LLVMInitializeAArch64TargetMC();
   LLVMInitializeAArch64AsmParser();
   LLVMInitializeAArch64AsmPrinter();
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
 }
 
 std::unique_ptr<llvm::TargetMachine> create_machine(const core::Target &target) {
   static std::once_flag registered;
   std::call_once(registered, register_architectures);
 
-  const llvm::Triple triple(target.is_aarch64() ? "aarch64-unknown-linux-gnu"
+  const llvm::Triple triple(target.is_gpu() ? "nvptx64-nvidia-cuda" : target.is_aarch64() ? "aarch64-unknown-linux-gnu"
                                                 : "x86_64-unknown-linux-gnu");
   std::string reason;
   const llvm::Target *architecture = llvm::TargetRegistry::lookupTarget(triple, reason);
@@ -50,7 +54,11 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const core::Target &target) 
       features, ",", [](const core::Feature &row) { return core::concat('+', row.llvm_name); });
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  options.MCOptions.AsmVerbose = true;
+  options.MCOptions.AsmVerbose = !target.is_gpu();
+  // From that version of PTX on, parameters may take more than 4 KiB.
+  if (target.is_gpu())
+    return std::unique_ptr<llvm::TargetMachine>(
+        architecture->createTargetMachine(triple, tuning_key(target), "+ptx81", options, {}));
   return std::unique_ptr<llvm::TargetMachine>(architecture->createTargetMachine(
       triple, target.level().llvm_cpu, names, options, llvm::Reloc::PIC_, llvm::CodeModel::Small));
 }
@@ -58,9 +66,9 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const core::Target &target) 
 /// A TargetMachine is slow to warm up and serves one compile at a time, so each thread keeps its
 /// own.
 llvm::TargetMachine &machine_for(const core::Target &target) {
-  using Key = std::pair<core::Architecture, core::Features>;
+  using Key = std::tuple<core::Architecture, core::Features, int>;
   thread_local std::map<Key, std::unique_ptr<llvm::TargetMachine>> machines;
-  std::unique_ptr<llvm::TargetMachine> &machine = machines[{target.architecture, target.features}];
+  std::unique_ptr<llvm::TargetMachine> &machine = machines[{target.architecture, target.features, target.gpu_level}];
   if (!machine)
     machine = create_machine(target);
   return *machine;
@@ -70,6 +78,8 @@ void retarget(llvm::Module &module, const core::Target &target) {
   const llvm::TargetMachine &machine = machine_for(target);
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
+  if (target.is_gpu())
+    return;
 
   // A symbol that might be pre-empted is reached through a table of absolute addresses.
   for (llvm::GlobalValue &value : module.global_values())
@@ -97,6 +107,8 @@ void retarget(llvm::Module &module, const core::Target &target) {
 constexpr const char *pipeline_text =
     "always-inline,globaldce,function(sroa,early-cse),deadargelim,"
     "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+/// The driver optimises PTX once more.
+constexpr const char *gpu_pipeline_text = "function(early-cse,dce)";
 
 /// Planned loops address each tile as one base plus constants already. Strength reduction finds
 /// nothing to gain there, and on a large tile it takes ten times as long as all the rest.
@@ -158,7 +170,7 @@ Object emit(llvm::Module &module, const core::Target &target, llvm::CodeGenFileT
     llvm::raw_svector_ostream stream(output);
     GatedPassManager passes(module.getContext().getOptPassGate());
     if (machine.addPassesToEmitFile(passes, stream, nullptr, file_type))
-      core::fail(core::Fault::internal, "LLVM cannot emit code for ", target.level().name);
+      core::fail(core::Fault::internal, "LLVM cannot emit code for ", to_string(target));
     passes.run(module);
   }
   if (!diagnostics.errors.empty())
@@ -187,10 +199,10 @@ void optimise(llvm::Module &module, const core::Target &target) {
                                module_analyses);
 
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline_text))
+  if (llvm::Error error = builder.parsePassPipeline(passes, target.is_gpu() ? gpu_pipeline_text : pipeline_text))
     core::fail(core::Fault::internal, llvm::toString(std::move(error)));
   passes.run(module, module_analyses);
-  if (!target.is_aarch64())
+  if (target.architecture == core::Architecture::x86_64)
     pin_shuffles(module);
 }
 

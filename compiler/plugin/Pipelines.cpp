@@ -1,6 +1,7 @@
 #include "compiler/plugin/Passes.h"
 #include "compiler/plugin/Workarounds.h"
 #include "dialects/Buffer/Passes.h"
+#include "dialects/Gpu/Passes.h"
 #include "dialects/Tensor/Buffers.h"
 #include "dialects/Tensor/Passes.h"
 
@@ -73,6 +74,7 @@ void registerAllPasses() {
   std::call_once(registered, [] {
     registerTensorPasses();
     registerBufferPasses();
+    registerGpuPasses();
     registerCompilerPasses();
     PassPipelineRegistration<>(
         "reaxis-to-buffers",

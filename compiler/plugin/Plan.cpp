@@ -1,3 +1,4 @@
+#include "compiler/planner/gpu/planner.h"
 #include "compiler/planner/model_planner.h"
 #include "compiler/plugin/Passes.h"
 #include "dialects/IR/BufferOps.h"
@@ -32,12 +33,20 @@ struct PlanPass : impl::PlanPassBase<PlanPass> {
       return success();
     try {
       namespace compiler = ::reaxis::compiler;
-      const compiler::Planning planning =
-          compiler::ModelPlanner(copy.parseProblem(), compiler::model_for(machine)).plan();
-      copy.setSchedule(core::to_string(planning.schedules.front()));
-      if (remarks)
-        for (const std::string &reason : planning.reasons)
+      const auto adopt = [&](const auto &schedule, ArrayRef<std::string> reasons) {
+        copy.setSchedule(to_string(schedule));
+        for (const std::string &reason : remarks ? reasons : ArrayRef<std::string>())
           emitRemark(copy.getLoc(), reason);
+      };
+      const core::Problem problem = copy.parseProblem();
+      if (machine.is_gpu()) {
+        const auto [schedule, reasons] = compiler::gpu::plan(problem, machine.alignment);
+        adopt(schedule, reasons);
+      } else {
+        const auto [schedules, reasons] =
+            compiler::ModelPlanner(problem, compiler::model_for(machine)).plan();
+        adopt(schedules.front(), reasons);
+      }
       return success();
     } catch (const core::Error &error) {
       return copy.emitOpError(error.what());

@@ -12,9 +12,9 @@ namespace mlir::reaxis {
 
 namespace {
 
-bool isByteBuffer(MemRefType type) {
+bool isByteBuffer(MemRefType type, const LLVMTypeConverter &converter) {
   return type.getRank() == 1 && type.getElementType().isSignlessInteger(8) &&
-         type.getLayout().isIdentity() && !type.getMemorySpace();
+         type.getLayout().isIdentity() && converter.convertType(type);
 }
 
 bool isPlain(VectorType type) { return type.getRank() == 1 && LLVM::isCompatibleType(type); }
@@ -118,10 +118,10 @@ void lowerByteAccesses(Operation *root, const LLVMTypeConverter &converter) {
   SmallVector<Operation *> accesses;
   root->walk([&](Operation *op) {
     if (TypeSwitch<Operation *, bool>(op)
-            .Case<vector::LoadOp, vector::StoreOp>([](auto access) {
-              return isByteBuffer(access.getMemRefType()) && isPlain(access.getVectorType());
+            .Case<vector::LoadOp, vector::StoreOp>([&](auto access) {
+              return isByteBuffer(access.getMemRefType(), converter) && isPlain(access.getVectorType());
             })
-            .Case([](memref::PrefetchOp access) { return isByteBuffer(access.getMemRefType()); })
+            .Case([&](memref::PrefetchOp access) { return isByteBuffer(access.getMemRefType(), converter); })
             .Default(false))
       accesses.push_back(op);
   });

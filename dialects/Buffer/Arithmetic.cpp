@@ -267,7 +267,7 @@ Value splat(Emitter &emitter, Value like, Value number) {
 /// Adding the least number whose last place is 1 does the rounding, where LLVM would call a
 /// library.
 Value nearest(Emitter &emitter, Value value, const core::Target &target) {
-  if (target.is_aarch64() || target.has(core::feature("sse4.1")))
+  if (target.rounds_to_integers())
     return LLVM::RoundEvenOp::create(emitter, value);
   const double rounder = widthOf(value) == 32 ? 0x1p23 : 0x1p52;
   const Value magnitude = LLVM::FAbsOp::create(emitter, value),
@@ -307,6 +307,13 @@ Value multiplyComplex(Emitter &emitter, Value value, Value real, Value imaginary
   // A real factor must not turn an infinite part into NaN by way of 0 * inf.
   return arith::SelectOp::create(emitter, test(emitter, imaginary, FloatTest::OEQ, 0), byReal,
                                  product);
+}
+
+/// On the bits, since a GPU's negation may change a NaN.
+Value conjugate(Emitter &emitter, Value value) {
+  const Value bits = bitsOf(emitter, value);
+  return mergeParts(emitter, bits,
+                    with<arith::XOrIOp>(emitter, bits, uint64_t{1} << (widthOf(bits) - 1)));
 }
 
 /// Which payload a NaN gets depends on the ISA and on the order of operands, which LLVM may change.
@@ -410,7 +417,7 @@ Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bo
     case Kind::clamp_half:
       return clampHalf(emitter, value, isSigned);
     case Kind::conjugate:
-      return mergeParts(emitter, value, arith::NegFOp::create(emitter, value));
+      return conjugate(emitter, value);
     case Kind::add_old:
       return arith::AddFOp::create(emitter, value, destination);
     case Kind::tidy_nan:

@@ -287,7 +287,7 @@ struct TilePass : impl::TilePassBase<TilePass> {
   void runOnOperation() override {
     SmallVector<CopyOp> copies;
     getOperation().walk([&](CopyOp copy) {
-      if (!copy.isTile())
+      if (!copy.isTile() && !isForGpu(copy))
         copies.push_back(copy);
     });
     for (CopyOp copy : copies) {

@@ -1,5 +1,7 @@
 // reaxis-to-llvm: everything that a kernel holds becomes the LLVM dialect, in one conversion.
 
+#include "dialects/Buffer/ToLLVM.h"
+
 #include "dialects/Buffer/Addressing.h"
 #include "dialects/Buffer/Passes.h"
 #include "dialects/IR/BufferOps.h"
@@ -8,7 +10,6 @@
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
-#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
@@ -81,10 +82,18 @@ struct LowerBytes : ConvertOpToLLVMPattern<BytesOp> {
 struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
   void runOnOperation() override {
     LLVMTypeConverter converter(&getContext());
-    lowerByteAccesses(getOperation(), converter);
+    LLVMConversionTarget target(getContext());
+    if (failed(convertKernelOps(getOperation(), converter, RewritePatternSet(&getContext()), target)))
+      signalPassFailure();
+  }
+};
 
-    RewritePatternSet patterns(&getContext());
-    patterns.add<LowerBytes, LowerFence>(converter);
+} // namespace
+
+LogicalResult convertKernelOps(Operation *root, LLVMTypeConverter &converter,
+                               RewritePatternSet patterns, ConversionTarget &target) {
+  lowerByteAccesses(root, converter);
+  patterns.add<LowerBytes, LowerFence>(converter);
     populateSCFToControlFlowConversionPatterns(patterns);
     arith::populateArithToLLVMConversionPatterns(converter, patterns);
     cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
@@ -93,21 +102,18 @@ struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
     populateFuncToLLVMConversionPatterns(converter, patterns);
     populateVectorToLLVMConversionPatterns(converter, patterns);
 
-    LLVMConversionTarget target(getContext());
     target.addIllegalOp<BytesOp, CopyOp, FenceOp>();
     // Folding would merge shuffles that were chosen one by one, and both it and rollback cost time.
     ConversionConfig config;
     config.foldingMode = DialectConversionFoldingMode::Never;
     config.allowPatternRollback = false;
-    if (failed(applyPartialConversion(getOperation(), target, std::move(patterns), config)))
-      return signalPassFailure();
+    if (failed(applyPartialConversion(root, target, std::move(patterns), config)))
+      return failure();
 
     SmallVector<UnrealizedConversionCastOp> casts;
-    getOperation().walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+    root->walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
     reconcileUnrealizedCasts(casts);
-  }
-};
-
-} // namespace
+  return success();
+}
 
 } // namespace mlir::reaxis

@@ -1,5 +1,6 @@
 #include "dialects/IR/BufferOps.h"
 
+#include "runtime/core/kernel/gpu/schedule.h"
 #include "runtime/core/support/error.h"
 
 namespace mlir::reaxis {
@@ -48,17 +49,29 @@ void ReaxisDialect::registerBufferOps() {
       >();
 }
 
+/// The nearest op around `op` that names a target, or null.
+static Operation *findTargetHolder(Operation *op) {
+  while (op && !op->hasAttrOfType<StringAttr>(targetAttrName))
+    op = op->getParentOp();
+  return op;
+}
+
+static StringRef targetText(Operation *holder) {
+  return holder->getAttrOfType<StringAttr>(targetAttrName);
+}
+
 FailureOr<core::Target> lookupTarget(Operation *op) {
-  for (; op; op = op->getParentOp()) {
-    if (auto text = op->getAttrOfType<StringAttr>(targetAttrName)) {
-      try {
-        return core::parse_target(text.getValue());
-      } catch (const core::Error &error) {
-        return emitError(op->getLoc(), error.what());
-      }
-    }
+  Operation *holder = findTargetHolder(op);
+  try {
+    return holder ? core::parse_target(targetText(holder)) : core::Target{};
+  } catch (const core::Error &error) {
+    return emitError(holder->getLoc(), error.what());
   }
-  return core::Target{};
+}
+
+bool isForGpu(Operation *op) {
+  Operation *holder = findTargetHolder(op);
+  return holder && targetText(holder).ltrim().starts_with_insensitive("sm");
 }
 
 void CopyOp::build(OpBuilder &builder, OperationState &state, const core::Problem &problem,
@@ -143,6 +156,14 @@ static LogicalResult verifyTile(CopyOp op, const core::Problem &problem) {
   return success();
 }
 
+static LogicalResult verifyForGpu(CopyOp op, const core::Problem &problem) {
+  if (op.isTile() || !op.getTasks().empty())
+    return op.emitOpError("is for a GPU, so it can have no tasks and cannot be one tile");
+  if (op.getSchedule())
+    core::gpu::parse_schedule(*op.getSchedule(), problem);
+  return success();
+}
+
 LogicalResult CopyOp::verify() {
   if (!getSrc().getType().getLayout().isIdentity() || !getDst().getType().getLayout().isIdentity())
     return emitOpError("needs buffers with the identity layout");
@@ -158,6 +179,8 @@ LogicalResult CopyOp::verify() {
     const core::Problem problem = parseProblem();
     if (failed(verifyNest(*this, problem)))
       return failure();
+    if (isForGpu(*this))
+      return verifyForGpu(*this, problem);
     if (isTile())
       return verifyTile(*this, problem);
     parseSchedules();

@@ -21,5 +21,7 @@ inline constexpr StringLiteral targetAttrName = "reaxis.target";
 
 /// The Target of the nearest op around `op` that names one, or else baseline x86-64.
 FailureOr<core::Target> lookupTarget(Operation *op);
+/// Whether that is meant to be a GPU. It reports no error.
+bool isForGpu(Operation *op);
 
 } // namespace mlir::reaxis

@@ -27,7 +27,7 @@ def Reaxis_CopyOp : Reaxis_Op<"copy", [
     A copy passes through three states:
 
     - With no further attribute it is waiting for `reaxis-plan`.
-    - With a `schedule` it is waiting for `reaxis-tile`.
+    - With a `schedule` it is waiting for `reaxis-tile`, or if its target is a GPU for `reaxis-to-gpu`.
     - With `vector_bytes` it is one tile, of constant extents, which `reaxis-vectorise` unrolls into
       vectors of at most that width. If it is also `nontemporal`, every run of its destination is
       made of whole, aligned cache lines, and a `reaxis.fence` must follow before they are read.

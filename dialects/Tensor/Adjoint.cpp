@@ -161,7 +161,10 @@ bool readsElements(Operation *op) {
 
 /// What is left of the forward body computes extents, and the stand-ins have no elements to read.
 LogicalResult checkExtents(func::FuncOp adjoint) {
-  const WalkResult walk = adjoint.walk([](Operation *op) -> WalkResult {
+  const WalkResult walk = adjoint.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
+    // These compute elements, and a gradient may be one of them.
+    if (isa<tensor::GenerateOp, linalg::GenericOp>(op))
+      return WalkResult::skip();
     if (!readsElements(op))
       return success();
     return emitError(op->getLoc(), "reaxis-adjoint cannot differentiate a function whose extents "

@@ -13,7 +13,8 @@ endfunction()
 
 add_parts(-gen-op-doc dialects/IR/TensorOps.td dialects/IR/BufferOps.td)
 list(APPEND parts "${CMAKE_CURRENT_SOURCE_DIR}/passes.md")
-add_parts(-gen-pass-doc dialects/Tensor/Passes.td compiler/plugin/Passes.td dialects/Buffer/Passes.td)
+add_parts(-gen-pass-doc dialects/Tensor/Passes.td compiler/plugin/Passes.td dialects/Buffer/Passes.td
+          dialects/Gpu/Passes.td)
 
 add_custom_command(OUTPUT "${folder}/dialect.md"
   COMMAND "${CMAKE_COMMAND}" -E cat ${parts} > "${folder}/dialect.md" DEPENDS ${parts} VERBATIM)

@@ -1,4 +1,8 @@
 add_library(reaxis_core STATIC
+  kernel/gpu/accesses.cpp
+  kernel/gpu/entry.cpp
+  kernel/gpu/schedule.cpp
+  kernel/gpu/sweep.cpp
   kernel/element_type.cpp
   kernel/encoding.cpp
   kernel/epilogue.cpp

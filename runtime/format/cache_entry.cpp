@@ -1,6 +1,6 @@
 #include "runtime/format/cache_entry.h"
 
-#include "runtime/core/kernel/schedule.h"
+#include "runtime/core/kernel/stage_schedules.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
 #include "runtime/format/hash.h"
@@ -90,7 +90,7 @@ core::KernelSpec decode_tuning_record(std::string_view bytes) {
   core::KernelSpec winner = read_spec(parse_titled(tuning_title, bytes));
   if (std::ranges::count(core::compiling_backends, winner.backend) == 0)
     core::fail(Fault::input, "it names no compiling back end");
-  core::parse_schedule(winner.schedule, winner.problem);
+  core::check_schedule(winner.schedule, winner.problem, winner.target);
   return winner;
 }
 

@@ -1,1 +1,1 @@
-target_sources(reaxis_compiler PRIVATE kernel_text.cpp pipeline.cpp)
+target_sources(reaxis_compiler PRIVATE gpu.cpp kernel_text.cpp lowering.cpp pipeline.cpp)

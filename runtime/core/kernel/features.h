@@ -7,7 +7,7 @@
 
 namespace reaxis::core {
 
-enum class Architecture { x86_64, aarch64 };
+enum class Architecture { x86_64, aarch64, nvptx };
 
 /// A named set of features. Each has those of the levels before it of its architecture.
 struct Level {
@@ -24,6 +24,9 @@ inline constexpr Level levels[] = {
     {"x86-64-v4", Architecture::x86_64, "x86-64-v4"},
     {"aarch64", Architecture::aarch64, "generic"},
 };
+
+/// NVIDIA's compute capabilities, times ten. A driver compiles the PTX of one for any later GPU.
+inline constexpr int gpu_levels[] = {75, 80, 90};
 
 /// A register, 0 to 3 for EAX to EDX, that CPUID fills for a leaf and subleaf 0.
 struct CpuidWord {

@@ -61,7 +61,7 @@ enum class Scope {
   all,
 };
 
-/// Import-free machine code that runs from any page-aligned address.
+/// Import-free machine code that runs from any page-aligned address, or for a GPU the text of PTX.
 struct Kernel {
   BackendId backend = BackendId::mlir; ///< The one that made it.
   std::string schedule;                ///< The text of the Schedule that it follows.

@@ -2,6 +2,7 @@
 
 #include "runtime/core/kernel/schedule.h"
 #include "runtime/core/support/error.h"
+#include "runtime/core/support/lines.h"
 #include "runtime/core/support/scanner.h"
 
 #include <array>
@@ -109,18 +110,6 @@ Schedule read_schedule(Scanner &scanner, const Problem &problem, int depth) {
     schedule.otherwise.front().least_bytes = 0;
   }
   return schedule;
-}
-
-/// Blanks out comments, so that positions in messages still hold.
-std::string without_comments(std::string_view text) {
-  std::string blanked(text);
-  bool in_comment = false;
-  for (char &character : blanked) {
-    in_comment = character == '#' || (in_comment && character != '\n' && character != '\r');
-    if (in_comment)
-      character = ' ';
-  }
-  return blanked;
 }
 
 template <typename Integer>

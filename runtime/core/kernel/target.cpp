@@ -4,6 +4,7 @@
 #include "runtime/core/support/scanner.h"
 
 #include <algorithm>
+#include <charconv>
 #include <functional>
 
 namespace reaxis::core {
@@ -14,7 +15,8 @@ const Level &parse_level(std::string name) {
   const Level *found = std::ranges::find(levels, name, &Level::name);
   if (found == std::end(levels))
     fail(Fault::input, "target: unknown architecture ", quote(name),
-         " (valid: ", join(levels, ", ", std::mem_fn(&Level::name)), ")");
+         " (valid: ", join(levels, ", ", std::mem_fn(&Level::name)), ", sm_",
+         join(gpu_levels, ", sm_", [](int level) { return std::to_string(level); }), ")");
   return *found;
 }
 
@@ -24,6 +26,33 @@ Features parse_extra(const std::string &name, const Level &level) {
     fail(Fault::input, "target: ", level.name, " has no extra feature ", quote(name), " (valid: ",
          extras.empty() ? "none" : join(extras, ", ", std::mem_fn(&Feature::llvm_name)), ")");
   return Features{1} << (std::ranges::find(features, name, &Feature::llvm_name) - features);
+}
+
+/// Absent unless `name` is like `sm_86`.
+std::optional<int> parse_capability(std::string_view name) {
+  if (!name.starts_with("sm"))
+    return std::nullopt;
+  name.remove_prefix(name.starts_with("sm_") || name.starts_with("sm-") ? 3 : 2);
+  int capability = 0;
+  const char *end = name.data() + name.size();
+  const auto [stop, error] = std::from_chars(name.data(), end, capability);
+  return error == std::errc() && stop == end ? std::optional(capability) : std::nullopt;
+}
+
+Target parse_gpu_target(Scanner &scanner, int capability) {
+  Target target = gpu_target(capability);
+  while (scanner.accept_separator(), !scanner.at_end()) {
+    int64_t *bytes = scanner.accept_word("src_align")   ? &target.alignment.src_bytes
+                     : scanner.accept_word("dst_align") ? &target.alignment.dst_bytes
+                                                        : nullptr;
+    if (!bytes)
+      scanner.expected("src_align or dst_align");
+    scanner.expect('=');
+    *bytes = scanner.integer();
+    if (*bytes <= 0 || max_alignment_bytes % *bytes != 0)
+      fail(Fault::input, "target: there is no alignment of ", *bytes, " (valid: 1, 2, 4, 8, 16)");
+  }
+  return target;
 }
 
 std::string print_caches(const CacheSizes &caches) {
@@ -50,6 +79,14 @@ Target target_of(const Level &level, const CacheSizes &caches) {
   return target;
 }
 
+Target gpu_target(int capability) {
+  const int *above = std::ranges::upper_bound(gpu_levels, capability);
+  if (above == gpu_levels)
+    fail(Fault::input, "target: sm_", capability, " is older than sm_", gpu_levels[0],
+         ", the first that Reaxis supports");
+  return {.architecture = Architecture::nvptx, .gpu_level = above[-1]};
+}
+
 const Level &Target::level() const {
   return *std::find_if(std::rbegin(levels), std::rend(levels),
                        [&](const Level &candidate) { return runs(target_of(candidate)); });
@@ -66,7 +103,10 @@ Target parse_target(std::string_view text) {
   constexpr int64_t largest_cache_bytes = int64_t{1} << 40;
   Scanner scanner(text, "target");
   scanner.advise("write it as in x86-64-v3 l1=32K l2=1M l3=32M");
-  Target target = target_of(parse_level(scanner.word("an architecture", "-")));
+  const std::string name = scanner.word("an architecture", "-");
+  if (const std::optional<int> capability = parse_capability(name))
+    return parse_gpu_target(scanner, *capability);
+  Target target = target_of(parse_level(name));
   while (scanner.accept('+'))
     target.features |= parse_extra(scanner.word("a feature"), target.level());
   while (scanner.accept_separator(), !scanner.at_end()) {
@@ -86,6 +126,11 @@ Target parse_target(std::string_view text) {
 }
 
 std::string to_string(const Target &target) {
+  if (target.is_gpu())
+    return target.alignment == Alignment()
+               ? tuning_key(target)
+               : concat(tuning_key(target), " src_align=", target.alignment.src_bytes,
+                        " dst_align=", target.alignment.dst_bytes);
   std::string text(target.level().name);
   for (const Feature &row : target.feature_rows())
     if (row.is_extra)
@@ -94,7 +139,8 @@ std::string to_string(const Target &target) {
 }
 
 std::string tuning_key(const Target &target) {
-  return concat(target.level().name, print_caches(target.caches));
+  return target.is_gpu() ? concat("sm_", target.gpu_level)
+                         : concat(target.level().name, print_caches(target.caches));
 }
 
 } // namespace reaxis::core

@@ -19,20 +19,35 @@ struct CacheSizes {
   bool operator==(const CacheSizes &) const = default;
 };
 
-/// Text: `x86-64-v4+avx512vbmi l1=32768 l2=524288 l3=33554432`. A size that is left out takes its
-/// default.
+inline constexpr int64_t max_alignment_bytes = 16;
+
+/// The powers of two that divide the lowest address on each side. Only a GPU's code counts on it.
+struct Alignment {
+  int64_t src_bytes = max_alignment_bytes, dst_bytes = max_alignment_bytes;
+
+  bool suffices_for(const Alignment &needed) const {
+    return src_bytes >= needed.src_bytes && dst_bytes >= needed.dst_bytes;
+  }
+  bool operator==(const Alignment &) const = default;
+};
+
+/// Text: `x86-64-v4+avx512vbmi l1=32768 l2=524288 l3=33554432`, or `sm_90 src_align=4 dst_align=16`.
+/// A size that is left out takes its default.
 struct Target {
   Architecture architecture = Architecture::x86_64;
   Features features = 0;
   CacheSizes caches;
+  int gpu_level = 0;
+  Alignment alignment;
 
+  bool is_gpu() const { return architecture == Architecture::nvptx; }
   bool is_aarch64() const { return architecture == Architecture::aarch64; }
   bool has(Features wanted) const { return (features & wanted) == wanted; }
   /// Whether this machine runs code compiled for `code`.
   bool runs(const Target &code) const {
     return architecture == code.architecture && has(code.features);
   }
-  /// The highest whose every feature it has.
+  /// Of a CPU: the highest whose every feature it has.
   const Level &level() const;
   std::vector<Feature> feature_rows() const;
 
@@ -41,13 +56,16 @@ struct Target {
   }
   int vector_registers() const { return is_aarch64() || has(feature("avx512vl")) ? 32 : 16; }
   bool masks_accesses() const { return has(feature("avx512bw") | feature("avx512vl")); }
-  bool converts_f16() const { return is_aarch64() || has(feature("f16c")); }
-  bool fuses_multiply_add() const { return is_aarch64() || has(feature("fma")); }
+  bool converts_f16() const { return is_aarch64() || is_gpu() || has(feature("f16c")); }
+  bool fuses_multiply_add() const { return is_aarch64() || is_gpu() || has(feature("fma")); }
+  bool rounds_to_integers() const { return is_aarch64() || is_gpu() || has(feature("sse4.1")); }
   bool operator==(const Target &) const = default;
 };
 
 /// With exactly the features of `level`.
 Target target_of(const Level &level, const CacheSizes &caches = {});
+/// For the highest level that a GPU of this capability reaches. Throws if there is none.
+Target gpu_target(int capability);
 /// The features that a CPU of `level` may have besides.
 Features extras_of(const Level &level);
 

@@ -41,4 +41,15 @@ std::vector<Line> content_lines(std::string_view text, std::string_view file_nam
   return lines;
 }
 
+std::string without_comments(std::string_view text) {
+  std::string blanked(text);
+  bool in_comment = false;
+  for (char &character : blanked) {
+    in_comment = character == '#' || (in_comment && character != '\n' && character != '\r');
+    if (in_comment)
+      character = ' ';
+  }
+  return blanked;
+}
+
 } // namespace reaxis::core

@@ -16,4 +16,7 @@ struct Line {
 /// or without a byte order mark.
 std::vector<Line> content_lines(std::string_view text, std::string_view file_name);
 
+/// Blanks out comments, so that positions in messages still hold.
+std::string without_comments(std::string_view text);
+
 } // namespace reaxis::core
