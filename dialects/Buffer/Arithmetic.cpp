@@ -226,6 +226,33 @@ Value unpackAsF16(Emitter &emitter, Value bits, core::FloatFormat format) {
                                              splatFloat(emitter, single, std::ldexp(1, rebias)));
 }
 
+/// A float of 8 bits or fewer, through the CPU's conversion to f16, so that most of the work is on
+/// half as many registers. Rounding to odd first keeps that conversion exact wherever it matters.
+Value packAsF16(Emitter &emitter, Value value, core::FloatFormat format) {
+  constexpr core::FloatFormat f16 = core::f16_format;
+  const uint64_t low =
+      llvm::maxUIntN(core::f32_format.fraction_bits - format.fraction_bits - 2);
+  const Value bits = bitsOf(emitter, value);
+  const Value carried = with<arith::AddIOp>(emitter, with<arith::AndIOp>(emitter, bits, low), low);
+  Value odd = reinterpret(
+      emitter, with<arith::AndIOp>(emitter, arith::OrIOp::create(emitter, bits, carried), ~low),
+      emitter.getF32Type());
+  if (const int rebias = format.bias() - f16.bias(); rebias != 0)
+    odd = arith::MulFOp::create(emitter, odd, splatFloat(emitter, odd, std::ldexp(1, rebias)));
+  const Value half = bitsOf(emitter, resizeFloat(emitter, odd, emitter.getF16Type()));
+
+  const int dropped = f16.fraction_bits - format.fraction_bits;
+  const Value magnitude = magnitudeBitsOf(emitter, half);
+  const Value rounded = roundOff(
+      emitter, with<arith::MinSIOp>(emitter, magnitude, format.largest() << dropped), dropped);
+  const Value sign = with<arith::AndIOp>(
+      emitter, with<arith::ShRUIOp>(emitter, half, f16.bits() - format.bits()), format.sign());
+  return resizeInteger(emitter,
+                       replaceIf(emitter, test(emitter, magnitude, IntTest::sgt, f16.infinity()),
+                                 format.quiet_nan(), arith::OrIOp::create(emitter, rounded, sign)),
+                       8);
+}
+
 Value pack(Emitter &emitter, Value value, core::FloatFormat format) {
   const core::Packing packing(format);
   const Value isNaN = test(emitter, value, FloatTest::UNO, 0);
@@ -370,6 +397,8 @@ Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bo
                  ? unpackAsF16(emitter, value, core::format_of(from))
                  : unpack(emitter, value, core::format_of(from));
     case Kind::pack:
+      if (core::format_of(to).saturates() && target.converts_f16())
+        return packAsF16(emitter, value, core::format_of(to));
       return isNative(to) ? bitsOf(emitter, resizeFloat(emitter, value, emitter.getF16Type()))
                           : pack(emitter, value, core::format_of(to));
     case Kind::test:

@@ -15,9 +15,11 @@ struct Value {
   std::vector<Primitive> &primitives;
   ElementType type;
   bool is_old = false;
+  bool was_packed_exactly = false; ///< By the last primitive.
 
   void apply(PrimitiveKind kind, ElementType to, int factor = -1, int operand = -1) {
     primitives.push_back({kind, std::exchange(type, to), to, factor, operand, is_old});
+    was_packed_exactly = false;
   }
 
   void convert(ElementType to) {
@@ -26,6 +28,10 @@ struct Value {
     if (type.kind == ElementType::Kind::boolean) {
       apply(PrimitiveKind::test, type);
       type = u8;
+    } else if (was_packed_exactly && type == primitives.back().to) {
+      primitives.pop_back();
+      type = f32;
+      was_packed_exactly = false;
     } else if (type.is_float() && format_of(type).is_packed()) {
       apply(PrimitiveKind::unpack, f32);
     } else if (type.kind == ElementType::Kind::int4) {
@@ -55,6 +61,7 @@ struct Value {
   }
 
   void pack(FloatFormat format) {
+    const bool is_exact = type.is_integer() && type.value_bits() <= format.fraction_bits + 1;
     // An integer that f32 has to round is harmless if it overflows the format anyway.
     if (type.is_integer() && (type.bytes < 4 || format.bias() < f32_format.fraction_bits))
       apply(PrimitiveKind::round, f32);
@@ -63,6 +70,7 @@ struct Value {
     if (type == f64)
       apply(PrimitiveKind::round_to_odd, f32);
     apply(PrimitiveKind::pack, format.type);
+    was_packed_exactly = is_exact;
   }
 };
 
