@@ -6,6 +6,7 @@ add_subdirectory(generic)
 add_subdirectory(os)
 add_subdirectory(format)
 add_subdirectory(learning)
+add_subdirectory(cuda)
 
 add_library(reaxis SHARED
   api/boundary.cpp
@@ -22,8 +23,14 @@ add_library(reaxis SHARED
   cache/lessons.cpp
   cache/memory_cache.cpp
   cache/reach.cpp
+  cuda/generic_kernel.cpp
+  cuda/images.cpp
+  cuda/launch.cpp
+  cuda/tuner.cpp
   plan/execution.cpp
   plan/family.cpp
+  plan/gpu_execution.cpp
+  plan/gpu_stage.cpp
   plan/in_place.cpp
   plan/one_shot.cpp
   plan/plan.cpp
@@ -45,7 +52,7 @@ target_include_directories(reaxis PUBLIC
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_include_directories(reaxis SYSTEM PUBLIC "$<BUILD_INTERFACE:${REAXIS_DLPACK_INCLUDE_DIR}>")
 target_link_libraries(reaxis PRIVATE
-  reaxis_format reaxis_generic reaxis_learning Threads::Threads ${CMAKE_DL_LIBS})
+  reaxis_cuda_driver reaxis_cuda_ptx reaxis_format reaxis_generic reaxis_learning Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(api/boundary.cpp PROPERTIES
   COMPILE_DEFINITIONS REAXIS_VERSION="${PROJECT_VERSION}")
 # Its threads and fork handlers outlive any dlclose, so the library stays loaded.

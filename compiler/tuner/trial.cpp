@@ -2,6 +2,7 @@
 
 #include "runtime/core/kernel/footprint.h"
 #include "runtime/core/kernel/target.h"
+#include "runtime/core/kernel/trial_data.h"
 #include "runtime/core/support/error.h"
 
 #define XXH_INLINE_ALL
@@ -21,34 +22,12 @@ namespace {
 constexpr size_t huge_page_bytes = 2 << 20;
 constexpr double min_sample_seconds = 200e-6;
 
-/// Typical values, reduced if there are so many symbols that the tensor would be huge. They are odd
-/// because most real ones leave a tail.
-std::vector<int64_t> choose_extents(const core::Problem &problem) {
-  const core::Size count = problem.element_count();
-  const double room = (64 << 20) / static_cast<double>(count.factor * problem.dst_element_bytes());
-  const double each = std::pow(room, 1.0 / std::max(1, std::popcount(count.symbols)));
-  const double typical = core::estimate(core::Size::symbol(0));
-  return std::vector(problem.symbol_count(), static_cast<int64_t>(std::min(each, typical)) | 1);
-}
-
 /// Sizes a buffer for `bytes`, with a line to spare in which an overrun would show.
 size_t count_words(int64_t bytes) {
   if (bytes / sysconf(_SC_PAGESIZE) > sysconf(_SC_PHYS_PAGES) / 3)
     core::fail(core::Fault::unavailable, "tune: a tensor that spans ", bytes,
                " bytes is too large to time in this machine's memory");
   return (bytes + core::cache_line_bytes) / 8;
-}
-
-int64_t longest_operand_bytes(core::Problem problem, std::span<const int64_t> extents) {
-  int64_t longest = 0;
-  problem.loops = problem.all_loops();
-  for (size_t operand = 0; operand < problem.operand_count(); ++operand) {
-    core::Problem reading{problem.loops, sizeof(double)};
-    for (core::Loop &loop : reading.loops)
-      loop.src_stride_bytes = loop.operand_strides_bytes[operand];
-    longest = std::max(longest, core::span_bytes(reading, core::Side::src, extents));
-  }
-  return longest;
 }
 
 } // namespace
@@ -63,23 +42,18 @@ Trial::Buffer::Buffer(int64_t bytes) : word_count(count_words(bytes)) {
   madvise(words.get(), size, MADV_HUGEPAGE);
 }
 
-void Trial::Buffer::fill(uint64_t seed, uint64_t mask) {
-  for (size_t index = 0; index < word_count; ++index) {
-    const uint64_t mixed = (index + seed) * 0x9e3779b97f4a7c15;
-    words[index] = ((mixed ^ mixed >> 29) & mask) | (~mask & 0x2020202020202020);
-  }
+void Trial::Buffer::fill(uint64_t seed, bool for_arithmetic) {
+  core::fill_for_trial({words.get(), word_count}, seed, for_arithmetic);
 }
 
 Trial::Trial(const core::Problem &problem, core::KernelFunction reference)
-    : extents_(choose_extents(problem)), src_(core::span_bytes(problem, core::Side::src, extents_)),
+    : extents_(typical_extents(problem)), src_(core::span_bytes(problem, core::Side::src, extents_)),
       dst_(core::span_bytes(problem, core::Side::dst, extents_)),
       operands_(longest_operand_bytes(problem, extents_)),
-      // Arithmetic gets bytes that make normal floats of any width, since subnormals are slow.
-      data_mask_(problem.epilogue ? 0x9f9f9f9f9f9f9f9f : ~uint64_t{0}) {
-  for (int factor = 0; problem.epilogue && factor < problem.epilogue->factor_count(); ++factor)
-    factors_.insert(factors_.end(), {-1.0, 0.0});
-  src_.fill(1, data_mask_);
-  operands_.fill(2, data_mask_);
+      has_arithmetic_(problem.epilogue.has_value()) {
+  factors_ = trial_factors(problem);
+  src_.fill(1, has_arithmetic_);
+  operands_.fill(2, has_arithmetic_);
   expected_hash_ = hash_result(reference);
 }
 
@@ -91,7 +65,7 @@ void Trial::run(core::KernelFunction kernel) {
 }
 
 uint64_t Trial::hash_result(core::KernelFunction kernel) {
-  dst_.fill(uint64_t{1} << 40, data_mask_);
+  dst_.fill(uint64_t{1} << 40, has_arithmetic_);
   run(kernel);
   return XXH3_64bits(dst_.words.get(), 8 * dst_.word_count);
 }

@@ -25,7 +25,7 @@ private:
   struct Buffer {
     explicit Buffer(int64_t bytes);
     /// With the same pseudo-random bytes for the same seed.
-    void fill(uint64_t seed, uint64_t mask);
+    void fill(uint64_t seed, bool for_arithmetic);
 
     size_t word_count;
     std::unique_ptr<uint64_t[], Free> words;
@@ -39,7 +39,7 @@ private:
   Buffer src_;
   Buffer dst_;
   Buffer operands_; ///< They all read it.
-  uint64_t data_mask_;
+  bool has_arithmetic_;
   uint64_t expected_hash_;
   int64_t calls_per_sample_ = 1;
 };

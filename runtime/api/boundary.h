@@ -33,6 +33,8 @@ reaxis_status guarded(const Body &body) noexcept {
   }
 }
 
+bool runs_on_gpu(const reaxis_plan *plan);
+
 [[noreturn]] void fail_on_null(const char *name);
 
 template <typename Value>

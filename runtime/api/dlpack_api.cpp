@@ -57,12 +57,18 @@ void *first_element(const DLTensor &tensor) {
   return static_cast<char *>(tensor.data) + tensor.byte_offset;
 }
 
-reaxis_tensor view_of(const DLTensor &tensor, int64_t *strides_bytes) {
+/// A plan for a GPU asks the driver about each address, and so needs no check of its own here.
+reaxis_tensor view_of(const DLTensor &tensor, int64_t *strides_bytes, bool takes_cuda) {
+  constexpr int dl_cuda_managed = 13;
   int device = 0; // A later DLPack has devices that this one's enumeration cannot hold.
   std::memcpy(&device, &tensor.device.device_type, sizeof device);
-  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
+  const bool is_cuda = device == kDLCUDA || device == dl_cuda_managed;
+  if (is_cuda && !takes_cuda)
+    core::fail(Fault::input, "the tensor is on a CUDA device, and not in host memory; run it with "
+                             "reaxis_plan_run_dlpack and a plan for that device");
+  if (!is_cuda && device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
     core::fail(Fault::input, "the tensor is on a device of DLPack type ", device,
-               "; only tensors in host memory are supported");
+               "; only tensors in host memory or CUDA's are supported");
   if (tensor.ndim < 0)
     core::fail(Fault::input, "the tensor has the negative rank ", tensor.ndim);
 
@@ -84,14 +90,14 @@ reaxis_status reaxis_tensor_from_dlpack(const DLTensor *tensor,
                                         reaxis_tensor *view) {
   return guarded([&] {
     required(view, "the place for the result") =
-        view_of(required(tensor, "the tensor"), &required(strides_bytes, "the place for strides"));
+        view_of(required(tensor, "the tensor"), &required(strides_bytes, "the place for strides"), false);
   });
 }
 
 reaxis_status reaxis_request_from_dlpack(const DLTensor *input, reaxis_request **request) {
   return hand_over(request, [&] {
     std::array<int64_t, core::max_rank> strides_bytes;
-    const reaxis_tensor view = view_of(required(input, "the input"), strides_bytes.data());
+    const reaxis_tensor view = view_of(required(input, "the input"), strides_bytes.data(), true);
     return new reaxis_request(core::Request(type_of(view, "input")));
   });
 }
@@ -101,8 +107,9 @@ reaxis_status reaxis_plan_run_dlpack(const reaxis_plan *plan, const DLTensor *sr
   std::array<int64_t, core::max_rank> src_strides_bytes, dst_strides_bytes;
   reaxis_tensor from, to;
   const reaxis_status status = guarded([&] {
-    from = view_of(required(src, "the source"), src_strides_bytes.data());
-    to = view_of(required(dst, "the destination"), dst_strides_bytes.data());
+    const bool takes_cuda = runs_on_gpu(plan);
+    from = view_of(required(src, "the source"), src_strides_bytes.data(), takes_cuda);
+    to = view_of(required(dst, "the destination"), dst_strides_bytes.data(), takes_cuda);
   });
   return status == REAXIS_OK ? reaxis_plan_run_tensors(plan, &from, &to, call) : status;
 }

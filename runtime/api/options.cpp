@@ -23,6 +23,18 @@ int checked_threads(int32_t threads) {
   return threads;
 }
 
+std::optional<int> read_gpu_index(const reaxis_options &options) {
+  if (checked_choice(options.device, REAXIS_DEVICE_CUDA, "device") == REAXIS_DEVICE_CPU) {
+    if (options.device_index != 0)
+      core::fail(Fault::input, "the CPU has no device index ", options.device_index,
+                 "; for a GPU, set the device to REAXIS_DEVICE_CUDA");
+    return std::nullopt;
+  }
+  if (options.device_index < 0)
+    core::fail(Fault::input, "the device index ", options.device_index, " is negative");
+  return options.device_index;
+}
+
 } // namespace
 
 Policy read_policy(const reaxis_options *given, Mode default_mode) {
@@ -37,7 +49,8 @@ Policy read_policy(const reaxis_options *given, Mode default_mode) {
           .scaled = (options.flags & REAXIS_SCALED) != 0,
           .in_place = (options.flags & REAXIS_IN_PLACE) != 0,
           .use_tuning = (options.flags & REAXIS_IGNORE_TUNING) == 0,
-          .one_buffer = (options.flags & REAXIS_ONE_BUFFER) != 0};
+          .one_buffer = (options.flags & REAXIS_ONE_BUFFER) != 0,
+          .gpu_index = read_gpu_index(options)};
 }
 
 Scheduling read_scheduling(const reaxis_options *given) {

@@ -25,6 +25,8 @@ struct reaxis_plan {
 struct reaxis_job {
   reaxis_job(const Plan &plan, const void *src, void *dst, const reaxis_call &call)
       : execution(plan, src, dst, with_own_extents(call)) {
+    if (plan.gpu())
+      core::fail(core::Fault::input, "a plan for a GPU makes no jobs; give its call a stream");
     if (plan.policy().one_buffer)
       core::fail(core::Fault::input,
                  "a plan for one buffer makes no jobs; give its call a parallel_for");
@@ -63,10 +65,14 @@ reaxis_status reverse(const reaxis_plan *plan, core::Reversal reversal,
                            .in_place = from.policy().in_place,
                            .use_tuning = from.policy().use_tuning,
                            .one_buffer = from.policy().one_buffer};
+    Policy policy = options ? read_policy(options, Mode::block) : inherited;
+    if (policy.gpu_index && policy.gpu_index != from.policy().gpu_index)
+      core::fail(core::Fault::input, "an inverse or an adjoint runs on the device of its plan, and "
+                                     "the options name another");
+    policy.gpu_index = from.policy().gpu_index;
     return new reaxis_plan(from, reversal, strides(src_strides_bytes, from.request().output()),
                            strides(dst_strides_bytes, from.request().input()),
-                           options ? read_policy(options, Mode::block) : inherited,
-                           read_scheduling(options));
+policy,                           read_scheduling(options));
   });
 }
 
@@ -89,6 +95,8 @@ reaxis_origin origin_of(const StageKernels &stage, const Code &code) {
 }
 
 } // namespace
+
+bool runtime::runs_on_gpu(const reaxis_plan *plan) { return plan_of(plan).gpu(); }
 
 reaxis_status reaxis_plan_create(const reaxis_request *request, const reaxis_options *options,
                                  reaxis_plan **plan) {

@@ -3,6 +3,7 @@
 #include "runtime/cache/disk_cache.h"
 #include "runtime/cache/lessons.h"
 #include "runtime/cache/memory_cache.h"
+#include "runtime/cuda/images.h"
 #include "runtime/process/report.h"
 #include "runtime/process/settings.h"
 
@@ -78,8 +79,10 @@ reaxis_status reaxis_cache_clear(uint32_t caches) {
     if (caches & ~uint32_t{REAXIS_CACHE_MEMORY | REAXIS_CACHE_DISK | REAXIS_CACHE_TUNING})
       core::fail(core::Fault::input, "the mask ", caches, " names a cache that does not exist");
     lessons::save();
-    if (caches & REAXIS_CACHE_MEMORY)
+    if (caches & REAXIS_CACHE_MEMORY) {
       memory_cache::clear();
+      cuda::unload_unused();
+    }
     if (caches & (REAXIS_CACHE_DISK | REAXIS_CACHE_TUNING))
       disk_cache::clear(caches & REAXIS_CACHE_DISK, caches & REAXIS_CACHE_TUNING);
   });

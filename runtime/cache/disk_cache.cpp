@@ -80,13 +80,13 @@ void describe(Listing &listing, const std::string &bytes, const core::Target &ho
   if (listing.is_tuning_record) {
     const core::KernelSpec winner = decode_tuning_record(bytes);
     fill(winner, winner.backend, winner.schedule);
-    listing.is_usable = tuning_key(winner.target) == tuning_key(host);
+    listing.is_usable = winner.target.is_gpu() || tuning_key(winner.target) == tuning_key(host);
   } else {
     const KernelEntry entry = decode_kernel_entry(bytes);
     const int64_t choice = entry.lessons.empty() ? 0 : entry.lessons.front().choice;
     fill(entry.spec, entry.kernel.backend,
          entry.kernel.schedule_of(choice == generic_choice ? 0 : choice));
-    listing.is_usable = entry.spec.target == host && entry.build_id == compiler_build_id();
+    listing.is_usable = (entry.spec.target.is_gpu() || entry.spec.target == host) && entry.build_id == compiler_build_id();
   }
 }
 

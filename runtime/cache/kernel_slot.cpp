@@ -68,10 +68,7 @@ KernelSlot::Found KernelSlot::find(const KernelSpec &wanted, bool use_tuning) {
   return {std::move(slot)};
 }
 
-std::shared_ptr<KernelSlot>
-KernelSlot::tune(const KernelSpec &wanted, double seconds,
-                 const std::function<void(const Progress &)> &on_progress) {
-  const core::Kernel kernel = runtime::tune(wanted, seconds, on_progress);
+std::shared_ptr<KernelSlot> KernelSlot::adopt(const KernelSpec &wanted, const core::Kernel &kernel) {
   const KernelSpec winner{wanted.problem, wanted.target, kernel.backend, kernel.schedule};
   disk_cache::save(winner, kernel);
   disk_cache::save_tuning(winner, wanted.backend);
@@ -135,19 +132,32 @@ core::Kernel KernelSlot::compile(CompilerTurn &turn, Scope scope) const {
   }
 }
 
+std::unique_ptr<Code> KernelSlot::make_code(const core::Kernel &kernel, bool from_disk) const {
+  std::unique_ptr<Code> made(new Code{.backend = kernel.backend,
+                                      .schedules = kernel.alternatives,
+                                      .image_bytes = kernel.image.size(),
+                                      .from_disk = from_disk,
+                                      .does_arithmetic = spec_.problem.epilogue.has_value(),
+                                      .scope = kernel.scope});
+  made->schedules.insert(made->schedules.begin(), kernel.schedule);
+  if (spec_.target.is_gpu()) {
+    made->on_gpu.emplace(spec_, kernel);
+    return made;
+  }
+  made->executable.emplace(kernel);
+  if (spec_.problem.symbol_count() > 0)
+    for (const std::string &schedule : made->schedules)
+      made->reaches.emplace_back(spec_.problem, core::parse_schedule(schedule, spec_.problem));
+  return made;
+}
+
 void KernelSlot::publish(const core::Kernel &kernel, bool from_disk,
                          std::span<const Lesson> stored) {
   if (holds(kernel.scope))
     return;
   try {
-    std::unique_ptr<Code> made(new Code{os::ExecutableKernel(kernel), kernel.backend,
-                                        kernel.alternatives, kernel.image.size(), from_disk,
-                                        spec_.problem.epilogue.has_value(), kernel.scope});
-    made->schedules.insert(made->schedules.begin(), kernel.schedule);
-    if (spec_.problem.symbol_count() > 0)
-      for (const std::string &schedule : made->schedules)
-        made->reaches.emplace_back(spec_.problem, core::parse_schedule(schedule, spec_.problem));
-    size_t bytes = made->executable.mapped_bytes() + sizeof(Code) +
+    std::unique_ptr<Code> made = make_code(kernel, from_disk);
+    size_t bytes = (made->executable ? made->executable->mapped_bytes() : kernel.image.size()) + sizeof(Code) +
                    made->schedules.size() * kernel.schedule.size();
     if (!kernel.alternatives.empty()) {
       made->learner = std::make_shared<Learner>(spec_, kernel, takes_any_backend_, stored);
@@ -160,10 +170,10 @@ void KernelSlot::publish(const core::Kernel &kernel, bool from_disk,
         return;
     if (before)
       replaced_[size_t(before->scope)].reset(before);
-    const os::ExecutableKernel &executable = made.release()->executable;
+    const std::optional<os::ExecutableKernel> &executable = made.release()->executable;
     memory_cache::charge(key_, this, int64_t(bytes));
-    if (settings()->perf_map)
-      add_to_perf_map(executable.address(), kernel.image.size(),
+    if (executable && settings()->perf_map)
+      add_to_perf_map(executable->address(), kernel.image.size(),
                       "reaxis " + to_string(spec_.problem));
   } catch (const core::Error &error) {
     give_up(error);

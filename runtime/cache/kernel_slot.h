@@ -3,12 +3,11 @@
 #include "runtime/cache/failure.h"
 #include "runtime/cache/reach.h"
 #include "runtime/core/kernel/kernel.h"
-#include "runtime/format/protocol.h"
+#include "runtime/cuda/launch.h"
 #include "runtime/learning/learner.h"
 #include "runtime/os/executable_kernel.h"
 
 #include <atomic>
-#include <functional>
 #include <memory>
 
 namespace reaxis::runtime {
@@ -17,7 +16,9 @@ class CompilerTurn;
 
 /// A compiled kernel, ready to call.
 struct Code {
-  os::ExecutableKernel executable;
+  // It has one of these, as its Target is.
+  std::optional<os::ExecutableKernel> executable;
+  std::optional<cuda::CompiledKernel> on_gpu;
   core::BackendId backend;
   std::vector<std::string> schedules; ///< For each choice.
   size_t image_bytes;
@@ -44,9 +45,8 @@ public:
   /// Looks in memory and on disk, but does not compile. With `use_tuning`, a tuning record supplies
   /// the schedule that `wanted` leaves open.
   static Found find(const core::KernelSpec &wanted, bool use_tuning);
-  /// Searches for the best schedule, records it, and returns a slot that holds its kernel.
-  static std::shared_ptr<KernelSlot> tune(const core::KernelSpec &wanted, double seconds,
-                                          const std::function<void(const Progress &)> &on_progress);
+  /// Records the schedule of `kernel`, which won a search, and returns a slot that holds it.
+  static std::shared_ptr<KernelSlot> adopt(const core::KernelSpec &wanted, const core::Kernel &kernel);
 
   KernelSlot(std::string key, core::KernelSpec spec, const core::KernelSpec &wanted);
   ~KernelSlot();
@@ -72,6 +72,7 @@ private:
 
   void load_from_disk();
   core::Kernel compile(CompilerTurn &turn, core::Scope scope) const;
+  std::unique_ptr<Code> make_code(const core::Kernel &kernel, bool from_disk) const;
   void publish(const core::Kernel &kernel, bool from_disk, std::span<const Lesson> stored = {});
   void give_up(const core::Error &error, Failure::Clock::duration spent = {});
 

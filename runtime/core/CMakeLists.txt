@@ -15,6 +15,7 @@ add_library(reaxis_core STATIC
   kernel/schedule_text.cpp
   kernel/stage_schedules.cpp
   kernel/target.cpp
+  kernel/trial_data.cpp
   request/arithmetic_text.cpp
   request/call_values.cpp
   request/cut_text.cpp

@@ -1,6 +1,7 @@
 #include "runtime/plan/execution.h"
 
 #include "runtime/generic/sizes.h"
+#include "runtime/plan/gpu_execution.h"
 #include "runtime/plan/in_place.h"
 #include "runtime/plan/tensor.h"
 #include "runtime/process/settings.h"
@@ -109,7 +110,7 @@ struct TaskRange {
     const os::DefaultFloatMode mode(bound.does_arithmetic);
     if (has_elements)
       task_count = bound.code
-                       ? bound.code->executable.function()(src, dst, &params, first_task, end_task)
+                       ? bound.code->executable->function()(src, dst, &params, first_task, end_task)
                        : (*bound.generic)(src, dst, &params, first_task, end_task);
     return nullptr;
   }
@@ -180,7 +181,7 @@ bool run_stage(const Plan &plan, BoundStage &stage, int64_t traffic_bytes, int64
 
 int64_t BoundStage::run(int64_t first_task, int64_t end_task) const {
   TaskRange range{*this, first_task, end_task};
-  const size_t stack_bytes = code ? code->executable.stack_bytes() : 0;
+  const size_t stack_bytes = code ? code->executable->stack_bytes() : 0;
   if (stack_bytes <= unchecked_stack_bytes || has_stack_for(stack_bytes))
     TaskRange::run(&range);
   else
@@ -197,7 +198,9 @@ void BoundStage::follow_choice() {
 Execution::Execution(const Plan &plan, const void *src, void *dst, const reaxis_call &call)
     : plan_(plan) {
   const std::span<const int64_t> symbols = symbols_of(plan, call, symbols_);
-  const Geometry geometry = geometry_of(plan, symbols);
+  const Geometry &geometry = geometry_ = geometry_of(plan, symbols);
+  if (call.stream && !plan.gpu())
+    core::fail(Fault::input, "the call has a stream, but the plan runs on the CPU");
   const os::DefaultFloatMode mode(call.alpha || call.beta);
   const CallFactors factors(plan, call);
   routine_ = &factors.routine_of(plan);
@@ -223,9 +226,8 @@ Execution::Execution(const Plan &plan, const void *src, void *dst, const reaxis_
   if (!plan.operands().empty())
     take_operands(call);
   if (values.program.has_workspace() || plan.policy().one_buffer)
-    place_workspace(call, geometry);
+    place_workspace(call);
   stage_count_ = values.program.stages.size();
-  traffic_bytes_ = geometry.traffic_bytes;
 }
 
 void Execution::take_operands(const reaxis_call &call) {
@@ -239,20 +241,20 @@ void Execution::take_operands(const reaxis_call &call) {
   values_->operands = std::span(operands_).first(count);
 }
 
-void Execution::place_workspace(const reaxis_call &call, const Geometry &geometry) {
+void Execution::place_workspace(const reaxis_call &call) {
   const int64_t bytes = workspace_bytes_ =
-      workspace_bytes(plan_, *routine_, values_->symbols, geometry);
+      workspace_bytes(plan_, *routine_, values_->symbols, geometry_);
   const auto meets = [&](const void *origin, const core::ByteRange &range) {
     return range.span_bytes > 0 &&
            ranges_meet(uintptr_t(call.workspace), bytes,
                        uintptr_t(origin) + range.lowest_offset_bytes, range.span_bytes);
   };
   if (!call.workspace)
-    own_workspace_.reset(new std::byte[bytes]);
+    own_workspace_.reset(plan_.gpu() ? nullptr : new std::byte[bytes]);
   else if (call.workspace_bytes < size_t(bytes))
     core::fail(Fault::input, "the workspace has ", call.workspace_bytes,
                " bytes, but the call needs ", bytes);
-  else if (meets(values_->src, geometry.src) || meets(values_->dst, geometry.dst))
+  else if (meets(values_->src, geometry_.src) || meets(values_->dst, geometry_.dst))
     core::fail(Fault::input, "the workspace overlaps the source or the destination");
   values_->workspaces = call.workspace ? call.workspace : own_workspace_.get();
 }
@@ -294,10 +296,12 @@ BoundStage Execution::bind_for_host(size_t stage, core::StageStorage &storage) {
 }
 
 bool Execution::run(const reaxis_call &call) {
+  if (plan_.gpu() && values_)
+    return run_on_gpu(plan_, *routine_, *values_, geometry_, workspace_bytes_, call.stream);
   if (plan_.policy().one_buffer && values_) {
     run_in_place(plan_, values_->destination(), values_->symbols,
                  {static_cast<std::byte *>(values_->workspaces), size_t(workspace_bytes_)},
-                 useful_threads(traffic_bytes_, plan_.policy(), call), call);
+                 useful_threads(geometry_.traffic_bytes, plan_.policy(), call), call);
     return routine_->is_compiled();
   }
   bool all_compiled = true;
@@ -320,7 +324,7 @@ void run_kernel(const Plan &plan, size_t stage, const std::byte *src, std::byte 
 }
 
 bool run(const Plan &plan, const void *src, void *dst, const reaxis_call &call) {
-  const bool is_plain = call.extent_count + call.stride_count == 0 && !call.alpha && !call.beta;
+  const bool is_plain = call.extent_count + call.stride_count == 0 && !call.alpha && !call.beta && !call.stream;
   return (is_plain && run_directly(plan, src, dst)) || Execution(plan, src, dst, call).run(call);
 }
 

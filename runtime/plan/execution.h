@@ -26,7 +26,8 @@ struct BoundStage {
   void follow_choice();
 };
 
-/// One call of a Plan. Making it does every check and writes to no tensor; running it cannot fail.
+/// One call of a Plan. Making it does every check and writes to no tensor; running it cannot fail, but
+/// for what only a GPU's driver can tell.
 /// It borrows the plan, and the call's extents and operands.
 class Execution {
 public:
@@ -44,13 +45,13 @@ private:
   BoundStage bind(size_t stage, core::StageStorage &storage);
   int64_t traffic_bytes(size_t index, const BoundStage &bound) const;
   void take_operands(const reaxis_call &call);
-  void place_workspace(const reaxis_call &call, const Geometry &geometry);
+  void place_workspace(const reaxis_call &call);
 
   const Plan &plan_;
   const Routine *routine_;
   std::optional<core::CallValues> values_;
   size_t stage_count_ = 0;
-  int64_t traffic_bytes_ = 0;
+  Geometry geometry_;
   int64_t workspace_bytes_ = 0;
   std::unique_ptr<std::byte[]> own_workspace_;
   core::SymbolValues symbols_;
@@ -81,7 +82,7 @@ inline bool run_directly(const Plan &plan, const void *src, void *dst) {
   const Geometry &geometry = plan.fixed_geometry();
   const Code *code = slot ? slot->code() : nullptr;
   if (!code || !src || !dst || geometry.traffic_bytes >= min_parallel_traffic_bytes ||
-      code->executable.stack_bytes() > unchecked_stack_bytes || !plan.settles_for(*code))
+      code->executable->stack_bytes() > unchecked_stack_bytes || !plan.settles_for(*code))
     return false;
   const uintptr_t from = uintptr_t(src) + geometry.src.lowest_offset_bytes;
   const uintptr_t to = uintptr_t(dst) + geometry.dst.lowest_offset_bytes;
@@ -89,7 +90,7 @@ inline bool run_directly(const Plan &plan, const void *src, void *dst) {
     return false;
   static constexpr core::KernelParams no_params{};
   const os::DefaultFloatMode mode(code->does_arithmetic);
-  code->executable.function()(static_cast<const std::byte *>(src) + plan.plain_src_offset_bytes(),
+  code->executable->function()(static_cast<const std::byte *>(src) + plan.plain_src_offset_bytes(),
                               static_cast<std::byte *>(dst) + plan.plain_dst_offset_bytes(),
                               &no_params, 0, core::all_tasks);
   return true;

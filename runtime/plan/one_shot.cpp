@@ -47,20 +47,22 @@ private:
   std::string spilled_;
 };
 
-std::array<char, 3> policy_key(const Policy &policy) {
+std::array<char, 4> policy_key(const Policy &policy) {
   return {
       char(policy.backend), char(policy.mode),
-      char(policy.accumulate | policy.scaled << 1 | policy.in_place << 2 | policy.use_tuning << 3)};
+      char(policy.accumulate | policy.scaled << 1 | policy.in_place << 2 | policy.use_tuning << 3),
+      char(std::min(policy.gpu_index.value_or(-1), INT8_MAX))};
 }
 
 void write_key(Key &key, const Operation &operation, const reaxis_tensor &src,
                const reaxis_tensor &dst, const Policy &policy) {
-  const auto [backend, mode, flags] = policy_key(policy);
+  const auto [backend, mode, flags, gpu] = policy_key(policy);
   const auto src_shape = shape_of(src, "source"), dst_shape = shape_of(dst, "destination");
-  const std::array<char, 8> header{'C',
+  const std::array<char, 9> header{'C',
                                    backend,
                                    mode,
                                    flags,
+ gpu,
                                    char(operation.kind),
                                    char(src.rank),
                                    char(dst.rank),

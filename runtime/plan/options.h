@@ -19,6 +19,7 @@ struct Policy {
   bool in_place = false;
   bool use_tuning = true;
   bool one_buffer = false;
+  std::optional<int> gpu_index; ///< Absent for the CPU.
 };
 
 /// Where the schedules of a new plan come from, if not from the planner or a tuning record.

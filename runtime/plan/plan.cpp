@@ -23,6 +23,17 @@ core::Request reversed(const core::Request &request, const core::Request *forwar
   return result;
 }
 
+const cuda::Device *find_gpu(const Policy &policy) {
+  if (!policy.gpu_index)
+    return nullptr;
+  if (policy.in_place || policy.one_buffer)
+    core::fail(core::Fault::input, "a plan for a GPU cannot work in place; give it a destination");
+  if (policy.backend == core::BackendId::halide)
+    core::fail(core::Fault::input, "the back end halide compiles nothing for a GPU; use mlir");
+  cuda::require_generic_kernels();
+  return &cuda::Device::get(*policy.gpu_index);
+}
+
 } // namespace
 
 Geometry::Geometry(const core::Request &request, std::span<const int64_t> symbols,
@@ -75,8 +86,9 @@ void Plan::prepare(const Scheduling &scheduling) {
   default_thread_count();
   has_stack_for(0);
   const auto now = settings();
-  target_ = now->target;
-  learns_ = now->learning;
+  gpu_ = find_gpu(policy_);
+  target_ = gpu_ ? gpu_->target() : now->target;
+  learns_ = now->learning && !gpu_;
   core::Program program;
   if (policy_.one_buffer && !policy_.scaled && !policy_.accumulate) {
     core::InPlaceProgram in_place = core::plan_in_place(request_);
@@ -87,7 +99,7 @@ void Plan::prepare(const Scheduling &scheduling) {
   }
   prepared_ = make_routine(std::move(program), scheduling).release();
   routines_[policy_.scaled][policy_.accumulate] = prepared_;
-  if (symbol_count_ + call_stride_count_ == 0 && !policy_.accumulate && !policy_.one_buffer)
+  if (symbol_count_ + call_stride_count_ == 0 && !policy_.accumulate && !policy_.one_buffer && !gpu_)
     find_plain_slot();
 }
 

@@ -50,6 +50,8 @@ public:
 
   const core::Request &request() const { return request_; }
   const Policy &policy() const { return policy_; }
+  /// Null if it runs on the CPU.
+  const cuda::Device *gpu() const { return gpu_; }
   /// Whether a call's alpha is conjugated and applied first.
   bool is_adjoint() const { return is_adjoint_; }
   /// Null if it follows the first schedule of `code`, which may itself be null.
@@ -91,6 +93,7 @@ private:
   const Routine *prepared_ = nullptr;
   mutable std::array<std::array<std::atomic<const Routine *>, 2>, 2> routines_{};
   Policy policy_;
+  const cuda::Device *gpu_ = nullptr;
   // The settings as they were when the plan was made.
   core::Target target_;
   bool learns_ = false;

@@ -2,6 +2,8 @@
 
 #include "runtime/cache/compile_queue.h"
 #include "runtime/core/kernel/stage_schedules.h"
+#include "runtime/cuda/tuner.h"
+#include "runtime/worker/compiler_client.h"
 
 #include <algorithm>
 
@@ -25,45 +27,55 @@ void check_scheduling(const Policy &policy, const Scheduling &scheduling) {
 
 Routine::Routine(core::Program program, const core::Target &target, core::Scope scope,
                  const Policy &policy, const Scheduling &scheduling)
-    : program_(std::move(program)), backend_(policy.backend), mode_(policy.mode), scope_(scope) {
+    : program_(std::move(program)),
+      gpu_(policy.gpu_index ? &cuda::Device::get(*policy.gpu_index) : nullptr),
+      backend_(policy.backend), mode_(policy.mode), scope_(scope) {
   check_scheduling(policy, scheduling);
-  for (const core::Stage &stage : program_.stages)
-    kernels_.push_back({GenericKernel(stage.problem)});
-  if (backend_ != BackendId::generic && !kernels_.empty())
-    find_kernels(target, policy, scheduling);
+  const std::vector<core::Problem> problems = program_.problems();
+  const auto schedules = scheduling.text.empty() || problems.empty()
+                             ? std::vector<std::string>(problems.size())
+                             : core::split_schedules(scheduling.text, problems, target);
+  for (size_t index = 0; index < problems.size(); ++index) {
+    StageKernels &stage = kernels_.emplace_back(StageKernels{GenericKernel(problems[index])});
+    core::KernelSpec spec{problems[index], target, backend_, schedules[index]};
+    if (gpu_) {
+      spec.target.alignment = usual_alignment(program_.stages[index]);
+      stage.gpu = std::make_unique<GpuStage>(spec, policy.use_tuning);
+    }
+    if (scheduling.tuning_seconds > 0)
+      stage.slot = KernelSlot::adopt(spec, tune(index, spec, scheduling));
+    else if (backend_ != BackendId::generic)
+      find_kernel(stage, spec, policy.use_tuning);
+  }
+  if (gpu_)
+    gpu_constants_.emplace(program_);
 }
 
-void Routine::find_kernels(const core::Target &target, const Policy &policy,
-                           const Scheduling &scheduling) {
-  const std::vector<core::Problem> problems = program_.problems();
-  const size_t count = problems.size();
-  const auto schedules = scheduling.text.empty() ? std::vector<std::string>(count)
-                                                 : core::split_schedules(scheduling.text, problems);
-  for (size_t index = 0; index < count; ++index) {
-    StageKernels &stage = kernels_[index];
-    const core::KernelSpec spec{problems[index], target, backend_, schedules[index]};
-    if (scheduling.tuning_seconds > 0) {
-      stage.slot =
-          KernelSlot::tune(spec, scheduling.tuning_seconds / double(count), [&](const Progress &p) {
-            if (scheduling.on_progress)
-              scheduling.on_progress({sizeof(reaxis_progress), index, count, p.candidates_tried,
-                                      p.elapsed_seconds, p.default_seconds, p.best_seconds});
-          });
-      continue;
-    }
-    KernelSlot::Found found = KernelSlot::find(spec, policy.use_tuning);
-    // With no compiler to follow a record, the planner's kernel is the next best.
-    if (mode_ == Mode::cache_only && !found.slot->code() && found.slot->follows_record())
-      if (auto untuned = KernelSlot::find(spec, false); untuned.slot->code())
-        found = std::move(untuned);
-    stage.slot = std::move(found.slot);
-    stage.from_memory = found.from_memory;
-    // Only the back end knows all that it declines, and the user is owed that answer now.
-    if (!spec.schedule.empty() && mode_ != Mode::cache_only) {
-      stage.slot->settle(scope_);
-      if (const auto failure = stage.slot->failure(); failure && failure->fault() == Fault::input)
-        throw core::Error(*failure);
-    }
+core::Kernel Routine::tune(size_t stage, const core::KernelSpec &spec,
+                           const Scheduling &scheduling) const {
+  const size_t count = program_.stages.size();
+  const double seconds = scheduling.tuning_seconds / double(count);
+  const auto report = [&](const Progress &p) {
+    if (scheduling.on_progress)
+      scheduling.on_progress({sizeof(reaxis_progress), stage, count, p.candidates_tried,
+                              p.elapsed_seconds, p.default_seconds, p.best_seconds});
+  };
+  return gpu_ ? cuda::tune(*gpu_, spec, seconds, report) : runtime::tune(spec, seconds, report);
+}
+
+void Routine::find_kernel(StageKernels &stage, const core::KernelSpec &spec, bool use_tuning) const {
+  KernelSlot::Found found = KernelSlot::find(spec, use_tuning);
+  // With no compiler to follow a record, the planner's kernel is the next best.
+  if (mode_ == Mode::cache_only && !found.slot->code() && found.slot->follows_record())
+    if (auto untuned = KernelSlot::find(spec, false); untuned.slot->code())
+      found = std::move(untuned);
+  stage.slot = std::move(found.slot);
+  stage.from_memory = found.from_memory;
+  // Only the back end knows all that it declines, and the user is owed that answer now.
+  if (!spec.schedule.empty() && mode_ != Mode::cache_only) {
+    stage.slot->settle(scope_);
+    if (const auto failure = stage.slot->failure(); failure && failure->fault() == Fault::input)
+      throw core::Error(*failure);
   }
 }
 
@@ -81,7 +93,45 @@ void Routine::wait() const {
   for (const StageKernels &stage : kernels_)
     if (stage.slot && mode_ != Mode::cache_only)
       stage.slot->settle(scope_);
-  check_outcome();
+  for (size_t index = 0; index < kernels_.size(); ++index)
+    if (kernels_[index].slot)
+      check_outcome(index, *kernels_[index].slot);
+  if (gpu_)
+    load_on_gpu();
+}
+
+void Routine::load_on_gpu() const {
+  const cuda::CurrentDevice current(*gpu_);
+  const auto load = [&, id = current.context_id()](const cuda::Image &image) { image.load(current, id); };
+  if (gpu_constants_->image)
+    load(*gpu_constants_->image);
+  for (const StageKernels &stage : kernels_) {
+    load(stage.code() ? stage.code()->on_gpu->image() : stage.gpu->generic().image());
+    for (const std::shared_ptr<KernelSlot> &variant : stage.gpu->variants()) {
+      if (mode_ != Mode::cache_only)
+        variant->settle(scope_);
+      if (const Code *code = variant->code())
+        load(code->on_gpu->image());
+    }
+  }
+}
+
+const cuda::CompiledKernel *Routine::gpu_kernel(size_t stage, const core::Alignment &alignment) const {
+  const Code *code = kernels_[stage].code();
+  if (!code)
+    renew_requests();
+  if (!code || code->on_gpu->suits(alignment))
+    return code ? &*code->on_gpu : nullptr;
+
+  const std::shared_ptr<KernelSlot> &slot = kernels_[stage].gpu->variant(alignment);
+  if (mode_ == Mode::block) {
+    slot->settle(scope_);
+    check_outcome(stage, *slot);
+  } else if (mode_ == Mode::background && !slot->queued && !slot->is_settled(scope_)) {
+    compile_queue::offer(slot, scope_);
+  }
+  code = slot->code();
+  return code ? &*code->on_gpu : nullptr;
 }
 
 void Routine::renew_requests() const {
@@ -101,18 +151,12 @@ bool Routine::has_unqueued_wish() const {
                              [&](const StageKernels &stage) { return is_unqueued_wish(stage); });
 }
 
-void Routine::check_outcome() const {
-  if (backend_ == BackendId::automatic || backend_ == BackendId::generic)
+void Routine::check_outcome(size_t stage, const KernelSlot &slot) const {
+  if (backend_ == BackendId::automatic || slot.code())
     return;
-  for (size_t index = 0; index < kernels_.size(); ++index) {
-    const StageKernels &stage = kernels_[index];
-    if (stage.code())
-      continue;
-    const auto failure = stage.slot->failure();
-    core::fail(failure ? failure->fault() : Fault::unavailable, "no ", to_string(backend_),
-               " kernel for ", to_string(program_.stages[index].problem), ": ",
-               generic_reason(stage));
-  }
+  const auto failure = slot.failure();
+  core::fail(failure ? failure->fault() : Fault::unavailable, "no ", to_string(backend_),
+             " kernel for ", to_string(program_.stages[stage].problem), ": ", generic_reason(slot));
 }
 
 bool Routine::holds(core::Scope scope) const {
@@ -127,15 +171,17 @@ BackendId Routine::tier() const {
 }
 
 std::string Routine::generic_reason(const StageKernels &stage) const {
-  if (!stage.slot)
-    return "the generic back end was asked for";
-  if (const auto failure = stage.slot->failure())
+  return stage.slot ? generic_reason(*stage.slot) : "the generic back end was asked for";
+}
+
+std::string Routine::generic_reason(const KernelSlot &slot) const {
+  if (const auto failure = slot.failure())
     return failure->what();
-  if (stage.code())
+  if (slot.code())
     return "";
   if (mode_ == Mode::cache_only)
     return "no cache holds it, and the mode is cache-only";
-  return stage.slot->queued ? "it is being compiled" : "it waits for room in the compile queue";
+  return slot.queued ? "it is being compiled" : "it waits for room in the compile queue";
 }
 
 } // namespace reaxis::runtime

@@ -18,7 +18,8 @@ REAXIS_API reaxis_status reaxis_tensor_from_dlpack(const DLTensor *tensor,
                                                    int64_t strides_bytes[REAXIS_MAX_RANK],
                                                    reaxis_tensor *view);
 
-/** reaxis_request_create and reaxis_plan_run_tensors on such views. */
+/** reaxis_request_create and reaxis_plan_run_tensors on such views. They take CUDA tensors too, if
+ *  that is where the plan runs. */
 REAXIS_API reaxis_status reaxis_request_from_dlpack(const DLTensor *input,
                                                     reaxis_request **request);
 REAXIS_API reaxis_status reaxis_plan_run_dlpack(const reaxis_plan *plan, const DLTensor *src,

@@ -41,7 +41,7 @@ typedef enum reaxis_status REAXIS_ENUM_BASE {
   REAXIS_ERROR_INPUT = 1,       /**< A bad request, tensor or option. */
   REAXIS_ERROR_AXIS = 2,        /**< An axis that is out of range. */
   REAXIS_ERROR_TYPE = 3,        /**< An element type that does not serve. */
-  REAXIS_ERROR_UNAVAILABLE = 4, /**< No worker, no executable memory, no such kernel in a cache. */
+  REAXIS_ERROR_UNAVAILABLE = 4, /**< No worker, no GPU, no executable memory, no cached kernel. */
   REAXIS_ERROR_MEMORY = 5,
   REAXIS_ERROR_INTERNAL = 6
 } reaxis_status;
@@ -238,6 +238,12 @@ typedef enum reaxis_mode REAXIS_ENUM_BASE {
   REAXIS_MODE_CACHE_ONLY = 3  /**< Never start the compiler. */
 } reaxis_mode;
 
+typedef enum reaxis_device REAXIS_ENUM_BASE {
+  REAXIS_DEVICE_CPU = 0,
+  /** Tensors, operands and workspace are in the GPU's memory, and a call only enqueues its work. */
+  REAXIS_DEVICE_CUDA = 1
+} reaxis_device;
+
 /* A plan prepares kernels for the form of call that its flags name, and for others on first use. */
 enum {
   REAXIS_ACCUMULATE = 1,    /**< Beta is 1 unless the call gives another. */
@@ -271,6 +277,8 @@ typedef struct reaxis_options {
   /** Called during that search, on the calling thread. Any result but 0 cancels it, as an error. */
   int (*on_progress)(void *context, const reaxis_progress *progress);
   void *progress_context;
+  reaxis_device device; /**< An inverse or an adjoint has that of its plan. */
+  int32_t device_index;
 } reaxis_options;
 
 /** Runs `body(argument, i)` for each `i` below `count`, on any threads, and returns after all.
@@ -297,6 +305,7 @@ typedef struct reaxis_call {
   size_t stride_count;
   const reaxis_operand *operands; /**< In any order, and dense. */
   size_t operand_count;
+  void *stream; /**< A CUstream or cudaStream_t. NULL is the legacy default stream. */
 } reaxis_call;
 
 /* Plans ---------------------------------------------------------------------------------------- */
@@ -457,7 +466,7 @@ typedef struct reaxis_cache_entry {
   const char *schedule;
   reaxis_backend backend;
   int32_t is_tuning_record;
-  int32_t is_usable; /**< Intact, and meant for this build and this CPU. */
+  int32_t is_usable; /**< Intact, and meant for this build and for this CPU or any GPU. */
   uint64_t bytes;
   int64_t used_unix_seconds;
 } reaxis_cache_entry;
@@ -469,7 +478,8 @@ REAXIS_API reaxis_status reaxis_cache_list(void (*visit)(void *context,
 
 enum { REAXIS_CACHE_MEMORY = 1, REAXIS_CACHE_DISK = 2, REAXIS_CACHE_TUNING = 4 };
 
-/** Empties the caches named in the mask `caches`. Existing plans keep their kernels. */
+/** Empties the caches named in the mask `caches`. Existing plans keep their kernels. Emptying
+ *  that in memory waits for any GPU in use, so no stream may be captured meanwhile. */
 REAXIS_API reaxis_status reaxis_cache_clear(uint32_t caches);
 
 #undef REAXIS_ENUM_BASE

@@ -34,6 +34,7 @@ using Stats = reaxis_stats;
 inline constexpr int64_t dynamic = REAXIS_DYNAMIC;
 
 enum class Backend { automatic = REAXIS_BACKEND_AUTO, mlir, halide, generic };
+enum class Device { cpu = REAXIS_DEVICE_CPU, cuda };
 enum class Mode { block = REAXIS_MODE_BLOCK, background, cache_only };
 enum class Origin { built_in = REAXIS_ORIGIN_BUILT_IN, compiled, disk, memory };
 enum class Padding { constant = REAXIS_PAD_CONSTANT, edge, reflect, wrap };
@@ -103,6 +104,8 @@ struct Options {
   double tuning_seconds = 0;
   std::function<void(const Progress &)> on_progress; ///< Cancels the search by throwing.
   bool one_buffer = false;
+  Device device = Device::cpu;
+  int device_index = 0;
 };
 
 struct Call {
@@ -115,6 +118,7 @@ struct Call {
   int threads = 0;
   Indices strides_bytes;
   std::span<const Operand> operands;
+  void *stream = nullptr;
 };
 
 /// The byte strides of an inverse or an adjoint, where they are not the default.
@@ -180,6 +184,8 @@ struct COptions : reaxis_options {
             (from.ignore_tuning ? REAXIS_IGNORE_TUNING : 0) |
             (from.one_buffer ? REAXIS_ONE_BUFFER : 0);
     threads = from.threads;
+    device = reaxis_device(from.device);
+    device_index = from.device_index;
     schedule = from.schedule.c_str();
     tuning_seconds = from.tuning_seconds;
     progress_context = const_cast<Options *>(&from);
@@ -208,6 +214,7 @@ struct CCall : reaxis_call {
     stride_count = from.strides_bytes.size();
     operands = from.operands.data();
     operand_count = from.operands.size();
+    stream = from.stream;
   }
   CCall(const CCall &) = delete;
   const reaxis_call *get() const { return this; }
