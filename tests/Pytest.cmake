@@ -40,6 +40,12 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   return()
 endif()
 
+if(REAXIS_CUDA_CLANG)
+  reaxis_add_pytest(cuda_python tests/cuda/python -o "pythonpath=tests/python tests/cli")
+  set_tests_properties(cuda_python PROPERTIES ENVIRONMENT "REAXIS_TEST_BUILD=${PROJECT_BINARY_DIR}")
+  reaxis_use_test_driver(cuda_python)
+endif()
+
 reaxis_add_pytest(onnxruntime tests/onnxruntime -o pythonpath=examples/onnxruntime)
 if(REAXIS_BUILD_ONNXRUNTIME)
   set_tests_properties(onnxruntime PROPERTIES

@@ -37,15 +37,7 @@ public:
   }
 
   /// Whether the request takes the extents that it is given.
-  Condition are_valid() {
-    const core::Symbols &symbols = entry_.request.symbols();
-    std::vector<core::Formula> slacks(symbols.given_count());
-    for (int index = 0; index < symbols.given_count(); ++index)
-      slacks[index] = core::Size::symbol(index);
-    for (const core::Symbols::Demand &demand : symbols.demands())
-      slacks.push_back(demand.slack);
-    return all_exceed(slacks, -1);
-  }
+  Condition are_valid() { return all_exceed(entry_.slacks(), -1); }
   Condition are_positive(std::span<const core::Formula> formulas) {
     return all_exceed(formulas, 0);
   }
@@ -70,8 +62,7 @@ public:
   }
   FactorList factors(const core::Stage &stage) {
     std::vector<std::string> parts;
-    for (const std::complex<double> factor : stage.factors.values)
-      for (const double part : {factor.real(), factor.imag()})
+    for (const double part : exported_factors(stage))
         parts.push_back(concat("bitcast (i64 ", std::bit_cast<int64_t>(part), " to double)"));
     return array("double", parts);
   }
@@ -222,6 +213,25 @@ std::string write_workspace_bytes(const EntryPoint &entry) {
 }
 
 } // namespace
+
+std::vector<core::Formula> EntryPoint::slacks() const {
+  const core::Symbols &symbols = request.symbols();
+  std::vector<core::Formula> all(symbols.given_count());
+  for (int index = 0; index < symbols.given_count(); ++index)
+    all[index] = core::Size::symbol(index);
+  for (const core::Symbols::Demand &demand : symbols.demands())
+    all.push_back(demand.slack);
+  return all;
+}
+
+std::vector<double> exported_factors(const core::Stage &stage) {
+  std::vector<double> parts;
+  for (const std::complex<double> factor : stage.factors.values)
+    parts.insert(parts.end(), {factor.real(), factor.imag()});
+  if (stage.problem.accumulates())
+    parts.insert(parts.end(), {1, 0});
+  return parts;
+}
 
 std::string write_entry_point(const EntryPoint &entry, std::span<const std::string> kernels,
                               const core::Target &target) {

@@ -1,6 +1,7 @@
 #include "compiler/aot/export.h"
 
 #include "compiler/aot/entry_point.h"
+#include "compiler/aot/gpu_source.h"
 #include "compiler/driver/backends.h"
 #include "compiler/llvm/codegen.h"
 #include "runtime/core/support/error.h"
@@ -82,6 +83,8 @@ ExportedKernels export_kernels(const std::string &library_name,
   const std::string check = library_name + "_supported";
   const std::vector<EntryPoint> entries = list_entry_points(requests);
   check_distinct(check, entries);
+  if (target.is_gpu())
+    return write_gpu_source(library_name, entries, target, backend, revise);
 
   // Equal nests share a kernel, as an inverse and an adjoint often do.
   std::vector<core::Problem> problems;

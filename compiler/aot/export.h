@@ -17,6 +17,7 @@ struct NamedRequest {
 struct ExportedKernels {
   std::vector<std::byte> object;
   std::string header;
+  std::string ptx, source; ///< For a GPU, in place of the object. The C holds the PTX too.
 };
 
 /// May give a kernel another back end or a schedule, for the same problem and target.

@@ -1,7 +1,8 @@
 """Permutes, transposes and flips at the speed of a copy, by kernels compiled for the shape.
 
-Every function takes a NumPy array of any layout and fixed-size dtype, or a DLPack tensor in CPU
-memory. It returns a new row-major array, or fills and returns `out`, which may overlap the input.
+Every function takes a NumPy array of any layout and fixed-size dtype, or a DLPack tensor. It
+returns a new row-major array, or fills and returns `out`, which on the CPU may overlap the input. A
+tensor on a CUDA device is moved there, and its result is a tensor of its own library.
 `reaxis.torch` has differentiable versions for PyTorch.
 """
 

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from reaxis import _dlpack
+from reaxis import _cuda, _dlpack
+from reaxis._cuda import DeviceArray
 from reaxis._dlpack import DLPackTensor
 
-Input: TypeAlias = ArrayLike | DLPackTensor
+Input: TypeAlias = ArrayLike | DLPackTensor | DeviceArray
 Output: TypeAlias = NDArray[Any] | DLPackTensor
 
 _NUMBERS = {
@@ -22,27 +22,10 @@ _NUMBERS = {
 
 
 @functools.cache
-def dtype_of(kind: str, width: int) -> np.dtype[Any]:
-    """The dtype of NumPy or ml_dtypes with this kind and width in bytes, or else raw bytes."""
-    sized = f"{kind}{8 * width}"
-    scalar = getattr(ml_dtypes, sized, None) or getattr(ml_dtypes, kind, None)
-    scalar = scalar or np.sctypeDict.get("bool" if kind == "bool" else sized)
-    # NumPy's float128 is C's long double, which need not be the IEEE type of that width.
-    if scalar and np.dtype(scalar).itemsize == width and np.dtype(scalar).char not in "gG":
-        return np.dtype(scalar)
-    return np.dtype((np.void, width))
-
-
-@functools.cache
 def type_name(dtype: np.dtype[Any]) -> str:
     """The element type that request text has for `dtype`."""
     is_number = dtype.name in _NUMBERS and dtype.isnative
     return dtype.name if is_number else f"bytes{dtype.itemsize}"
-
-
-def _view_dlpack(tensor: DLPackTensor, *, is_output: bool) -> NDArray[Any]:
-    raw, kind = _dlpack.view(tensor, is_output=is_output)
-    return raw.view(dtype_of(kind, raw.itemsize))
 
 
 def as_array(x: Input) -> NDArray[Any]:
@@ -53,8 +36,16 @@ def as_array(x: Input) -> NDArray[Any]:
         if isinstance(x, np.ma.MaskedArray):
             raise TypeError("a masked array would lose its mask; pass its data and mask in turn")
     elif isinstance(x, DLPackTensor):
-        return _view_dlpack(x, is_output=False)
+        return _dlpack.view(x, is_output=False)
     return np.asarray(x)
+
+
+def as_input(x: Input) -> NDArray[Any] | DeviceArray:
+    """The same for a call that runs wherever `x` is."""
+    if type(x) is np.ndarray or isinstance(x, DeviceArray):
+        return x
+    device = _cuda.index_of(x)
+    return as_array(x) if device is None else _cuda.view(x, device)
 
 
 def as_output(out: object) -> NDArray[Any]:
@@ -62,13 +53,16 @@ def as_output(out: object) -> NDArray[Any]:
     if isinstance(out, np.ndarray):
         return as_array(out)
     if isinstance(out, DLPackTensor):
-        return _view_dlpack(out, is_output=True)
+        return _dlpack.view(out, is_output=True)
     raise TypeError(f"out must be a NumPy array or a DLPack tensor, not {type(out).__name__}")
 
 
 def as_operands(
-    dtypes: Mapping[str, np.dtype[Any]], given: Mapping[str, Input] | None, takes_spare: bool
-) -> dict[str, NDArray[Any]]:
+    dtypes: Mapping[str, np.dtype[Any]],
+    given: Mapping[str, Input] | None,
+    takes_spare: bool,
+    launch: _cuda.Launch | None,
+) -> Mapping[str, NDArray[Any] | DeviceArray]:
     """A dense array for each name in `dtypes`, of that dtype."""
     given = {} if given is None else given
     if not isinstance(given, Mapping):
@@ -77,6 +71,8 @@ def as_operands(
         raise ValueError(f"operands= does not give ${min(missing)}")
     if not takes_spare and (spare := given.keys() - dtypes.keys()):
         raise ValueError(f"operands= gives {spare.pop()!r}, which is not in the request")
+    if launch:
+        return {name: launch.operand(given[name], dtype, name) for name, dtype in dtypes.items()}
     arrays = {name: as_array(given[name]) for name in dtypes}
     for name, array in arrays.items():
         if not np.can_cast(array.dtype, np.float64, "same_kind"):

@@ -22,6 +22,7 @@ class Plan:
         schedule: str | None = None,
         tuning_seconds: float = 0.0,
         in_place: bool = False,
+        device: str = "cpu",
     ) -> None: ...
     @overload
     def __call__(
@@ -33,6 +34,7 @@ class Plan:
         beta: complex | None = None,
         operands: Mapping[str, Input] | None = None,
         shape: Sequence[int] | None = None,
+        stream: int | None = None,
     ) -> NDArray[Any]: ...
     @overload
     def __call__(
@@ -44,6 +46,7 @@ class Plan:
         beta: complex | None = None,
         operands: Mapping[str, Input] | None = None,
         shape: Sequence[int] | None = None,
+        stream: int | None = None,
     ) -> _OutputT: ...
     def inverse(self) -> Plan: ...
     def adjoint(self, accumulate: bool = False) -> Plan: ...
@@ -81,13 +84,14 @@ class Operation:
         dtype: int,
         shape: Sequence[int],
         is_adjoint: bool,
+        gpu_index: int | None,
         /,
     ) -> None: ...
     def __call__(
         self,
-        x: NDArray[Any],
-        out: NDArray[Any],
-        operands: Sequence[tuple[NDArray[Any], int]],
+        x: Input,
+        out: Input,
+        operands: Sequence[tuple[Input, int]],
         threads: int,
         /,
     ) -> None: ...
@@ -95,6 +99,10 @@ class Operation:
     def dtype(self) -> int: ...
     @property
     def shape(self) -> list[int]: ...
+    @property
+    def operand_dtypes(self) -> list[int]: ...
+    @property
+    def needs_dense_source(self) -> bool: ...
     @property
     def text(self) -> str: ...
 
@@ -105,6 +113,7 @@ def move(
     x: Input, steps: str, shape: Sequence[int], out: Output | None, threads: int = 0
 ) -> NDArray[Any]: ...
 def view_capsule(capsule: object, is_output: bool = False) -> tuple[NDArray[Any], int | None]: ...
+def read_device_capsule(capsule: object, is_output: bool, /) -> tuple[Any, ...]: ...
 def counters() -> dict[str, Any]: ...
 def wait() -> None: ...
 def set_setting(name: str, value: str | None) -> None: ...

@@ -1,9 +1,12 @@
 """The consumer's side of the `__dlpack__` protocol. The extension module reads the capsule."""
 
 import contextlib
+import functools
 import sys
 from typing import Any, Protocol, runtime_checkable
 
+import ml_dtypes
+import numpy as np
 from numpy.typing import NDArray
 
 from reaxis import _core
@@ -49,24 +52,44 @@ def check_pytorch(tensor: Any) -> None:
         )
 
 
-def _export(tensor: DLPackTensor, *, is_output: bool) -> object:
+@functools.cache
+def dtype_of(kind: str, width: int) -> np.dtype[Any]:
+    """The dtype of NumPy or ml_dtypes with this kind and width in bytes, or else raw bytes."""
+    sized = f"{kind}{8 * width}"
+    scalar = getattr(ml_dtypes, sized, None) or getattr(ml_dtypes, kind, None)
+    scalar = scalar or np.sctypeDict.get("bool" if kind == "bool" else sized)
+    # NumPy's float128 is C's long double, which need not be the IEEE type of that width.
+    if scalar and np.dtype(scalar).itemsize == width and np.dtype(scalar).char not in "gG":
+        return np.dtype(scalar)
+    return np.dtype((np.void, width))
+
+
+def dtype_for(code: int | None, width: int) -> np.dtype[Any]:
+    return dtype_of(_KINDS.get(code, "void"), width)
+
+
+def _export(tensor: DLPackTensor, is_output: bool, **stream: int) -> object:
     """Asks for as much as the producer understands: older ones take fewer keywords."""
     if is_output:
         with contextlib.suppress(TypeError):
-            return tensor.__dlpack__(max_version=_MAX_VERSION, copy=False)
+            return tensor.__dlpack__(max_version=_MAX_VERSION, copy=False, **stream)
     with contextlib.suppress(TypeError):
-        return tensor.__dlpack__(max_version=_MAX_VERSION)
-    return tensor.__dlpack__()
+        return tensor.__dlpack__(max_version=_MAX_VERSION, **stream)
+    return tensor.__dlpack__(**stream)
 
 
-def view(tensor: DLPackTensor, *, is_output: bool) -> tuple[NDArray[Any], str]:
-    """The tensor's memory as an array of raw elements, and the kind of number that they are."""
+def export(tensor: DLPackTensor, is_output: bool, **stream: int) -> object:
+    capsule = _export(tensor, is_output, **stream)
+    if (torch := sys.modules.get("torch")) and isinstance(tensor, torch.Tensor):
+        check_pytorch(tensor)
+    return capsule
+
+
+def view(tensor: DLPackTensor, *, is_output: bool) -> NDArray[Any]:
+    """The memory of a tensor on the host."""
     device, _ = tensor.__dlpack_device__()
     if device not in _HOST_DEVICES:
         where = getattr(tensor, "device", f"DLPack device type {int(device)}")
-        raise ValueError(f"the tensor is on {where}, and Reaxis only works on CPU memory")
-    capsule = _export(tensor, is_output=is_output)
-    if (torch := sys.modules.get("torch")) and isinstance(tensor, torch.Tensor):
-        check_pytorch(tensor)
-    raw, code = _core.view_capsule(capsule, is_output)
-    return raw, _KINDS.get(code, "void")
+        raise ValueError(f"the tensor is on {where}, and this call works on CPU memory")
+    raw, code = _core.view_capsule(export(tensor, is_output), is_output)
+    return raw.view(dtype_for(code, raw.itemsize))

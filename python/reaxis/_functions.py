@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reaxis import _core, _steps
-from reaxis._arrays import Input, Output, as_array, type_name
+from reaxis._arrays import Input, Output, as_input, type_name
 
 Axes: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
@@ -22,7 +22,7 @@ def integers(axes: Any) -> tuple[int, ...]:
 
 
 def move(x: Input, steps: str, out: Output | None) -> NDArray[Any]:
-    array = as_array(x)
+    array = as_input(x)
     return _core.move(array, steps, _steps.output_shape(steps, array.shape), out)
 
 
@@ -34,7 +34,7 @@ def apply(
     operands: Mapping[str, Input] | None = None,
 ) -> NDArray[Any]:
     """Carries out request text with no type, such as `"slice(16:240) permute(2,0,1) cast(f32)"`."""
-    array = as_array(x)
+    array = as_input(x)
     return _steps.for_type(steps, type_name(array.dtype), array.shape)(array, out, operands)
 
 
@@ -64,7 +64,7 @@ def swapaxes(
 
 def flip(x: Input, axis: Axes | None = None, *, out: Output | None = None) -> NDArray[Any]:
     """Copies `x` reversed along one axis or several, by default all."""
-    array = as_array(x)
+    array = as_input(x)
     axes = tuple(range(array.ndim)) if axis is None else integers(axis)
     return move(array, _steps.with_axes("flip", axes), out)
 
@@ -87,6 +87,6 @@ def repeat(
     """Like `rearrange`, but as in einops the right side may have new axes, which repeat `x`."""
     if isinstance(out, int | np.integer):
         sizes["out"], out = out, None
-    array = as_array(x)
+    array = as_input(x)
     steps = _steps.repeat(pattern, tuple(sizes), integers(sizes.values()), array.shape)
     return move(array, steps, out)

@@ -9,13 +9,14 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, NDArray
 
 from reaxis import _steps
-from reaxis._arrays import Input, Output, as_array, as_output
+from reaxis._arrays import Input, Output, as_input, as_output
 from reaxis._functions import Axes, apply, flip, integers, move, permute
 
 
 def ascontiguousarray(x: Input, *, out: Output | None = None) -> NDArray[Any]:
     """Copies `x` in row-major order, even if it is so already. Like NumPy's, it has an axis."""
-    return move(np.atleast_1d(as_array(x)), "flip()", out)
+    array = as_input(x)
+    return move(array, "flip()" if array.ndim else "reshape(1)", out)
 
 
 def fliplr(x: Input, *, out: Output | None = None) -> NDArray[Any]:
@@ -32,7 +33,7 @@ def moveaxis(
     x: Input, source: Axes, destination: Axes, *, out: Output | None = None
 ) -> NDArray[Any]:
     """Copies `x` with some axes moved to new places, and the others in their order."""
-    array = as_array(x)
+    array = as_input(x)
     moved = normalize_axis_tuple(integers(source), array.ndim, "source")
     places = normalize_axis_tuple(integers(destination), array.ndim, "destination")
     if len(moved) != len(places):
@@ -47,7 +48,7 @@ def rot90(
     x: Input, k: SupportsIndex = 1, axes: Axes = (0, 1), *, out: Output | None = None
 ) -> NDArray[Any]:
     """Copies `x` turned `k` times by a right angle, from the first of `axes` towards the second."""
-    array = as_array(x)
+    array = as_input(x)
     plane = normalize_axis_tuple(integers(axes), array.ndim, "axes")
     if len(plane) != 2:
         raise ValueError(f"rot90: takes two axes, not {len(plane)}")
@@ -60,7 +61,7 @@ def roll(
     x: Input, shift: Axes, axis: Axes | None = None, *, out: Output | None = None
 ) -> NDArray[Any]:
     """Copies `x` shifted round along some axes, or with none along its row-major order."""
-    array = as_array(x)
+    array = as_input(x)
     return move(
         array, _steps.roll(integers(shift), axis is None or integers(axis), array.shape), out
     )
@@ -115,7 +116,7 @@ def pad(
     out: Output | None = None,
 ) -> NDArray[Any]:
     """Copies `x` with borders, of so many elements before and after each axis."""
-    array = as_array(x)
+    array = as_input(x)
     widths = [list(integers(pair)) for pair in _pairs(pad_width, array.ndim, "pad_width")]
     if mode not in ("constant", "edge", "reflect", "wrap"):
         raise ValueError(f"pad: the mode {mode!r} is not one of constant, edge, reflect and wrap")
@@ -123,7 +124,7 @@ def pad(
         if mode != "constant":
             raise ValueError(f"pad: the mode {mode!r} takes no constant_values")
         values = _pairs(constant_values, array.ndim, "constant_values")
-        if not array.dtype.isnative and array.dtype.kind in "iuf":
+        if isinstance(array, np.ndarray) and not array.dtype.isnative and array.dtype.kind in "iuf":
             bits = np.dtype(f"u{array.itemsize}")
             steps = _pad_by_values(widths, values.astype(array.dtype).view(bits))
             raw_out = None if out is None else as_output(out).view(bits)

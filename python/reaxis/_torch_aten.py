@@ -269,8 +269,10 @@ def steps_of(node: Node, spell: Spell) -> str:
     """For a node that `is_layout`."""
     call = Call(node, spell)
     for tensor in (call.source, call.result):
-        if tensor.device.type != "cpu" or tensor.layout != torch.strided or tensor.is_quantized:
-            raise NoStepError("it is not on dense CPU tensors")
+        if tensor.device.type not in ("cpu", "cuda") or tensor.device != call.source.device:
+            raise NoStepError("it is not on the CPU alone, or on one CUDA device")
+        if tensor.layout != torch.strided or tensor.is_quantized:
+            raise NoStepError("it is not on dense tensors")
         if tensor.is_conj() or tensor.is_neg() or tensor.dim() == 0 or tensor.is_nested:
             raise NoStepError("it is on a scalar, or a nested or lazily conjugated tensor")
     if node.kwargs.get("pin_memory"):

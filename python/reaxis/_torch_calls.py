@@ -86,7 +86,7 @@ def _call_plan(plan: Plan, x: Any, **options: Any) -> Any:
         torch.as_tensor(out).copy_(result)
         return out
     # As in a call that is not traced, where that can be had.
-    return result.numpy() if torch.compiler.is_dynamo_compiling() else result
+    return result.numpy() if torch.compiler.is_dynamo_compiling() and result.is_cpu else result
 
 
 # torch.compile cannot see into the extension module.

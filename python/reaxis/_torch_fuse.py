@@ -22,8 +22,8 @@ from reaxis._torch_idle import drop_idle_copies, may_write
 from reaxis._torch_nodes import Values, build_size, call, stop_measuring_layouts
 from reaxis._torch_report import Chain, Report
 
-# Below this, a call costs what the kernel could save.
-_LEAST_BYTES = 4096
+# Below this, a call costs what the kernel could save. A call for a GPU goes through Python.
+_LEAST_BYTES = {"cpu": 4096, "cuda": 4 << 20}
 
 
 def _find_chain(last: Node, epochs: dict[Node, int]) -> list[Node]:
@@ -61,8 +61,8 @@ def _replace(chain: list[Node]) -> str:
     given, result = value_of(source), value_of(last)
     order, values = _memory_order(result), Values()
     steps = [aten.steps_of(node, values.spell) for node in chain]
-    if aten.bytes_of(last) < _LEAST_BYTES:
-        raise NoStepError(f"it writes under {_LEAST_BYTES} bytes")
+    if aten.bytes_of(last) < (least := _LEAST_BYTES[result.device.type]):
+        raise NoStepError(f"it writes under {least} bytes")
     if _is_plain_copy(chain, order):
         raise NoStepError("it moves nothing, and PyTorch copies as fast")
     is_dense = order == sorted(order)

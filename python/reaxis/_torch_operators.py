@@ -16,11 +16,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined, unused-ignore]
 
-from reaxis import _core, _dlpack, _steps, _torch_trace, _torch_types
+from reaxis import _arrays, _core, _cuda, _dlpack, _steps, _torch_trace, _torch_types
 
 _RUN = "(Tensor x, str request, SymInt[] values, Tensor[] operands) -> Tensor"
 _RUN_ADJOINT = (
@@ -53,11 +52,18 @@ _INTEGER_FOR_BITS = {
 }
 
 
-def _elements(x: Tensor) -> NDArray[Any]:
-    if not x.is_cpu or x.layout != torch.strided:
-        raise ValueError(f"Reaxis needs a dense CPU tensor, not a {x.layout} one on {x.device}")
+def _elements(x: Tensor, launch: _cuda.Launch | None) -> _arrays.Input:
+    if x.layout != torch.strided or not (x.is_cuda if launch else x.is_cpu):
+        raise ValueError(
+            f"Reaxis needs dense tensors on the CPU or one GPU, not a {x.layout} one on {x.device}"
+        )
     x = x.detach().resolve_conj().resolve_neg()
     _dlpack.check_pytorch(x)
+    if launch:
+        raw = _dlpack.dtype_of("void", x.element_size())
+        strides = tuple(stride * raw.itemsize for stride in x.stride())
+        # An empty tensor has no address, and an array must have one.
+        return _cuda.DeviceArray(x, launch, x, x.data_ptr() or 1, raw, tuple(x.shape), strides)
     exportable = x.view(_INTEGER_FOR_BITS[x.dtype]) if x.dtype in _INTEGER_FOR_BITS else x
     return _core.view_capsule(to_dlpack(exportable))[0]
 
@@ -70,13 +76,23 @@ def run_in_python(
     shape: Sequence[int] | None = None,
     dtype: torch.dtype | None = None,
 ) -> Tensor:
-    """The kernel of both operators for a PyTorch before 2.10."""
-    source, dtype = _elements(x), dtype or x.dtype
+    """The kernel of both operators on a GPU, and on the CPU for a PyTorch before 2.10."""
+    gpu, dtype = x.device.index if x.is_cuda else None, dtype or x.dtype
+    launch = None if gpu is None else _cuda.Launch(gpu, torch.cuda.current_stream(gpu).cuda_stream)
+    source = _elements(x, launch)
     forward_shape = tuple(x.shape if shape is None else shape)
-    job = _torch_trace.operation(request, tuple(values), dtype, forward_shape, shape is not None)
+    job = _torch_trace.operation(
+        request, tuple(values), dtype, forward_shape, shape is not None, gpu
+    )
     out = x.new_empty(job.shape, dtype=_torch_types.result_dtype(job.dtype, dtype))
-    typed = [(_elements(operand), _torch_types.code_of(operand.dtype)) for operand in operands]
-    job(source, _elements(out), typed, torch.get_num_threads())
+    if launch:
+        source = _elements(x.contiguous(), launch) if job.needs_dense_source else source
+        operands = [
+            operand.to(x.device, _torch_types.BY_CODE.get(code, operand.dtype)).contiguous()
+            for operand, code in zip(operands, job.operand_dtypes, strict=True)
+        ]
+    typed = [(_elements(each, launch), _torch_types.code_of(each.dtype)) for each in operands]
+    job(source, _elements(out, launch), typed, torch.get_num_threads())
     return out
 
 

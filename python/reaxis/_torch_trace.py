@@ -192,8 +192,10 @@ def operation(
     dtype: torch.dtype,
     shape: tuple[int, ...],
     is_adjoint: bool = False,
+    gpu_index: int | None = None,
 ) -> _core.Operation:
-    return _core.Operation(request, values, _torch_types.code_of(dtype), shape, is_adjoint)
+    code = _torch_types.code_of(dtype)
+    return _core.Operation(request, values, code, shape, is_adjoint, gpu_index)
 
 
 def specialised(

@@ -5,6 +5,8 @@
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <nanobind/stl/vector.h>
+
 #include <cstring>
 
 namespace reaxis::python {
@@ -62,18 +64,50 @@ void import_numpy() {
 }
 
 Array Array::input(nb::handle object) {
-  Array array(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_array", object));
-  if (!PyArray_Check(array.object_.ptr()))
-    throw nb::type_error("expected an array");
+  return viewing(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_input", object));
+}
+
+Array Array::input_on_gpu(nb::handle object, int gpu_index, nb::handle stream) {
+  return viewing(call_python("reaxis._cuda", "view", nb::make_tuple(object, gpu_index, stream)));
+}
+
+Array Array::viewing(nb::object viewed) {
+  Array array(std::move(viewed));
+  if (!PyArray_Check(array.object_.ptr())) {
+    const nb::object view = array.on_gpu_ = array.object_;
+    const auto numbers = [&](const char *name) { return nb::cast<std::vector<int64_t>>(view.attr(name)); };
+    array.object_ = view_memory(view, reinterpret_cast<void *>(nb::cast<uintptr_t>(view.attr("address"))),
+                                view.attr("dtype"), numbers("shape"), numbers("strides").data(),
+                                nb::cast<bool>(view.attr("is_writable")));
+  }
   if (PyDataType_REFCHK(descr(array.dtype())))
     nb::raise_type_error("arrays of dtype %s hold references to objects, which Reaxis cannot move",
                          name_of(array.dtype()).c_str());
   return array;
 }
 
-Array Array::output(nb::handle object, nb::handle dtype, const char *name) {
-  Array array =
-      input(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_output", object));
+nb::object Array::launch() const { return on_gpu_ ? on_gpu_.attr("launch") : nb::none(); }
+
+nb::object Array::ask_launch(const char *method, const auto &...arguments) const {
+  return call_python("reaxis._cuda", "call_method", nb::make_tuple(launch(), method, arguments...));
+}
+
+std::optional<int> Array::gpu_index() const {
+  return on_gpu_ ? std::optional(nb::cast<int>(launch().attr("device"))) : std::nullopt;
+}
+
+void *Array::stream() const {
+  return on_gpu_ ? reinterpret_cast<void *>(nb::cast<uintptr_t>(launch().attr("stream"))) : nullptr;
+}
+
+void Array::finish_call() const {
+  if (on_gpu_)
+    ask_launch("finish");
+}
+
+Array Array::output(nb::handle object, nb::handle dtype, const char *name) const {
+  Array array = viewing(on_gpu_ ? ask_launch("view", object, name, true)
+                        : PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_output", object));
   if (!same_dtype(array.dtype(), dtype))
     nb::raise_type_error("out has dtype %s, but the result has dtype %s",
                          name_of(array.dtype()).c_str(), name_of(dtype).c_str());
@@ -82,7 +116,9 @@ Array Array::output(nb::handle object, nb::handle dtype, const char *name) {
   return array;
 }
 
-Array Array::allocate(nb::handle dtype, std::span<const int64_t> shape) {
+Array Array::allocate(nb::handle dtype, std::span<const int64_t> shape) const {
+  if (on_gpu_)
+    return viewing(ask_launch("allocate", dtype, std::vector(shape.begin(), shape.end())));
   int64_t bytes = PyDataType_ELSIZE(descr(dtype));
   for (const int64_t extent : shape)
     if (__builtin_mul_overflow(bytes, extent, &bytes))
@@ -150,7 +186,7 @@ nb::object numpy_dtype(DType type) {
   constexpr const char *kinds[] = {"void",        "bool",   "int",     "uint",
                                    "float",       "bfloat", "complex", "float8_e4m3fn",
                                    "float8_e5m2", "uint",   "uint",    "uint"};
-  return helper("dtype_of", kinds[REAXIS_DTYPE_KIND(type)], REAXIS_DTYPE_BYTES(type));
+  return call_python("reaxis._dlpack", "dtype_of", nb::make_tuple(kinds[REAXIS_DTYPE_KIND(type)], REAXIS_DTYPE_BYTES(type)));
 }
 
 nb::str name_of(nb::handle dtype) {

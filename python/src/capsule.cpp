@@ -3,6 +3,7 @@
 #include "python/src/array.h"
 #include "python/src/gil.h"
 
+#include <nanobind/stl/vector.h>
 #include <reaxis/dlpack.h>
 
 #include <algorithm>
@@ -81,31 +82,53 @@ Tensor view_of(DLTensor tensor, uint64_t flags, int64_t *strides_bytes) {
   return view;
 }
 
+/// A tensor that has been checked.
+struct Export {
+  Export(const Contents &contents, bool is_output)
+      : owner(contents.owner), is_writable(!(contents.flags & VersionedTensor::read_only)) {
+    if (is_output && (contents.flags & VersionedTensor::is_copied))
+      throw nb::buffer_error("out exports a copy of itself, so it would never get the result");
+    view = view_of(contents.tensor, contents.flags, strides_bytes.data());
+    if (!view.data) {
+      if (std::count(view.shape, view.shape + view.rank, 0) == 0)
+        throw nb::buffer_error("the tensor has elements but no memory: its data is a null pointer");
+      // Given a null pointer, NumPy would allocate and make the array writable.
+      static char nothing;
+      view.data = &nothing;
+    }
+    if (const DLDataType type = contents.tensor.dtype; type.lanes == 1 && type.bits == 8 * element_bytes())
+      code = nb::cast(int(type.code));
+  }
+
+  int64_t element_bytes() const { return REAXIS_DTYPE_BYTES(view.dtype); }
+
+  nb::object owner, code = nb::none();
+  bool is_writable;
+  std::array<int64_t, REAXIS_MAX_RANK> strides_bytes;
+  Tensor view;
+};
+
 } // namespace
 
 nb::tuple view_capsule(nb::handle capsule, bool is_output) {
-  const auto [owner, tensor, flags] = consume(capsule);
-  if (is_output && (flags & VersionedTensor::is_copied))
-    throw nb::buffer_error("out exports a copy of itself, so it would never get the result");
+  const Export given(consume(capsule), is_output);
+  return nb::make_tuple(view_memory(given.owner, given.view.data, numpy_dtype(REAXIS_BYTES(given.element_bytes())),
+                                    {given.view.shape, given.view.rank}, given.view.strides_bytes, given.is_writable),
+                        given.code);
+}
 
-  std::array<int64_t, REAXIS_MAX_RANK> strides_bytes;
-  Tensor view = view_of(tensor, flags, strides_bytes.data());
-  const std::span shape(view.shape, view.rank);
-  if (!view.data) {
-    if (std::ranges::count(shape, 0) == 0)
-      throw nb::buffer_error("the tensor has elements but no memory: its data is a null pointer");
-    // Given a null pointer, NumPy would allocate and make the array writable.
-    static char nothing;
-    view.data = &nothing;
-  }
-
-  const int64_t element_bytes = REAXIS_DTYPE_BYTES(view.dtype);
-  const DLDataType type = tensor.dtype;
-  const bool is_one_number = type.lanes == 1 && type.bits == 8 * element_bytes;
-  return nb::make_tuple(view_memory(owner, view.data, numpy_dtype(REAXIS_BYTES(element_bytes)),
-                                    shape, view.strides_bytes,
-                                    !(flags & VersionedTensor::read_only)),
-                        is_one_number ? nb::cast(int(type.code)) : nb::none());
+nb::tuple read_device_capsule(nb::handle capsule, bool is_output) {
+  Contents contents = consume(capsule);
+  // Only its layout is read here, and the runtime asks the driver where it lies.
+  contents.tensor.device = {kDLCPU, 0};
+  const Export given(contents, is_output);
+  const std::vector shape(given.view.shape, given.view.shape + given.view.rank);
+  std::vector<int64_t> strides(shape.size());
+  uint64_t dense = given.element_bytes();
+  for (size_t axis = shape.size(); axis-- > 0; dense *= shape[axis])
+    strides[axis] = given.view.strides_bytes ? given.view.strides_bytes[axis] : int64_t(dense);
+  return nb::make_tuple(given.owner, uintptr_t(given.view.data), given.element_bytes(), given.code,
+                        nb::tuple(nb::cast(shape)), nb::tuple(nb::cast(strides)), given.is_writable);
 }
 
 } // namespace reaxis::python

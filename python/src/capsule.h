@@ -11,4 +11,8 @@ namespace reaxis::python {
 /// it refuses a tensor that its producer has copied.
 nanobind::tuple view_capsule(nanobind::handle capsule, bool is_output);
 
+/// The same for a tensor on a GPU. Returns what keeps it alive, its address, the bytes and the code
+/// of an element, its shape, its strides in bytes, and whether it may be written.
+nanobind::tuple read_device_capsule(nanobind::handle capsule, bool is_output);
+
 } // namespace reaxis::python

@@ -63,6 +63,7 @@ void bind(nb::module_ &module) {
 
   module.attr("version") = reaxis_version();
   module.def("view_capsule", view_capsule, "capsule"_a.none(), "is_output"_a = false);
+  module.def("read_device_capsule", read_device_capsule, "capsule"_a.none(), "is_output"_a);
   module.def("counters", counters);
   module.def("wait", [] { run_interruptibly([](const std::stop_token &) { wait(); }); });
   module.def("set_setting", set_setting, "name"_a, "value"_a.none(), nb::call_guard<GilRelease>());

@@ -2,6 +2,7 @@
 
 #include "python/src/gil.h"
 #include "python/src/operands.h"
+#include "python/src/operation.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -20,13 +21,14 @@ nb::object move(nb::handle x, const char *steps, const std::vector<int64_t> &sha
                 int threads) {
   const Array src = Array::input(x);
   const Array dst =
-      out.is_none() ? Array::allocate(src.dtype(), shape) : Array::output(out, src.dtype());
+      out.is_none() ? src.allocate(src.dtype(), shape) : src.output(out, src.dtype());
   const DType type = REAXIS_BYTES(src.element_bytes());
-  const reaxis_call call{.size = sizeof call, .threads = threads};
+  const reaxis_call call{.size = sizeof call, .threads = threads, .stream = src.stream()};
+ const reaxis_options options = options_for(src.gpu_index());
   run_on_separate_memory(src, dst, [&](const Array &from) {
     const Tensor source = from.tensor(type), destination = dst.tensor(type);
     const GilRelease released;
-    return reaxis_apply(&source, &destination, steps, nullptr, &call);
+    return reaxis_apply(&source, &destination, steps, &options, &call);
   });
   return out.is_none() ? dst.object() : nb::borrow(out);
 }
@@ -50,16 +52,17 @@ public:
     const bool keeps_dtype = output.dtype == input.dtype;
     const nb::object dtype = keeps_dtype ? nb::borrow(src.dtype()) : numpy_dtype(output.dtype);
     const std::span shape(output.shape, output.rank);
-    const Array dst = out.is_none() ? Array::allocate(dtype, stored_shape(output.dtype, shape))
-                                    : Array::output(out, dtype);
+    const Array dst = out.is_none() ? src.allocate(dtype, stored_shape(output.dtype, shape))
+                                    : src.output(out, dtype);
     const Tensor destination = dst.tensor(output.dtype, shape);
-    const Operands operands(operands_, given);
-    reaxis_call call{.size = sizeof call, .threads = threads};
+    const Operands operands(operands_, given, src);
+    reaxis_call call{.size = sizeof call, .threads = threads, .stream = src.stream()};
+ const reaxis_options options = options_for(src.gpu_index());
     operands.add_to(call);
     run_on_separate_memory(src, dst, [&](const Array &from) {
       const Tensor source = from.tensor(input.dtype);
       const GilRelease released;
-      return reaxis_apply(&source, &destination, steps_.c_str(), nullptr, &call);
+      return reaxis_apply(&source, &destination, steps_.c_str(), &options, &call);
     });
     return out.is_none() ? dst.object() : nb::borrow(out);
   }

@@ -59,11 +59,13 @@ int64_t count_elements(std::span<const int64_t> shape) {
 /// Dense copies that last for one call.
 class Copies {
 public:
-  explicit Copies(const reaxis_call &call) : call_(call) {}
+  Copies(const reaxis_call &call, bool is_on_host) : call_(call), is_on_host_(is_on_host) {}
 
   Tensor dense(const Tensor &tensor, DType dtype) {
     if (!tensor.strides_bytes && tensor.dtype == dtype)
       return tensor;
+    if (!is_on_host_)
+      throw Error(REAXIS_ERROR_INPUT, "a tensor on a GPU is not dense, or not of the type needed");
     const int64_t bytes = count_elements({tensor.shape, tensor.rank}) * REAXIS_DTYPE_BYTES(dtype);
     const Tensor copy{memory_.emplace_front(bytes).data(), dtype, tensor.rank, tensor.shape};
     const char *cast = dtype == REAXIS_F32 ? "cast(f32)" : "cast(f64)";
@@ -73,6 +75,7 @@ public:
 
 private:
   reaxis_call call_;
+  bool is_on_host_;
   std::forward_list<std::vector<std::byte>> memory_;
 };
 
@@ -100,9 +103,15 @@ std::string fill_in(std::string_view text, std::span<const int64_t> values) {
   return filled += text.substr(copied);
 }
 
+reaxis_options options_for(std::optional<int> gpu_index) {
+  return {.size = sizeof(reaxis_options),
+          .device = gpu_index ? REAXIS_DEVICE_CUDA : REAXIS_DEVICE_CPU,
+          .device_index = gpu_index.value_or(0)};
+}
+
 Operation::Operation(const std::string &text, DType dtype, std::span<const int64_t> shape,
-                     bool is_adjoint)
-    : request_(read_request(text, dtype, shape, is_adjoint)), names_(list_names(text)),
+                     bool is_adjoint, std::optional<int> gpu_index)
+    : request_(read_request(text, dtype, shape, is_adjoint)), options_(options_for(gpu_index)), names_(list_names(text)),
       operands_(request_.operands()) {
   const Tensor input = request_.input(), output = request_.output();
   const bool is_packed = is_half_byte(input.dtype), keeps_type = input.dtype == output.dtype;
@@ -114,7 +123,7 @@ Operation::Operation(const std::string &text, DType dtype, std::span<const int64
     element_shape_ = is_packed ? request_.output_shape() : request_.output_shape(shape);
   shape_ = stored_shape(output.dtype, element_shape_);
   if (names_type(text)) {
-    plan_.emplace(request_, Options{.mode = Mode::background});
+    plan_.emplace(request_, Options{.mode = Mode::background, .device = Device(options_.device), .device_index = options_.device_index});
     return;
   }
   const std::string printed = request_.text();
@@ -122,11 +131,20 @@ Operation::Operation(const std::string &text, DType dtype, std::span<const int64
       printed.find('(') == std::string::npos ? "flip()" : printed.substr(printed.find(']') + 1);
 }
 
+std::vector<DType> Operation::operand_dtypes() const {
+  std::vector<DType> dtypes;
+  for (const std::string &name : names_) {
+    const auto found = std::ranges::find(operands_, name, &OperandInfo::name);
+    dtypes.push_back(found == operands_.end() ? 0 : found->dtype);
+  }
+  return dtypes;
+}
+
 void Operation::run(Tensor source, void *result, std::span<const Tensor> operands,
                     reaxis_call call) const {
   if (operands.size() != names_.size())
     throw Error(REAXIS_ERROR_INPUT, "each $ name of the request needs one operand");
-  Copies copies(call);
+  Copies copies(call, options_.device == REAXIS_DEVICE_CPU);
   std::vector<Operand> named;
   for (const OperandInfo &wanted : operands_) {
     const Tensor &given = operands[std::ranges::find(names_, wanted.name) - names_.begin()];
@@ -139,7 +157,7 @@ void Operation::run(Tensor source, void *result, std::span<const Tensor> operand
   Tensor destination{result, is_half_byte(written) ? written : dtype_, element_shape_.size(),
                      element_shape_.data()};
   if (!plan_)
-    return check(reaxis_apply(&source, &destination, steps_.c_str(), nullptr, &call));
+    return check(reaxis_apply(&source, &destination, steps_.c_str(), &options_, &call));
 
   source = copies.dense(source, source.dtype);
   const Tensor input = request_.input();

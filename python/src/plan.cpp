@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace reaxis::python {
 namespace {
@@ -34,6 +35,17 @@ int index_of(std::span<const std::string_view> names, const std::string &name, c
   for (const std::string_view valid : names)
     message.append(" ").append(valid);
   throw nb::value_error((message + ")").c_str());
+}
+
+/// The index of the GPU that `name` stands for, as in PyTorch.
+std::optional<int> parse_device(const std::string &name) {
+  if (name == "cpu" || name == "cuda")
+    return name == "cpu" ? std::nullopt : std::optional(0);
+  int index = -1;
+  const char *end = name.data() + name.size();
+  if (!name.starts_with("cuda:") || std::from_chars(name.data() + 5, end, index).ptr != end || index < 0)
+    throw nb::value_error(("unknown device '" + name + "' (valid: cpu cuda cuda:N)").c_str());
+  return index;
 }
 
 std::span<const int64_t> shape_of(const Tensor &type) { return {type.shape, type.rank}; }
@@ -60,17 +72,17 @@ public:
   }
 
   nb::object call(nb::handle x, nb::handle out, Complex alpha, std::optional<Complex> given_beta,
-                  nb::handle given_operands, const std::optional<Shape> &given_shape) {
+                  nb::handle given_operands, const std::optional<Shape> &given_shape, std::optional<int64_t> stream) {
+    const Array src = view_input(x, stream);
     if (options_.one_buffer)
-      return call_in_place(x, out, alpha == 1.0 && given_beta.value_or(0) == 0.0);
+      return call_in_place(src, x, out, alpha == 1.0 && given_beta.value_or(0) == 0.0);
     const Complex beta = given_beta.value_or(options_.accumulate ? 1 : 0);
-    const Array src = Array::input(x);
     const nb::handle dtype = result_dtype(src, alpha != 1.0 || beta != 0.0);
     const std::span<const int64_t> shape = input_shape(src, given_shape);
-    const Array dst = out.is_none() ? allocate(shape, dtype, beta) : Array::output(out, dtype);
+    const Array dst = out.is_none() ? allocate(src, shape, dtype, beta) : src.output(out, dtype);
 
     const bool is_prepared_form = alpha == 1.0 && !given_beta && given_operands.is_none();
-    if (is_prepared_form && is_small_and_dense(src, dst)) {
+    if (is_prepared_form && options_.device == Device::cpu && is_small_and_dense(src, dst)) {
       run_on_separate_memory(src, dst, [&](const Array &from) {
         return reaxis_plan_run(plan_.get(), from.data(), dst.data(), nullptr);
       });
@@ -79,9 +91,9 @@ public:
       forms->prepare(alpha, beta);
       const Plan &plan = forms->plan();
       const reaxis_complex factors[] = {{alpha.real(), alpha.imag()}, {beta.real(), beta.imag()}};
-      reaxis_call call{.size = sizeof call, .alpha = &factors[0], .beta = &factors[1]};
+      reaxis_call call{.size = sizeof call, .alpha = &factors[0], .beta = &factors[1], .stream = src.stream()};
       // A gradient may be given all the operands of its forward call.
-      const Operands operands(operands_, given_operands, /*takes_spare=*/bool(restride_));
+      const Operands operands(operands_, given_operands, src, /*takes_spare=*/bool(restride_));
       operands.add_to(call);
       const Shape packed = is_half_byte(output_.dtype) ? request_.output_shape(shape) : Shape();
       run_on_separate_memory(src, dst, [&](const Array &from) {
@@ -129,11 +141,20 @@ private:
                                [&](const char *mark) { return text.find(mark) != text.npos; });
   }
 
-  nb::object call_in_place(nb::handle x, nb::handle out, bool only_moves) const {
+  Array view_input(nb::handle x, std::optional<int64_t> stream) const {
+    if (options_.device == Device::cuda)
+      return Array::input_on_gpu(x, options_.device_index, nb::cast(stream));
+    Array src = Array::input(x);
+    if (src.gpu_index() || stream)
+      throw nb::value_error("the plan runs on the CPU; for a GPU's tensor or a stream, make it with device='cuda'");
+    return src;
+  }
+
+  nb::object call_in_place(const Array &src, nb::handle x, nb::handle out, bool only_moves) const {
     if (!out.is_none() || !only_moves)
       throw nb::value_error("a plan that works in place takes no out=, alpha= or beta=");
-    const nb::object dtype = nb::borrow(result_dtype(Array::input(x), false));
-    const Array array = Array::output(x, dtype, "the array");
+    const nb::object dtype = nb::borrow(result_dtype(src, false));
+    const Array array = src.output(x, dtype, "the array");
     if (!array.is_row_major())
       throw nb::value_error("a plan that works in place needs a C-contiguous array");
     const Shape shape = request_.output_shape(array.shape());
@@ -174,15 +195,15 @@ private:
     return given ? *given : shape_of(input_);
   }
 
-  Array allocate(std::span<const int64_t> shape, nb::handle dtype, Complex beta) const {
+  Array allocate(const Array &src, std::span<const int64_t> shape, nb::handle dtype, Complex beta) const {
     if (beta != 0.0)
       throw nb::value_error("a call whose beta is not 0 adds to out=, so it needs one");
     // Strides that the call gives are those of the new array.
     if (output_.strides_bytes && !has_call_stride(output_))
       throw nb::value_error("a request that ends in 'into' needs an out= with those strides");
     if (is_static_ && !is_half_byte(output_.dtype) && std::ranges::equal(shape, shape_of(input_)))
-      return Array::allocate(dtype, shape_of(output_));
-    return Array::allocate(dtype, stored_shape(output_.dtype, request_.output_shape(shape)));
+      return src.allocate(dtype, shape_of(output_));
+    return src.allocate(dtype, stored_shape(output_.dtype, request_.output_shape(shape)));
   }
 
   bool is_small_and_dense(const Array &src, const Array &dst) const {
@@ -251,7 +272,9 @@ private:
 
 void construct(ArrayPlan *self, const std::string &request, const std::string &backend,
                const std::string &mode, std::optional<int> threads, bool accumulate,
-               const std::optional<std::string> &schedule, double tuning_seconds, bool in_place) {
+               const std::optional<std::string> &schedule, double tuning_seconds, bool in_place, nb::handle device_object) {
+  const std::string device = nb::str(device_object).c_str();
+  const std::optional<int> gpu_index = parse_device(device);
   if (threads && *threads < 1)
     throw nb::value_error("threads must be at least 1, or None for the default");
   const Options options{.backend = Backend(index_of(backend_names, backend, "backend")),
@@ -260,14 +283,14 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                         .accumulate = accumulate,
                         .schedule = whole(schedule.value_or("")),
                         .tuning_seconds = tuning_seconds,
-                        .one_buffer = in_place};
+                        .one_buffer = in_place, .device = gpu_index ? Device::cuda : Device::cpu, .device_index = gpu_index.value_or(0)};
   const auto parsed = std::make_shared<const Request>(whole(request));
   // A copy does not search again, as it finds the tuning record.
   const nb::object remake =
       nb::module_::import_("functools")
           .attr("partial")(nb::type<ArrayPlan>(), "backend"_a = backend, "mode"_a = mode,
                            "threads"_a = threads, "accumulate"_a = accumulate,
-                           "schedule"_a = schedule, "in_place"_a = in_place);
+                           "schedule"_a = schedule, "in_place"_a = in_place, "device"_a = device);
   new (self)
       ArrayPlan(make_plan(options, [parsed](const Options &given) { return Plan(*parsed, given); }),
                 options, nb::make_tuple(remake, nb::make_tuple(request)));
@@ -295,14 +318,19 @@ threads: the most that one call uses; by default every CPU.
 accumulate: whether beta is 1 unless a call gives another.
 schedule: text to follow in place of the planner's choice.
 tuning_seconds: time schedules for this long, and record the best for later plans.
-in_place: whether a call rearranges its one array, and returns a view of it in the new shape.)doc";
+in_place: whether a call rearranges its one array, and returns a view of it in the new shape.
+device: "cpu", "cuda" or "cuda:1".)doc";
 
 constexpr const char *call_doc = R"(Returns `out = alpha * request(x) + beta * out`.
 
 `x` must have the request's shape, element width and strides, and for arithmetic its dtype too.
 Without `out` the result is a new row-major array. With a beta of 0, `out` is never read.
 `operands` has an array for each `$name`. 4-bit elements come and go as their bytes, so where the
-request has a `?`, `shape` is that of `x` in elements.)";
+request has a `?`, `shape` is that of `x` in elements.
+
+On a GPU the call enqueues its work on `stream`, which is CUDA's handle as an integer. By default
+that is the current one of PyTorch or CuPy, which also allocate the result. A tensor of any other
+library needs `out`, and with no `stream` its call waits.)";
 
 } // namespace
 
@@ -318,10 +346,10 @@ void bind_plan(nb::module_ &module) {
   type.attr("__module__") = "reaxis";
   type.def("__init__", construct, "request"_a, nb::kw_only(), "backend"_a = "auto",
            "mode"_a = "block", "threads"_a = nb::none(), "accumulate"_a = false,
-           "schedule"_a = nb::none(), "tuning_seconds"_a = 0.0, "in_place"_a = false)
+           "schedule"_a = nb::none(), "tuning_seconds"_a = 0.0, "in_place"_a = false, "device"_a = "cpu")
       .def("__call__", &ArrayPlan::call, "x"_a, nb::kw_only(), "out"_a = nb::none(),
            "alpha"_a = Complex(1), "beta"_a = nb::none(), "operands"_a = nb::none(),
-           "shape"_a = nb::none(), call_doc)
+           "shape"_a = nb::none(), "stream"_a = nb::none(), call_doc)
       .def("inverse", &ArrayPlan::inverse,
            "The plan that undoes a pure movement, bit for bit. It reads an array of any strides.")
       .def("adjoint", &ArrayPlan::adjoint, "accumulate"_a = false,

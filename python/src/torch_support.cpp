@@ -5,6 +5,7 @@
 #include "python/src/operation.h"
 #include "python/src/torch_kernels.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -13,8 +14,8 @@ namespace reaxis::python {
 namespace {
 
 void make_operation(Operation *self, const std::string &text, const std::vector<int64_t> &values,
-                    DType dtype, const std::vector<int64_t> &shape, bool is_adjoint) {
-  new (self) Operation(fill_in(whole(text), values), dtype, shape, is_adjoint);
+                    DType dtype, const std::vector<int64_t> &shape, bool is_adjoint, std::optional<int> gpu_index) {
+  new (self) Operation(fill_in(whole(text), values), dtype, shape, is_adjoint, gpu_index);
 }
 
 /// Each array comes with the type of its elements. `out` is dense, and of the result's size.
@@ -32,7 +33,9 @@ void call_operation(const Operation &operation, nb::handle x, nb::handle out,
     operands.push_back(arrays.emplace_back(Array::input(array)).tensor(dtype));
   const Tensor source = src.tensor(operation.source_dtype());
   void *result = dst.data();
-  without_gil([&] { operation.run(source, result, operands, torch::call_on_threads(threads)); });
+  reaxis_call call = torch::call_on_threads(threads);
+  call.stream = src.stream();
+  without_gil([&] { operation.run(source, result, operands, call); });
 }
 
 } // namespace
@@ -43,10 +46,12 @@ void bind_torch_support(nb::module_ &module) {
     return fill_in(text, values);
   });
   nb::class_<Operation>(module, "Operation")
-      .def("__init__", make_operation)
+      .def("__init__", make_operation, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("__call__", call_operation)
       .def_prop_ro("dtype", &Operation::dtype)
       .def_prop_ro("shape", &Operation::shape)
+      .def_prop_ro("operand_dtypes", &Operation::operand_dtypes)
+      .def_prop_ro("needs_dense_source", &Operation::needs_dense_source)
       .def_prop_ro("text", &Operation::text);
 }
 

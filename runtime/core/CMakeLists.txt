@@ -31,6 +31,7 @@ add_library(reaxis_core STATIC
   request/overlap.cpp
   request/piece.cpp
   request/piece_stage.cpp
+  request/program.cpp
   request/ranges.cpp
   request/rearrange.cpp
   request/request.cpp

@@ -1,7 +1,7 @@
 #include "runtime/cuda/images.h"
 
+#include "runtime/core/kernel/gpu/entry.h"
 #include "runtime/core/support/error.h"
-#include "runtime/core/support/scanner.h"
 #include "runtime/process/sync.h"
 
 #include <unordered_map>
@@ -56,7 +56,7 @@ void load_into(LoadedModule &module, const Driver &calls, const std::string &ptx
   for (const std::string &entry : entries)
     calls.get_function(&module.functions.emplace_back(), module.handle, entry.c_str());
   if (entries.empty())
-    calls.get_global(&module.data, nullptr, module.handle, "data");
+    calls.get_global(&module.data, nullptr, module.handle, core::gpu::data_name);
 }
 
 bool is_unused(const std::shared_ptr<const Image> &image, const LoadedModule *modules) {
@@ -78,12 +78,7 @@ std::shared_ptr<const Image> Image::of(std::string ptx, std::vector<std::string>
 }
 
 std::shared_ptr<const Image> Image::of_data(std::span<const std::byte> bytes) {
-  return of(core::concat(".version 8.1\n.target sm_", core::gpu_levels[0],
-                         "\n.address_size 64\n.visible .global .align ", core::max_alignment_bytes,
-                         " .b8 data[", bytes.size(), "] = {",
-                         core::join(bytes, ",", [](std::byte b) { return std::to_string(int(b)); }),
-                         "};\n"),
-            {});
+  return of(core::gpu::empty_ptx() + core::gpu::data_as_ptx(bytes), {});
 }
 
 const LoadedModule *Image::find(uint64_t context_id) const {

@@ -26,7 +26,7 @@ struct LoadedModule {
 
 class Image : public std::enable_shared_from_this<Image> {
 public:
-  /// It calls no driver. With no `entries`, it holds only an array named `data`.
+  /// It calls no driver. With no `entries`, it holds only an array of data.
   static std::shared_ptr<const Image> of(std::string ptx, std::vector<std::string> entries);
   /// Bytes for kernels to read, which thus reach a device with no copy that would need a stream.
   static std::shared_ptr<const Image> of_data(std::span<const std::byte> bytes);

@@ -2,16 +2,6 @@
 
 namespace reaxis::runtime {
 
-core::Alignment usual_alignment(const core::Stage &stage) {
-  const auto alignment_of = [](const core::Place &place) {
-    int64_t bytes = core::max_alignment_bytes;
-    while (bytes > 1 && !place.offset.divide_exactly(bytes))
-      bytes /= 2;
-    return bytes;
-  };
-  return {alignment_of(stage.reads), alignment_of(stage.writes)};
-}
-
 GpuStage::~GpuStage() {
   for (const auto &slot : variants_)
     delete slot.load();
@@ -41,11 +31,7 @@ std::vector<std::shared_ptr<KernelSlot>> GpuStage::variants() const {
 
 GpuConstants::GpuConstants(const core::Program &program) {
   std::vector<std::byte> all;
-  for (const core::Buffer &buffer : program.buffers) {
-    offsets_bytes.push_back(all.size());
-    all.insert(all.end(), buffer.contents.begin(), buffer.contents.end());
-    all.resize(all.size() + -all.size() % core::max_alignment_bytes);
-  }
+  offsets_bytes = pack_constants(program, all);
   if (!all.empty())
     image = cuda::Image::of_data(all);
 }

@@ -8,9 +8,6 @@
 
 namespace reaxis::runtime {
 
-/// That of a stage whose tensors are aligned to 16 bytes.
-core::Alignment usual_alignment(const core::Stage &stage);
-
 class GpuStage {
 public:
   /// `spec` is that of the prepared kernel.

@@ -133,7 +133,7 @@ TEST_P(TierTest, AccumulationAddsEachElementOnce) {
 }
 
 TEST_P(TierTest, GradientWithZeroStrides) {
-  const Plan forward = plan("f32[2,64] transpose()");
+  const TestedPlan forward = plan("f32[2,64] transpose()");
   const Layouts broadcast{.src_strides_bytes = Numbers{0, 0}};
   const Case backward = Case("f32", {64, 2}).strided({0, 0}).permute({1, 0});
   for (const auto side : {Placement::Against::front, Placement::Against::back})
@@ -143,7 +143,7 @@ TEST_P(TierTest, GradientWithZeroStrides) {
 }
 
 TEST_P(TierTest, AdjointScalesByTheConjugateAndCastsBack) {
-  const Plan forward = plan("c64[5,9] transpose() cast(c128) scale(1+2j)");
+  const TestedPlan forward = plan("c64[5,9] transpose() cast(c128) scale(1+2j)");
   const Case backward = Case("c128", {9, 5}).scale({1, -2}).cast("c64").permute({1, 0});
   run(on_tier(forward.adjoint()), Sample(backward, random));
   run(on_tier(forward.adjoint(options(true))), Sample(Case(backward).with(1, 1), random));
@@ -162,7 +162,7 @@ TEST_P(TierTest, AdjointPreservesInnerProducts) {
     const int64_t count = count_elements(c.shape);
     const Type result = c.output_type();
     const Sample sample(c, random, {.src_elements = small_elements(c.type, count, random)});
-    const Plan forward = plan(c);
+    const TestedPlan forward = plan(c);
     run(forward, sample);
 
     const Numbers strides = random_strides(random, c.output_shape(), result.bytes, true);

@@ -39,7 +39,7 @@ void in_odd_mode(void *, void (*body)(void *, size_t), void *argument, size_t co
     body(argument, index);
 }
 
-TEST_P(TierTest, NoResultDependsOnTheFloatingPointMode) {
+TEST_P(CpuTierTest, NoResultDependsOnTheFloatingPointMode) {
   const SampleOptions data{.src_elements = awkward_elements("f32")};
   for (const Case &c : {Case("f32", {400, 300}).permute({1, 0}).scale(0.1).with(0.7, 0),
                         Case("f32", {60, 90}).permute({1, 0}).cast("f16")}) {

@@ -10,7 +10,7 @@ std::byte byte_at(uint64_t place) { return std::byte((place + 1) * 0x9e3779b97f4
 
 /// Runs `plan` on `bytes` bytes. Byte `i` of the result must come from `origin(i)`.
 template <typename Origin>
-void check_bytes(const Plan &plan, int64_t bytes, Origin origin) {
+void check_bytes(const TestedPlan &plan, int64_t bytes, Origin origin) {
   const GuardedBuffer src(bytes), dst(bytes);
   std::byte *const from = src.data(), *const to = dst.data();
   for (int64_t i = 0; i < bytes; ++i)
@@ -26,6 +26,12 @@ TEST_P(TierTest, OffsetsBeyond31Bits) {
   constexpr int64_t rows = 26756, row_bytes = rows * 3;
   check_bytes(plan("u8[26756,26756,3] flip(0)"), rows * row_bytes,
               [](int64_t i) { return (rows - 1 - i / row_bytes) * row_bytes + i % row_bytes; });
+}
+
+TEST_P(TierTest, OffsetsBeyond32Bits) {
+  constexpr int64_t rows = 65600, columns = 65552;
+  check_bytes(plan("u8[65600,65552] transpose()"), rows * columns,
+              [](int64_t i) { return i % rows * columns + i / rows; });
 }
 
 TEST_P(TierTest, TwentyEightAxesReversed) {

@@ -33,7 +33,7 @@ TEST_P(TierTest, TransposesOfU32) {
     check(Case("u32", shape).permute({1, 0}));
 }
 
-TEST_P(TierTest, TallTransposeOnSeveralThreads) {
+TEST_P(CpuTierTest, TallTransposeOnSeveralThreads) {
   constexpr int64_t rows = 65536, columns = 1000;
   const GuardedBuffer src(rows * columns * 4), dst(rows * columns * 4);
   auto *const from = reinterpret_cast<uint32_t *>(src.data());
@@ -84,7 +84,7 @@ TEST_P(TierTest, ChainThatCannotFuse) {
 }
 
 TEST_P(TierTest, NegativeAxesInAnInverseAndAnAdjoint) {
-  const Plan forward = plan("f32[2,3,4] permute(-1,0,1)");
+  const TestedPlan forward = plan("f32[2,3,4] permute(-1,0,1)");
   const Case backward = Case("f32", {4, 2, 3}).permute({1, 2, 0});
   run(forward, Sample(Case("f32", {2, 3, 4}).permute({2, 0, 1}), random));
   run(on_tier(forward.inverse()), Sample(backward, random));
@@ -96,7 +96,7 @@ TEST_P(TierTest, EmptyTensorsTakeNullPointers) {
                                                    {"f32[2,0,2] permute(1,2,0)", {0, 2, 2}},
                                                    {"f32[0,3] flip(0)", {0, 3}}};
   for (const auto &[request, shape] : rows) {
-    const Plan empty = plan(request);
+    const TestedPlan empty = plan(request);
     EXPECT_EQ(empty.request().output_shape(), shape);
     EXPECT_NO_THROW(empty(nullptr, nullptr));
     EXPECT_NO_THROW(empty.inverse()(nullptr, nullptr));
@@ -131,10 +131,10 @@ TEST_P(TierTest, FloatsKeepTheirBits) {
   check(Case("f32", {17, 33}).flip({1}), {.src_elements = signalling_nans});
 }
 
-TEST_P(TierTest, EachPointerAtEveryOffset) {
+TEST_P(CpuTierTest, EachPointerAtEveryOffset) {
   for (const Numbers &axes : all_permutations(3)) {
     const Case c = Case("f64", {50, 50, 50}).permute(axes);
-    const Plan permute = plan(c);
+    const TestedPlan permute = plan(c);
     const Sample sample(c, random);
     run(permute, sample);
     const size_t bytes = sample.source().buffer().bytes().size();
@@ -150,6 +150,15 @@ TEST_P(TierTest, EachPointerAtEveryOffset) {
   }
 }
 
+TEST_P(TierTest, EveryPairOfAlignments) {
+  for (const Case &c : {Case("u8", {32, 48}).permute({1, 0}), Case("f32", {6, 5, 8}).permute({1, 0, 2}),
+                        Case("f16", {24, 16}).flip({1}).cast("f32")})
+    for (const int64_t src_offset : {0, 1, 2, 4, 8})
+      for (const int64_t dst_offset : {0, 1, 2, 4, 8})
+        check(c, {.src_placement = Placement{Against::front, src_offset},
+                  .dst_placement = Placement{Against::front, dst_offset}});
+}
+
 TEST_P(TierTest, TinyTensorsAgainstGuardPages) {
   for (const Against side : {Against::front, Against::back})
     for (const Case &c : {Case("i8", {1}).flip({0}), Case("i8", {9}), Case("i8", {9}).flip({0}),
@@ -158,7 +167,7 @@ TEST_P(TierTest, TinyTensorsAgainstGuardPages) {
       check(c, {.src_placement = Placement{side}, .dst_placement = Placement{side}});
 }
 
-TEST_P(TierTest, StridesBeyond32Bits) {
+TEST_P(CpuTierTest, StridesBeyond32Bits) {
   constexpr int64_t stride = (int64_t{1} << 32) + 4096 + 3, rows = 3, columns = 70;
   const GuardedBuffer sparse((rows - 1) * stride + columns);
   const std::vector<std::byte> dense = counting("u8", rows * columns);
@@ -181,7 +190,7 @@ TEST_P(TierTest, ManyAxes) {
 }
 
 TEST_P(TierTest, OneKernelServesEveryExtent) {
-  const Plan transpose = plan("bf16[1,2,?,40] transpose(-1,-2)");
+  const TestedPlan transpose = plan("bf16[1,2,?,40] transpose(-1,-2)");
   for (int64_t length = 0; length <= 130; ++length)
     run(transpose,
         Sample(Case("bf16", {1, 2, length, 40}).dynamic({2}).permute({0, 1, 3, 2}), random));
@@ -192,7 +201,7 @@ TEST_P(TierTest, Rearrange) {
       Sample(Case("f32", {3, 10, 12}).reshape({3, 10, 4, 3}).permute({0, 2, 1, 3}), random));
 }
 
-TEST_P(TierTest, InPlace) {
+TEST_P(CpuTierTest, InPlace) {
   Options in_place = options();
   in_place.in_place = true;
   for (int i = 0; i < 20; ++i) {

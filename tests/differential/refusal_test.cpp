@@ -33,15 +33,16 @@ TEST_P(TierTest, RefusesBadCalls) {
   const int64_t wide[] = {2, 3}, tall[] = {3, 2};
   const Tensor source{src, REAXIS_F32, 2, wide};
 
-  const Plan transpose = plan("f32[2,3] transpose()");
-  EXPECT_THAT([&] { transpose(source, {dst, REAXIS_F32, 2, wide}); },
+  const TestedPlan transpose = plan("f32[2,3] transpose()");
+  const Plan &checked = transpose;
+  EXPECT_THAT([&] { checked(source, {dst, REAXIS_F32, 2, wide}); },
               refuses("destination has shape [2,3]"));
-  EXPECT_THAT([&] { transpose(source, {dst, REAXIS_I32, 2, tall}); },
+  EXPECT_THAT([&] { checked(source, {dst, REAXIS_I32, 2, tall}); },
               refuses("i32", REAXIS_ERROR_TYPE));
   EXPECT_THAT([&] { transpose(src, src + 23); }, refuses("overlap"));
   EXPECT_THAT([&] { plan("f32[3,3]{20,4} transpose() into{20,4}")(src, src); }, refuses("overlap"));
 
-  const Plan dynamic = plan("f32[?,3] into{8,4}");
+  const TestedPlan dynamic = plan("f32[?,3] into{8,4}");
   EXPECT_THAT([&] { dynamic(src, dst, {.extents = {2}}); }, refuses("overlaps itself"));
   EXPECT_THAT([&] { dynamic(src, dst, {.extents = {-2}}); }, refuses("negative"));
   EXPECT_THAT([&] { dynamic(src, dst, {.extents = {INT64_MAX}}); }, refuses("overflows"));

@@ -1,28 +1,48 @@
 #include "tests/differential/tier_test.h"
 
+#include "tests/cuda/gpu.h"
+
 #include <numeric>
 
 namespace reaxis::test {
 namespace {
 
-constexpr Backend backends[] = {
-    Backend::generic,
+constexpr Tier cpu_tiers[] = {
+    {Backend::generic},
 #ifdef REAXIS_TEST_MLIR
-    Backend::mlir,
+    {Backend::mlir},
 #endif
 #ifdef REAXIS_TEST_HALIDE
-    Backend::halide,
+    {Backend::halide},
 #endif
 };
 
-std::string backend_name(const testing::TestParamInfo<Backend> &instance) {
+constexpr Tier gpu_tiers[] = {
+    {Backend::generic, Device::cuda},
+#ifdef REAXIS_TEST_MLIR
+    {Backend::mlir, Device::cuda},
+#endif
+};
+
+std::string backend_name(const testing::TestParamInfo<Tier> &instance) {
   constexpr const char *names[] = {"auto", "mlir", "halide", "generic"};
-  return names[static_cast<int>(instance.param)];
+  return names[static_cast<int>(instance.param.backend)];
 }
 
 } // namespace
 
-INSTANTIATE_TEST_SUITE_P(, TierTest, testing::ValuesIn(backends), backend_name);
+INSTANTIATE_TEST_SUITE_P(, TierTest, testing::ValuesIn(cpu_tiers), backend_name);
+INSTANTIATE_TEST_SUITE_P(, CpuTierTest, testing::ValuesIn(cpu_tiers), backend_name);
+INSTANTIATE_TEST_SUITE_P(Cuda, TierTest, testing::ValuesIn(gpu_tiers), backend_name);
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(CpuTierTest);
+
+void TestedPlan::operator()(const void *src, void *dst, const Call &call) const {
+  device_ == Device::cpu ? Plan::operator()(src, dst, call) : run_on_twins(*this, src, dst, call);
+}
+
+void TestedPlan::operator()(const void *src, void *dst) const {
+  device_ == Device::cpu ? Plan::operator()(src, dst) : run_on_twins(*this, src, dst);
+}
 
 std::vector<std::byte> elements_of(const Type &type, const std::vector<double> &numbers) {
   std::vector<std::byte> elements(numbers.size() * type.bytes);
@@ -38,26 +58,26 @@ std::vector<std::byte> counting(const Type &type, int64_t count) {
 }
 
 Options TierTest::options(bool accumulate) const {
-  return {.backend = GetParam(), .accumulate = accumulate};
+  return {.backend = GetParam().backend, .accumulate = accumulate, .device = GetParam().device};
 }
 
-Plan TierTest::on_tier(Plan made) const {
+TestedPlan TierTest::on_tier(Plan made) const {
   made.wait();
-  EXPECT_EQ(made.tier(), GetParam()) << made.request().text();
-  return made;
+  EXPECT_EQ(made.tier(), GetParam().backend) << made.request().text();
+  return {std::move(made), GetParam().device};
 }
 
-Plan TierTest::plan(const std::string &request, const Options &options) const {
+TestedPlan TierTest::plan(const std::string &request, const Options &options) const {
   return on_tier(Plan(request, options));
 }
 
-Plan TierTest::plan(const Case &c) const {
+TestedPlan TierTest::plan(const Case &c) const {
   Options form = options(c.beta != 0.0);
   form.scaled = c.alpha != 1.0;
   return plan(c.text(), form);
 }
 
-void TierTest::run(const Plan &made, const Sample &sample) {
+void TierTest::run(const TestedPlan &made, const Sample &sample) {
   const Case &c = sample.description();
   const Numbers extents = c.extents();
   made(sample.src(), sample.dst(), {.extents = extents, .alpha = c.alpha, .beta = c.beta});
@@ -74,7 +94,7 @@ void TierTest::check_with_inverse(const Case &c) {
                                random);
   const Numbers extents = c.extents();
   EXPECT_NO_THROW({
-    const Plan forward = plan(c);
+    const TestedPlan forward = plan(c);
     run(forward, sample);
     on_tier(forward.inverse())(sample.dst(), restored.data(), {.extents = extents});
   }) << c;

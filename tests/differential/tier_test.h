@@ -1,4 +1,4 @@
-// The fixture for tests that run through the public API, once on each back end.
+// The fixture for tests that run through the public API, once on each back end and device.
 
 #pragma once
 
@@ -15,18 +15,35 @@ std::vector<std::byte> elements_of(const Type &type, const std::vector<double> &
 /// The elements 0, 1, 2 and so on.
 std::vector<std::byte> counting(const Type &type, int64_t count);
 
-class TierTest : public testing::TestWithParam<Backend> {
+struct Tier {
+  Backend backend;
+  Device device = Device::cpu;
+};
+
+/// A plan that takes the host's memory, wherever it runs.
+class TestedPlan : public Plan {
+public:
+  TestedPlan(Plan plan, Device device) : Plan(std::move(plan)), device_(device) {}
+
+  void operator()(const void *src, void *dst, const Call &call) const;
+  void operator()(const void *src, void *dst) const;
+
+private:
+  Device device_;
+};
+
+class TierTest : public testing::TestWithParam<Tier> {
 protected:
   Options options(bool accumulate = false) const;
   /// A plan that is checked to be on the tier under test.
-  Plan plan(const std::string &request, const Options &options) const;
-  Plan plan(const std::string &request) const { return plan(request, options()); }
-  Plan plan(const Case &c) const;
+  TestedPlan plan(const std::string &request, const Options &options) const;
+  TestedPlan plan(const std::string &request) const { return plan(request, options()); }
+  TestedPlan plan(const Case &c) const;
   /// Waits until `made` has its kernels, and checks their tier.
-  Plan on_tier(Plan made) const;
+  TestedPlan on_tier(Plan made) const;
 
   /// Runs `made` on the sample, with the extents, alpha and beta of its case, and compares.
-  static void run(const Plan &made, const Sample &sample);
+  static void run(const TestedPlan &made, const Sample &sample);
   void check(const Case &c, const SampleOptions &data = {});
   /// Also checks that the inverse restores the input.
   void check_with_inverse(const Case &c);
@@ -35,5 +52,8 @@ protected:
 
   Random random{1};
 };
+
+/// For what a GPU does not do, and what is too large to interpret.
+class CpuTierTest : public TierTest {};
 
 } // namespace reaxis::test

@@ -14,6 +14,8 @@ HALIDE = "Halide.h"
 KERNEL = ["runtime/core/support", "runtime/core/kernel"]
 # All of the runtime that is not libreaxis: no plans, caches, threads or settings.
 SHARED = ["runtime/core", "runtime/generic", "runtime/os", "runtime/format"]
+DRIVER = "runtime/cuda/driver"
+BELOW_CACHE = ["runtime/learning", "runtime/process", "runtime/worker", "runtime/cuda"]
 FOR_BACKENDS = [*KERNEL, "compiler/llvm", "compiler/planner", "compiler/backends/*"]
 FOR_DRIVER = [*SHARED, *MLIR, "dialects", "compiler/llvm", "compiler/planner", "compiler/backends"]
 FOR_PROGRAMS = [*SHARED, *MLIR, API, "dialects", "compiler", "tools/measure", "tools/workbench"]
@@ -31,18 +33,21 @@ ALLOWED = {
     "runtime/include": [API],
     "runtime/process": [*SHARED, API],
     "runtime/worker": [*SHARED, "runtime/process"],
-    "runtime/cache": [*SHARED, "runtime/learning", "runtime/process", "runtime/worker"],
-    "runtime/plan": [*SHARED, API, "runtime/learning", "runtime/process", "runtime/cache"],
+    DRIVER: KERNEL,
+    "runtime/cuda": [*SHARED, "runtime/process", "runtime/worker"],
+    "runtime/cache": [*SHARED, *BELOW_CACHE],
+    "runtime/plan": [*SHARED, API, *BELOW_CACHE, "runtime/cache"],
     "runtime/api": ["runtime", API],
     "dialects/Shuffle": KERNEL,
     "dialects/IR": [*SHARED, *MLIR],
     "dialects/Tensor": [*SHARED, *MLIR, "dialects/IR"],
     "dialects/Buffer": [*KERNEL, *MLIR, "dialects/IR", "dialects/Shuffle"],
+    "dialects/Gpu": [*KERNEL, *MLIR, "dialects/IR", "dialects/Buffer"],
     "dialects": MLIR,
     "compiler/llvm": [*KERNEL, *LLVM],
     "compiler/planner": [*KERNEL, "dialects/Shuffle"],
     "compiler/backends": [*KERNEL, "compiler/llvm", "compiler/planner"],
-    "compiler/backends/mlir": [*FOR_BACKENDS, *MLIR, "dialects/IR", "dialects/Buffer"],
+    "compiler/backends/mlir": [*FOR_BACKENDS, *MLIR, "dialects/IR", "dialects/Buffer", "dialects/Gpu"],
     "compiler/backends/halide": [*FOR_BACKENDS, *LLVM],
     # Halide brings an LLVM of its own, so what links it sees nothing of ours.
     "compiler/backends/halide/interface": KERNEL,
@@ -59,7 +64,7 @@ ALLOWED = {
     "compiler/worker": [*SHARED, "compiler/driver", "compiler/tuner"],
     "tools/measure": SHARED,
     "tools/workbench": [*SHARED, *MLIR, "dialects", "compiler/plugin"],
-    "tools/reaxis": FOR_PROGRAMS,
+    "tools/reaxis": [*FOR_PROGRAMS, DRIVER],
     "tools/reaxis-opt": FOR_PROGRAMS,
     "benchmarks": FOR_PROGRAMS,
     "python": [API],
@@ -69,7 +74,7 @@ TRACKED = {*TOPS, "tests", API, HALIDE, *MLIR}
 
 
 def sources_in(top: str) -> list[Path]:
-    paths = [path for path in (ROOT / top).rglob("*") if path.suffix in (".h", ".hpp", ".cpp")]
+    paths = [path for path in (ROOT / top).rglob("*") if path.suffix in (".h", ".hpp", ".cpp", ".cu")]
     assert paths
     return [path.relative_to(ROOT) for path in paths]
 

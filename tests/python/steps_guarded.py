@@ -116,7 +116,9 @@ class Layout:
     strides: list[Shape | None]
 
 
-def random_layout(random: Random, element: str, shapes: list[Shape], source: bool) -> Layout:
+def random_layout(
+    random: Random, element: str, shapes: list[Shape], source: bool, whole_elements: bool = False
+) -> Layout:
     # A `?` axis that is empty in every call does not tell how much room its elements need.
     unsized = len(shapes) > 1 and 0 in np.max(shapes, axis=0)
     if element in FOUR_BIT or not shapes[0] or unsized or random.random() < 0.55:
@@ -127,6 +129,7 @@ def random_layout(random: Random, element: str, shapes: list[Shape], source: boo
     for axis in order:
         if random.random() < 0.3:
             stride += random.choice([stride, dtype_of(element).itemsize, 1, 64])
+            stride += -stride % dtype_of(element).itemsize * whole_elements
         strides[axis] = stride
         stride *= max(1, *(shape[axis] for shape in shapes))
     chance = random.choice([0, 0.5])
@@ -162,10 +165,10 @@ def _random_factors(random: Random, chain: Chain) -> tuple[complex, complex]:
 class Trial:
     """A chain, with strides for both sides, an alpha and a beta."""
 
-    def __init__(self, random: Random, chain: Chain) -> None:
+    def __init__(self, random: Random, chain: Chain, whole_elements: bool = False) -> None:
         self.random, self.chain = random, chain
-        self.source = random_layout(random, chain.source, chain.source_shapes, source=True)
-        self.result = random_layout(random, chain.result, chain.shapes, source=False)
+        self.source = random_layout(random, chain.source, chain.source_shapes, True, whole_elements)
+        self.result = random_layout(random, chain.result, chain.shapes, False, whole_elements)
         self.alpha, self.beta = _random_factors(random, chain)
         into = self.result.text and f" into{self.result.text}"
         self.request = f"{chain.type}{self.source.text} {chain.steps}{into}"

@@ -110,6 +110,7 @@ def test_element_types(fields: dict[str, Any], dtype: Any) -> None:
         ({"data": None, "byte_offset": 64, "version": None}, BufferError, "null pointer"),
         ({"data": None, "ndim": 0}, BufferError, "null pointer"),
         ({"device": 2}, ValueError, "host memory"),
+        ({"device": 10}, ValueError, "host memory"),
         ({"ndim": -1}, ValueError, "negative rank"),
         ({"shape": (1,) * 65}, ValueError, "rank 65"),
         ({"shape": None}, ValueError, "null pointer"),

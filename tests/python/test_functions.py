@@ -142,7 +142,7 @@ LIST: Any = []
         (lambda: reaxis.flip(X.astype(object)), TypeError, "object"),
         (lambda: reaxis.flip(np.array(["a"], "T")), TypeError, "StringDType"),
         (lambda: reaxis.flip(np.ma.masked_equal(X, 0)), TypeError, "mask"),
-        (lambda: reaxis.flip(Foreign(X, device=2)), ValueError, "CPU"),
+        (lambda: reaxis.flip(Foreign(X, device=10)), ValueError, "CPU"),
         (lambda: reaxis.flip(X, out=X.astype("i4")), TypeError, "int32"),
         (lambda: reaxis.flip(X, out=X.T.copy()), ValueError, r"\[4,3,2\]"),
         (lambda: reaxis.flip(X, out=READ_ONLY), ValueError, "read-only"),

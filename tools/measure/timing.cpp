@@ -48,6 +48,8 @@ public:
 
 private:
   double time_batch() const {
+    if (options_.clock)
+      return options_.clock([&] { contender_(batch_calls_); });
     const Stopwatch stopwatch;
     contender_(batch_calls_);
     return stopwatch.seconds();

@@ -37,6 +37,8 @@ struct TimingOptions {
   /// If given, it runs untimed before every call. Otherwise each contender finds the caches as its
   /// own last call left them.
   std::function<void()> make_cold;
+  /// If given, it runs some work and returns its seconds, in place of the host's clock.
+  std::function<double(const std::function<void()> &work)> clock;
 };
 
 /// The median seconds a call of each contender. They take turns, so that drift affects all alike.

@@ -7,9 +7,11 @@ add_executable(reaxis_cli
   bench.cpp
   cache.cpp
   command.cpp
+  contenders.cpp
   contest.cpp
   diagram.cpp
   explain.cpp
+  gpu_measurement.cpp
   held_signals.cpp
   ir_file.cpp
   main.cpp
@@ -27,7 +29,7 @@ add_executable(reaxis_cli
 set_target_properties(reaxis_cli PROPERTIES OUTPUT_NAME reaxis)
 add_executable(Reaxis::cli ALIAS reaxis_cli)
 target_link_libraries(reaxis_cli PRIVATE
-  reaxis reaxis_compiler reaxis_measure reaxis_generic reaxis_npy reaxis_format ${CMAKE_DL_LIBS}
+  reaxis reaxis_compiler reaxis_cuda_driver reaxis_measure reaxis_generic reaxis_npy reaxis_format ${CMAKE_DL_LIBS}
   CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(reaxis_cli reaxis-worker)
 # These two only wrap large header libraries, which compile several times faster unoptimised.

@@ -17,6 +17,7 @@ namespace {
 constexpr const char *aot_details = R"(Writes DIR/NAME.o, which needs no library, and DIR/NAME.h.
 A request becomes NAME(src, dst), with NAME_inverse and NAME_adjoint where it has
 them. Each case of a file becomes NAME_CASE. NAME_supported() checks the CPU.
+For a GPU's target it writes NAME.ptx, NAME.h, and a NAME.c that needs only the driver.
 
 Examples:
   reaxis aot 'u8[640,640,3] permute(2,0,1)' --name to_planar -o kernels
@@ -80,8 +81,11 @@ void aot(const AotArguments &arguments) {
     core::fail(core::Fault::unavailable, "cannot make the folder ", folder, ": ", error.message());
   const std::string_view object(reinterpret_cast<const char *>(exported.object.data()),
                                 exported.object.size());
-  const std::vector<Output> outputs = {{folder / (arguments.name + ".o"), {object}},
-                                       {folder / (arguments.name + ".h"), {exported.header}}};
+  std::vector<Output> outputs;
+  for (const auto &[extension, contents] : std::initializer_list<std::pair<const char *, std::string_view>>{
+           {".o", object}, {".ptx", exported.ptx}, {".c", exported.source}, {".h", exported.header}})
+    if (!contents.empty())
+      outputs.push_back({folder / (arguments.name + extension), {contents}});
   write_outputs(outputs);
   for (const Output &output : outputs)
     std::cout << output.path.string() << '\n';

@@ -23,7 +23,7 @@ bool is_empty(const measure::Case &item) { return core::normalise(item.request).
 
 /// The library knows a schedule only as text, so it could not say which file is at fault.
 void check_suits_a_case(std::string_view schedule, const std::string &file_name,
-                        std::span<const measure::Case> cases) {
+                        std::span<const measure::Case> cases, const core::Target &target) {
   std::string first_objection;
   for (const measure::Case &item : cases) {
     std::vector<core::Problem> problems;
@@ -32,7 +32,7 @@ void check_suits_a_case(std::string_view schedule, const std::string &file_name,
     if (problems.empty())
       continue;
     try {
-      core::split_schedules(schedule, problems);
+      core::split_schedules(schedule, problems, target);
       return;
     } catch (const core::Error &error) {
       if (first_objection.empty())
@@ -69,8 +69,28 @@ void KernelChoice::add_to(Command &command) {
                    "Use the planner's schedule even where there is a tuning record");
 }
 
-Options KernelChoice::options(std::span<const measure::Case> cases) const {
+void KernelChoice::add_device_to(Command &command) {
+  command.option("--device", "D", &device, "Where to run: cpu, cuda or cuda:N");
+}
+
+const cuda::Device *KernelChoice::gpu() const {
+  core::Scanner scanner(device, "--device");
+  const bool is_gpu = scanner.accept_word("cuda");
+  if (!is_gpu && !scanner.accept_word("cpu"))
+    scanner.expected("cpu, cuda or cuda:N");
+  const int64_t index = is_gpu && scanner.accept(':') ? scanner.integer() : 0;
+  scanner.expect_end();
+  return is_gpu ? &cuda::Device::get(int(std::clamp<int64_t>(index, -1, INT32_MAX))) : nullptr;
+}
+
+core::Target KernelChoice::target() const { return gpu() ? gpu()->target() : configured_target(); }
+
+Options KernelChoice::options(std::span<const measure::Case> cases, const std::optional<core::Target> &target) const {
   Options options{.backend = Backend(core::parse_backend(backend)), .ignore_tuning = ignore_tuning};
+  if (const cuda::Device *chosen = gpu()) {
+    options.device = Device::cuda;
+    options.device_index = chosen->index();
+  }
   if (!schedule.empty())
     ignore_tuning_argument.warn_unused("with --schedule");
   else if (options.backend == Backend::generic)
@@ -84,7 +104,7 @@ Options KernelChoice::options(std::span<const measure::Case> cases) const {
     measure::InputFile file(schedule);
     options.schedule = file.text("a schedule", max_schedule_mebibytes);
     if (!core::content_lines(options.schedule, file.name()).empty())
-      check_suits_a_case(options.schedule, file.name(), cases);
+      check_suits_a_case(options.schedule, file.name(), cases, target.value_or(gpu() ? gpu()->target() : core::Target()));
   }
   if (core::content_lines(options.schedule, schedule).empty())
     fail(Fault::input, "--schedule: '", schedule, "' holds no schedule");
@@ -148,7 +168,8 @@ void add_format(Command &command, std::string &format) {
 
 Argument add_target(Command &command, std::string &target) {
   return command.option("--target", "T", &target,
-                        "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4[+avx512vbmi] or aarch64");
+                        "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4[+avx512vbmi] or aarch64; "
+ "or for a GPU sm_75, sm_80 or sm_90");
 }
 
 core::Target target_named(const std::string &text) {

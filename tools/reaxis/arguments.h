@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/core/kernel/kernel.h"
+#include "runtime/cuda/driver/device.h"
 #include "tools/measure/case_file.h"
 #include "tools/reaxis/command.h"
 
@@ -20,17 +21,24 @@ struct Direction {
   core::Request apply(const core::Request &forward) const;
 };
 
-/// --backend, and where they apply --schedule and --ignore-tuning.
+/// --backend, and where they apply --device, --schedule and --ignore-tuning.
 struct KernelChoice {
   std::string backend = "auto";
+  std::string device = "cpu";
   std::string schedule; ///< Its text, or the name of a file.
   bool ignore_tuning = false;
   Argument backend_argument, schedule_argument, ignore_tuning_argument;
 
   void add_backend_to(Command &command);
   void add_to(Command &command);
-  /// With the schedule's text, if a file holds it. Throws if that suits none of `cases`.
-  Options options(std::span<const measure::Case> cases) const;
+  void add_device_to(Command &command);
+  /// Null for the CPU. Throws if there is no such GPU.
+  const cuda::Device *gpu() const;
+  /// That of the device.
+  core::Target target() const;
+  /// With the schedule's text, if a file holds it. Throws if that suits none of `cases` on
+  /// `target`, which is by default the device's.
+  Options options(std::span<const measure::Case> cases, const std::optional<core::Target> &target = {}) const;
 };
 
 /// A request, a case file or random cases, in one direction and perhaps filtered.

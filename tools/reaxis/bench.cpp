@@ -183,9 +183,9 @@ private:
 
 void bench(const BenchArguments &arguments) {
   const std::vector<measure::Case> cases = cases_to_time(arguments);
-  const core::Target target = configured_target();
+  const core::Target target = arguments.kernel.target();
   measure::Buffers buffers(arguments.dst_offset_bytes);
-  MeasurementSettings settings{.options = arguments.kernel.options(cases),
+  MeasurementSettings settings{.options = arguments.kernel.options(cases), .target = target,
                                .timing = {.budget_seconds = arguments.seconds},
                                .time_generic = !arguments.skip_generic};
   settings.options.threads = arguments.threads > 0 ? arguments.threads : os::usable_cpu_count();
@@ -208,7 +208,8 @@ void bench(const BenchArguments &arguments) {
   summary.finish(report, {{"target", to_string(target)},
                           {"threads", int64_t{settings.options.threads}},
                           {"dst_offset_bytes", arguments.dst_offset_bytes},
-                          {"cache", arguments.cache}});
+                          {"cache", arguments.cache},
+                          {"device", arguments.kernel.gpu() ? arguments.kernel.gpu()->name() : "cpu"}});
   fail_if_any(failures, cases.size());
 }
 
@@ -222,12 +223,13 @@ void add_bench(Command &program) {
       .within(0, 1e9);
   command.option("--extents", "A,B", &arguments.extents, "The value of each '?', in order");
   arguments.kernel.add_to(command);
+  arguments.kernel.add_device_to(command);
   add_threads(command, arguments.threads);
   command
       .option("--dst-offset", "BYTES", &arguments.dst_offset_bytes,
               "Start the destination this far past a cache line")
       .within(0, 4095);
-  command.option("--cache", "C", &arguments.cache, "How each call finds the CPU's caches")
+  command.option("--cache", "C", &arguments.cache, "How each call finds the caches")
       .one_of({"hot", "cold"});
   command.option("--time", "SECONDS", &arguments.seconds, "Time each case for about this long")
       .within(0.001, 3600);

@@ -27,7 +27,8 @@ constexpr const char *explain_details =
 
 Examples:
   reaxis explain 'f32[8,384,12,64] permute(0,2,3,1)'
-  reaxis explain 'f32[1024,1024] transpose()' --stage asm --target aarch64)";
+  reaxis explain 'f32[1024,1024] transpose()' --stage asm --target aarch64
+  reaxis explain 'f32[1024,1024] transpose()' --stage ptx --target sm_90)";
 
 struct ExplainArguments {
   std::string request;
@@ -47,17 +48,21 @@ struct Subject {
 Subject subject_of(const ExplainArguments &arguments) {
   Subject subject{arguments.direction.apply(core::parse_request(arguments.request)),
                   target_named(arguments.target)};
-  const Options options = arguments.kernel.options({{{.request = subject.request}}});
+  const Options options = arguments.kernel.options({{{.request = subject.request}}}, subject.target);
   auto backend = core::BackendId(options.backend);
   for (const compiler::Listing &listing : compiler::listings())
     if (listing.name == arguments.stage && backend == core::BackendId::automatic)
       backend = listing.backend;
 
-  const std::vector<core::Problem> problems = core::normalise(subject.request).problems();
-  for (const core::Problem &problem : problems)
-    subject.kernels.push_back({problem, subject.target, backend});
+  const core::Program program = core::normalise(subject.request);
+  for (const core::Stage &stage : program.stages) {
+    core::Target &target = subject.kernels.emplace_back(core::KernelSpec{stage.problem, subject.target, backend}).target;
+    if (const core::Alignment usual = usual_alignment(stage); target.is_gpu())
+      target.alignment = {std::min(target.alignment.src_bytes, usual.src_bytes),
+                          std::min(target.alignment.dst_bytes, usual.dst_bytes)};
+  }
   if (!options.schedule.empty()) {
-    const std::vector<std::string> schedules = core::split_schedules(options.schedule, problems);
+    const std::vector<std::string> schedules = core::split_schedules(options.schedule, program.problems(), subject.target);
     for (size_t index = 0; index < schedules.size(); ++index)
       subject.kernels[index].schedule = schedules[index];
   } else if (!options.ignore_tuning && backend != core::BackendId::generic) {
@@ -152,6 +157,8 @@ void explain(const ExplainArguments &arguments) {
   if (arguments.stage == "mlir")
     return print_tensor_level(subject.request);
   if (arguments.stage == "svg") {
+    if (subject.target.is_gpu())
+      fail(Fault::input, "the stage 'svg' draws only the schedules of a CPU");
     std::cout << draw_schedules(subject.kernels);
     return;
   }

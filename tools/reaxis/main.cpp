@@ -13,7 +13,7 @@ namespace {
 constexpr const char *summary = R"(Reaxis, a JIT compiler for tensor layout changes.
 
 A request is a type and then steps, such as 'f32[8,384,12,64] permute(0,2,3,1)'.
-Steps: permute transpose flip reshape rearrange cast scale conj into.
+Steps: permute transpose flip reshape rearrange slice pad roll repeat cast scale and more.
 Exit status: 0 for success, 1 for a failure, 2 for bad usage or input.
 )";
 

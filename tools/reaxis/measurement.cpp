@@ -2,61 +2,17 @@
 
 #include "compiler/driver/compiler.h"
 #include "compiler/driver/explain.h"
-#include "runtime/core/request/operands.h"
-#include "runtime/core/support/error.h"
 #include "runtime/format/lesson.h"
 #include "tools/measure/check.h"
 #include "tools/measure/copy_ceiling.h"
-#include "tools/reaxis/arguments.h"
+#include "tools/reaxis/contenders.h"
+#include "tools/reaxis/gpu_measurement.h"
 
 #include <algorithm>
 #include <set>
 
 namespace reaxis::cli {
 namespace {
-
-/// Ordinary numbers for each operand of a request.
-struct OperandValues {
-  OperandValues(const core::Request &request, std::span<const int64_t> extents)
-      : declared(list_operands(request)) {
-    core::SymbolValues storage;
-    layouts.reserve(declared.size());
-    for (const auto &[name, type] : declared) {
-      const core::Layout &layout =
-          layouts.emplace_back(type, request.symbols().evaluate(extents, storage));
-      std::vector<std::byte> &values = bytes.emplace_back();
-      for (int64_t index = 0; index < layout.element_count(); ++index)
-        core::encode(0.5 + double(index % 61) / 64, type.element, values);
-      operands.push_back({name.c_str(),
-                          {values.data(), REAXIS_DTYPE(type.element.kind, type.element.bytes),
-                           layout.shape().size(), layout.shape().data(), nullptr}});
-    }
-  }
-
-  std::vector<core::Operand> declared;
-  std::vector<core::Layout> layouts;
-  std::vector<std::vector<std::byte>> bytes;
-  std::vector<Operand> operands;
-};
-
-/// Calls `plan` as an engine would: through the C API, with its workspace already there.
-measure::Contender contender_for(const Plan &plan, std::span<const int64_t> extents,
-                                 std::span<const Operand> operands, const std::byte *src,
-                                 std::byte *dst) {
-  auto workspace =
-      std::make_shared<std::vector<std::byte>>(plan.workspace_bytes({.extents = extents}));
-  const reaxis_call call{.size = sizeof call,
-                         .extents = extents.data(),
-                         .extent_count = extents.size(),
-                         .workspace = workspace->data(),
-                         .workspace_bytes = workspace->size(),
-                         .operands = operands.data(),
-                         .operand_count = operands.size()};
-  const bool is_plain = extents.empty() && operands.empty() && workspace->empty();
-  return measure::repeating([plan, workspace, call, is_plain, src, dst] {
-    check(reaxis_plan_run(plan.get(), src, dst, is_plain ? nullptr : &call));
-  });
-}
 
 /// Makes as many calls as a plan may need to learn, under the conditions of the timing.
 void let_learn(const measure::Contender &contender, const measure::TimingOptions &timing) {
@@ -67,33 +23,9 @@ void let_learn(const measure::Contender &contender, const measure::TimingOptions
   }
 }
 
-/// A rearrangement is checked against the request. Anything else must give the same bits on every
-/// tier.
-void check_outputs(const core::Request &request, std::span<const int64_t> extents,
-                   const measure::Buffers &buffers, std::span<const measure::Contender> tiers,
-                   bool in_place) {
-  std::optional<std::vector<std::byte>> first_output;
-  for (const measure::Contender &tier : tiers) {
-    buffers.poison_destination();
-    if (in_place)
-      std::copy_n(buffers.source(), buffers.destination_bytes().size(), buffers.destination());
-    tier(1);
-    const std::span<const std::byte> output = buffers.destination_bytes();
-    if (measure::only_rearranges(request)) {
-      if (const auto error = measure::find_error(request, extents, buffers))
-        core::fail(core::Fault::internal, &tier == tiers.data() ? "" : "with the generic kernel, ",
-                   *error);
-    } else if (!first_output) {
-      first_output.emplace(output.begin(), output.end());
-    } else if (!std::ranges::equal(output, *first_output)) {
-      core::fail(core::Fault::internal, "the output differs from the generic kernel's");
-    }
-  }
-}
-
 /// Compiles in this process, so that the figure is the same whether or not the kernel was cached.
-double warm_compile_seconds(const StageInfo &stage) {
-  core::KernelSpec spec{core::parse_problem(stage.problem), configured_target(),
+double warm_compile_seconds(const StageInfo &stage, const core::Target &target) {
+  core::KernelSpec spec{core::parse_problem(stage.problem), target,
                         core::BackendId(stage.tier)};
   const compiler::PlannedSchedule planned = compiler::explain_schedule(spec);
   if (planned.schedule != stage.schedule &&
@@ -166,11 +98,11 @@ Measurement time_calls(const core::Request &request, std::span<const int64_t> ex
 
 Measurement take_measurement(const core::Request &request, std::span<const int64_t> extents,
                              const measure::Buffers &buffers, const MeasurementSettings &settings) {
-  Measurement measurement = time_calls(request, extents, buffers, settings);
+  Measurement measurement = (settings.target.is_gpu() ? time_calls_on_gpu : time_calls)(request, extents, buffers, settings);
   if (measurement.tier != Backend::generic) {
     measurement.compile_seconds = 0;
     for (const StageInfo &stage : measurement.stages)
-      *measurement.compile_seconds += warm_compile_seconds(stage);
+      *measurement.compile_seconds += warm_compile_seconds(stage, settings.target);
     measurement.disk_hit_seconds = disk_hit_seconds(to_string(request), settings.options);
   }
   return measurement;

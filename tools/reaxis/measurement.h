@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "runtime/core/kernel/target.h"
 #include "tools/measure/buffers.h"
 #include "tools/measure/timing.h"
 
@@ -11,6 +12,7 @@ namespace reaxis::cli {
 
 struct MeasurementSettings {
   Options options; ///< With at least one thread.
+  core::Target target;
   measure::TimingOptions timing;
   bool time_generic = true;
 };

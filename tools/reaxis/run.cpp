@@ -6,6 +6,7 @@
 #include "tools/measure/check.h"
 #include "tools/measure/timing.h"
 #include "tools/reaxis/arguments.h"
+#include "tools/reaxis/contenders.h"
 #include "tools/reaxis/npy_file.h"
 #include "tools/reaxis/operand_files.h"
 #include "tools/reaxis/output_file.h"
@@ -148,8 +149,17 @@ void run(const RunArguments &arguments) {
 
   const auto own = std::make_unique_for_overwrite<char[]>(arguments.in_place ? 0 : output_bytes);
   char *output = arguments.in_place ? data.data() : own.get();
-  plan(src, Tensor{output, planned.output().dtype, shape.size(), shape.data(), nullptr},
-       {.operands = operands.operands()});
+  Tensor dst{output, planned.output().dtype, shape.size(), shape.data(), nullptr};
+  if (const cuda::Device *gpu = arguments.kernel.gpu()) {
+    const cuda::DeviceBuffer from(*gpu, std::as_bytes(data)), to(*gpu, output_bytes);
+    const DeviceOperands on_device(*gpu, operands.operands());
+    src.data = from.data();
+    dst.data = to.data();
+    plan(src, dst, {.operands = on_device.operands});
+    to.download(std::as_writable_bytes(std::span(output, output_bytes)));
+  } else {
+    plan(src, dst, {.operands = operands.operands()});
+  }
   write_outputs({{arguments.output, {header, {output, size_t(output_bytes)}}}});
 }
 
@@ -171,6 +181,7 @@ void add_run(Command &program) {
   command.flag("--in-place", arguments.in_place, "Keep only one copy of the array in memory");
   arguments.direction.add_to(command);
   arguments.kernel.add_to(command);
+  arguments.kernel.add_device_to(command);
   command.option("--mode", "M", &arguments.mode, "Whether to compile a kernel that is not cached")
       .one_of({"block", "cache-only"});
   add_threads(command, arguments.threads);

@@ -92,7 +92,7 @@ void tune(const TuneArguments &arguments) {
   options.tuning_seconds = arguments.budget_seconds;
   if (options.backend == Backend::generic)
     core::fail(core::Fault::input, "the generic kernel has no schedule to tune");
-  const core::Target target = configured_target();
+  const core::Target target = arguments.kernel.target();
   const std::string folder = setting("cache_dir");
   if (folder.empty())
     core::fail(core::Fault::unavailable, "there is no cache folder to keep tuning records in; "
@@ -135,6 +135,7 @@ void add_tune(Command &program) {
   TuneArguments &arguments = command.runs(tune);
   arguments.cases.add_with_random_to(command);
   arguments.kernel.add_backend_to(command);
+  arguments.kernel.add_device_to(command);
   command.option("--budget", "SECONDS", &arguments.budget_seconds, "The time for each case")
       .within(0.001, 86400);
   add_format(command, arguments.format);

@@ -11,6 +11,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 namespace reaxis::compiler::gpu {
 namespace {
@@ -47,7 +48,9 @@ public:
         total_bytes_(boxes_.count_tiles(boxes_.unit()) * double(widest_bytes_)) {
     propose_direct();
     propose_shared();
-    std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
+    std::ranges::sort(candidates_, {}, [](const Candidate &each) {
+      return std::tie(each.cost, each.schedule.tile, each.schedule.load, each.schedule.store);
+    });
   }
 
   /// The `count` cheapest, in order.

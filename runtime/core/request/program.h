@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/core/kernel/problem.h"
+#include "runtime/core/kernel/target.h"
 #include "runtime/core/support/formula.h"
 
 #include <complex>
@@ -68,6 +69,12 @@ struct Program {
     return all;
   }
 };
+
+/// That of a stage whose tensors are aligned to 16 bytes.
+Alignment usual_alignment(const Stage &stage);
+
+/// Adds the constant buffers to `bytes`, each aligned for a GPU. Returns where each buffer starts.
+std::vector<size_t> pack_constants(const Program &program, std::vector<std::byte> &bytes);
 
 /// What the kernel of one stage is called with.
 template <typename Values>

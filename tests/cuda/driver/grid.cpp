@@ -137,7 +137,8 @@ private:
   bool run_to_barrier(Warp &warp) {
     bool has_left = false;
     while (!warp.paths.empty()) {
-      auto [place, lanes] = *warp.paths.begin();
+      size_t place = warp.paths.begin()->first;
+      Mask lanes = warp.paths.begin()->second;
       warp.paths.erase(warp.paths.begin());
       while (lanes != 0 && (warp.paths.empty() || place < warp.paths.begin()->first)) {
         const Instruction &step = code_.at(place++);

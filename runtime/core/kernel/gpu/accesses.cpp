@@ -3,6 +3,7 @@
 #include "runtime/core/kernel/footprint.h"
 
 #include <map>
+#include <utility>
 
 namespace reaxis::core::gpu {
 namespace {

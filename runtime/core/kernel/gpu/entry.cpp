@@ -2,6 +2,7 @@
 
 #include "runtime/core/kernel/gpu/sweep.h"
 #include "runtime/core/support/error.h"
+#include "runtime/core/support/scanner.h"
 
 #include <numeric>
 
@@ -9,6 +10,16 @@ namespace reaxis::core::gpu {
 
 std::string entry_name(std::string_view function, size_t index) {
   return concat(function, '_', index);
+}
+
+std::string empty_ptx() {
+  return concat(".version 8.1\n.target sm_", gpu_levels[0], "\n.address_size 64\n");
+}
+
+std::string data_as_ptx(std::span<const std::byte> bytes) {
+  return concat(".visible .global .align ", max_alignment_bytes, " .b8 ", data_name, '[', bytes.size(),
+                "] = {", join(bytes, ",", [](std::byte byte) { return std::to_string(int(byte)); }),
+                "};\n");
 }
 
 std::vector<Entry> list_entries(const Problem &problem, const Schedule &schedule,

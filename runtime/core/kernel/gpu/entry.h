@@ -17,6 +17,12 @@ inline constexpr std::string_view jit_function = "kernel";
 
 std::string entry_name(std::string_view function, size_t index);
 
+/// A module with nothing in it, for every GPU.
+std::string empty_ptx();
+inline constexpr const char *data_name = "data";
+/// What adds an array of that name to a module.
+std::string data_as_ptx(std::span<const std::byte> bytes);
+
 struct Entry {
   struct Multiple {
     Size size;
