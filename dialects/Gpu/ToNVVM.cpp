@@ -22,6 +22,8 @@ struct ToNVVMPass : impl::ToNVVMPassBase<ToNVVMPass> {
       populateGpuToNVVMConversionPatterns(converter, patterns);
       LLVMConversionTarget target(getContext());
       configureGpuToNVVMConversionLegality(target);
+      // That would have these call libdevice, though PTX has an instruction for each.
+      target.addLegalOp<LLVM::CopySignOp, LLVM::FAbsOp, LLVM::FMAOp, LLVM::RoundEvenOp>();
       if (failed(convertKernelOps(kernels, converter, std::move(patterns), target)))
         return signalPassFailure();
     }

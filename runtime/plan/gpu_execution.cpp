@@ -81,9 +81,10 @@ public:
       check_on_device(queue_, values_.workspaces, {0, workspace_bytes}, "workspace");
     for (size_t index = 0; index < values_.operands.size(); ++index) {
       const core::Operand &operand = plan_.operands()[index];
-      check_on_device(queue_, values_.operands[index],
-                      byte_range(core::Layout(operand.type, values_.symbols)), "operand $",
-                      operand.name);
+      int64_t bytes = operand.type.element.bytes;
+      for (const core::Size extent : operand.type.shape)
+        bytes *= evaluate(extent, values_.symbols);
+      check_on_device(queue_, values_.operands[index], {0, bytes}, "operand $", operand.name);
     }
   }
 

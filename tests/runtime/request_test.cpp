@@ -126,7 +126,7 @@ TEST_F(Requests, OptionStructsOfOtherReleasesWork) {
 }
 
 // A field that a later release put in padding would be garbage from programs built for this one.
-static_assert(sizeof(reaxis_call) == offsetof(reaxis_call, operand_count) + sizeof(size_t));
+static_assert(sizeof(reaxis_call) == offsetof(reaxis_call, stream) + sizeof(void *));
 
 TEST_F(Requests, StructsLeaveRoomToGrow) {
   const Plan plan("f32[2] flip(0)", on_generic);

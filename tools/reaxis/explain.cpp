@@ -85,9 +85,10 @@ std::string describe(const runtime::Lesson &lesson) {
       ", to ", dst_is_aligned ? "an aligned" : "a misaligned", " destination");
 }
 
-void print_summary(const Subject &subject) {
-  auto line = [](std::string_view label, const std::string &text) {
-    std::cout << std::left << std::setw(10) << label << text << '\n';
+std::string summarise(const Subject &subject) {
+  std::string summary;
+  auto line = [&](std::string_view label, const std::string &text) {
+    summary += core::concat(std::left, std::setw(10), label, text, '\n');
   };
   line("request", to_string(subject.request));
   line("output", to_string(subject.request.output()));
@@ -110,6 +111,7 @@ void print_summary(const Subject &subject) {
       for (const runtime::Lesson &lesson : cached_lessons(spec))
         line("learned", describe(lesson));
   }
+  return summary;
 }
 
 void print_tensor_level(const core::Request &request) {
@@ -152,8 +154,10 @@ void warn_about_unused(const ExplainArguments &arguments) {
 void explain(const ExplainArguments &arguments) {
   const Subject subject = subject_of(arguments);
   warn_about_unused(arguments);
-  if (arguments.stage == "summary")
-    return print_summary(subject);
+  if (arguments.stage == "summary") {
+    std::cout << summarise(subject);
+    return;
+  }
   if (arguments.stage == "mlir")
     return print_tensor_level(subject.request);
   if (arguments.stage == "svg") {

@@ -12,6 +12,8 @@ from numpy.lib.array_utils import byte_bounds
 CODES = {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "complex": 5, "bool": 6}
 CODES |= {"float8_e4m3fn": 10, "float8_e5m2": 12}
 MARGIN = 256
+# A consumer may call an export's deleter after the array is gone.
+EXPORTS: list[Producer] = []
 
 
 @functools.cache
@@ -53,7 +55,6 @@ class OnGpu:
         call("cuMemcpyHtoD_v2", self._start, self._low, self._bytes, device=device)
         if hasattr(driver(), "test_driver_restrict"):
             driver().test_driver_restrict(*map(ctypes.c_uint64, (self._start, self._bytes)))
-        self._exports: list[Producer] = []
 
     def copy_back(self) -> Any:
         """Into the array that it was made from, after all that the default stream holds."""
@@ -67,7 +68,7 @@ class OnGpu:
         self.streams.append(stream)
         array, name = self.host, self.host.dtype.name
         assert all(stride % array.itemsize == 0 for stride in array.strides)
-        self._exports.append(
+        EXPORTS.append(
             Producer(
                 array,
                 data=self.address,
@@ -77,7 +78,7 @@ class OnGpu:
                 strides=tuple(stride // array.itemsize for stride in array.strides),
             )
         )
-        return self._exports[-1].__dlpack__()
+        return EXPORTS[-1].__dlpack__()
 
 
 def like(array: Any) -> OnGpu:

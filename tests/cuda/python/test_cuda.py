@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pickle
+import re
 import subprocess
 import sys
 import types
@@ -33,8 +34,15 @@ class HostFace:
             out = np.zeros_like(self.on_cpu(x, operands=operands, **options))
         result = OnGpu(out)
         given = {name: OnGpu(values) for name, values in operands.items()}
-        self.plan(OnGpu(x), out=result, operands=given, **options)
-        return result.copy_back()
+        while True:
+            try:
+                self.plan(OnGpu(x), out=result, operands=given, **options)
+                return result.copy_back()
+            except TypeError as error:
+                # Where a cast goes first, an operand has its float. The CPU converts by itself.
+                if not (found := re.search(r"\$(\w+) must have dtype float32, not", str(error))):
+                    raise
+                given[found[1]] = OnGpu(operands[found[1]].astype("f4"))
 
 
 def check_chains(seed: str, count: int, recipe: Recipe, backend: Any) -> None:

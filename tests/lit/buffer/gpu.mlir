@@ -1,6 +1,6 @@
 // RUN: reaxis-opt %s --reaxis-plan='target=sm_90' --reaxis-to-gpu | FileCheck %s
 // RUN: reaxis-opt %s --reaxis-plan='target=sm_90' --reaxis-to-gpu --reaxis-to-nvvm | FileCheck %s --check-prefix=NVVM
-// RUN: not reaxis-opt %s --reaxis-plan='target=sm_90 src_align=3' 2>&1 | FileCheck %s --check-prefix=BAD
+// RUN: not reaxis-opt %s --reaxis-plan='target="sm_90 src_align=3"' 2>&1 | FileCheck %s --check-prefix=BAD
 
 // The tests in tests/cuda run what these passes make.
 

@@ -50,17 +50,16 @@ public:
         sweep.streams.push_back(operand(sweep.cell, sweep.streams.size() - 2, type.bytes));
 
     const Walk walk(problem_, schedule_, side);
-    sweep.idle_lanes = schedule_.idle_lanes[size_t(side)];
+    const int64_t idle_lanes = schedule_.idle_lanes[size_t(side)];
     for (size_t place = 0; place < walk.loops.size(); ++place) {
       add_digits(sweep, walk.loops[place]);
-      if (sweep.idle_lanes > 0 && place + 1 == walk.run_loop_count) {
+      if (idle_lanes > 0 && place + 1 == walk.run_loop_count && !sweep.digits.empty()) {
+        sweep.idle_lanes = idle_lanes;
         sweep.run_digit_count = sweep.digits.size();
         sweep.run_slots = sweep.slot_count;
         sweep.slot_count += sweep.idle_lanes;
       }
     }
-    if (sweep.run_digit_count == 0)
-      sweep.idle_lanes = 0;
     share_out(sweep, reads_source);
     return sweep;
   }
