@@ -119,7 +119,9 @@ def main() -> int:
         print(rows[-1], file=sys.stderr, flush=True)
     large = [row["seconds"] for row in rows if row["bytes"] >= 16 << 20]
     leads = {
-        name: statistics.geometric_mean(each[name] / each["reaxis"] for each in large if name in each)
+        name: statistics.geometric_mean(
+            each[name] / each["reaxis"] for each in large if name in each
+        )
         for name in {name for each in large for name in each} - {"reaxis"}
     }
     print(json.dumps({"cases": rows, "time_over_reaxis_from_16_mib": leads}))

@@ -63,7 +63,7 @@ public:
   FactorList factors(const core::Stage &stage) {
     std::vector<std::string> parts;
     for (const double part : exported_factors(stage))
-        parts.push_back(concat("bitcast (i64 ", std::bit_cast<int64_t>(part), " to double)"));
+      parts.push_back(concat("bitcast (i64 ", std::bit_cast<int64_t>(part), " to double)"));
     return array("double", parts);
   }
 

@@ -75,8 +75,8 @@ public:
     for (int index = 0; index < symbols.given_count(); ++index)
       symbols_.push_back(concat("extent", index));
     for (const core::Formula &derived : symbols.derived()) {
-      declarations_ += concat("  const int64_t derived", symbols_.size(), " = ", derived.build(*this),
-                              ";\n  (void)derived", symbols_.size(), ";\n");
+      declarations_ += concat("  const int64_t derived", symbols_.size(), " = ",
+                              derived.build(*this), ";\n  (void)derived", symbols_.size(), ";\n");
       symbols_.push_back(concat("derived", symbols_.size()));
     }
     for (int index = 0; index < entry.request.call_stride_count(); ++index)
@@ -86,11 +86,15 @@ public:
 
   const std::string &declarations() const { return declarations_; }
   Condition are_valid() { return all_exceed(entry_.slacks(), -1); }
-  Condition are_positive(std::span<const core::Formula> formulas) { return all_exceed(formulas, 0); }
+  Condition are_positive(std::span<const core::Formula> formulas) {
+    return all_exceed(formulas, 0);
+  }
   static Address source() { return "(uintptr_t)src"; }
   static Address destination() { return "(uintptr_t)dst"; }
   Address workspace(core::BufferId id) { return "(uintptr_t)workspace + " + workspace_bytes(id); }
-  Address constant(core::BufferId id) const { return concat("constants + ", constant_offsets_[id]); }
+  Address constant(core::BufferId id) const {
+    return concat("constants + ", constant_offsets_[id]);
+  }
   Address operand(size_t index) const {
     return "(uintptr_t)operand_" + list_operands(entry_.request)[index].name;
   }
@@ -120,7 +124,8 @@ public:
     core::Formula total;
     for (const core::Buffer &buffer : std::span(entry_.program.buffers).first(end))
       if (buffer.role == core::Buffer::Role::workspace)
-        total = total + ceil_div(buffer.bytes, core::max_alignment_bytes) * core::max_alignment_bytes;
+        total =
+            total + ceil_div(buffer.bytes, core::max_alignment_bytes) * core::max_alignment_bytes;
     return total.build(*this);
   }
 
@@ -131,12 +136,16 @@ public:
     return text;
   }
   std::string size(core::Size size) const { return product(size, symbols_); }
-  static std::string apply(core::Formula::Op op, const std::string &left, const std::string &right) {
+  static std::string apply(core::Formula::Op op, const std::string &left,
+                           const std::string &right) {
     using Op = core::Formula::Op;
     if (op == Op::min || op == Op::max)
       return concat(op == Op::min ? "REAXIS_AOT_MIN(" : "REAXIS_AOT_MAX(", left, ", ", right, ')');
-    return concat("((", left, op == Op::add ? ") + (" : op == Op::multiply ? ") * (" : ") / (", right,
-                  "))");
+    return concat("((", left,
+                  op == Op::add        ? ") + ("
+                  : op == Op::multiply ? ") * ("
+                                       : ") / (",
+                  right, "))");
   }
 
 private:
@@ -167,15 +176,16 @@ public:
                               " ? reaxis_aot__open(&library) : REAXIS_AOT_INVALID_VALUE;\n");
     text += constants_.size() > known_bytes
                 ? concat("  if (status == 0)\n    status = cuLibraryGetGlobal(&constants, NULL, "
-                         "library, \"", core::gpu::data_name, "\");\n")
+                         "library, \"",
+                         core::gpu::data_name, "\");\n")
                 : "  (void)constants;\n";
     for (size_t stage = 0; stage < entry.program.stages.size(); ++stage)
       text += write_stage(entry, stage, core::bind(entry.program, stage, values));
     text += "  return status;\n}\n";
     if (entry.has_workspace())
       text += concat("\n", workspace_signature(entry), " {\n", values.declarations(), "  return ",
-                     values.are_valid(), " ? ", values.workspace_bytes(entry.program.buffers.size()),
-                     " : 0;\n}\n");
+                     values.are_valid(), " ? ",
+                     values.workspace_bytes(entry.program.buffers.size()), " : 0;\n}\n");
     return text;
   }
 
@@ -192,23 +202,25 @@ private:
                           const core::Arguments<Expressions> &arguments) {
     const core::Stage &stage = entry.program.stages[index];
     const core::Alignment usual = usual_alignment(stage);
-    const core::Alignment of_elements{std::gcd(usual.src_bytes, entry.request.input().element.bytes),
-                                      std::gcd(usual.dst_bytes, entry.request.output().element.bytes)};
+    const core::Alignment of_elements{
+        std::gcd(usual.src_bytes, entry.request.input().element.bytes),
+        std::gcd(usual.dst_bytes, entry.request.output().element.bytes)};
     std::string choices;
     std::optional<core::Alignment> served;
     for (const core::Alignment &alignment : {usual, of_elements, core::Alignment{1, 1}}) {
       if (served && alignment.suffices_for(*served))
         continue;
       const auto &[function, spec] = find_kernel(stage.problem, alignment);
-      const auto entries =
-          list_entries(spec.problem, core::gpu::parse_schedule(spec.schedule, spec.problem), alignment);
+      const auto entries = list_entries(
+          spec.problem, core::gpu::parse_schedule(spec.schedule, spec.problem), alignment);
       for (size_t number = 0; number < entries.size(); ++number)
-        choices += write_choice(spec.problem, entries[number], core::gpu::entry_name(function, number),
-                                arguments.extents);
+        choices += write_choice(spec.problem, entries[number],
+                                core::gpu::entry_name(function, number), arguments.extents);
       served = entries.back().alignment;
     }
-    return concat("  if (status == 0 && ", arguments.has_elements, ") {\n", write_arguments(arguments),
-                  "    status =\n", choices, "        REAXIS_AOT_INVALID_VALUE;\n  }\n");
+    return concat("  if (status == 0 && ", arguments.has_elements, ") {\n",
+                  write_arguments(arguments), "    status =\n", choices,
+                  "        REAXIS_AOT_INVALID_VALUE;\n  }\n");
   }
 
   static std::string write_arguments(const core::Arguments<Expressions> &arguments) {
@@ -224,21 +236,22 @@ private:
     add(arguments.factors, 1);
     add(arguments.operands, core::gpu::values_per_buffer);
     return concat("    uint64_t values[] = {", core::join(values, ", ", std::identity()),
-                  "};\n    void *arguments[] = {", core::join(places, ", ", std::identity()), "};\n");
+                  "};\n    void *arguments[] = {", core::join(places, ", ", std::identity()),
+                  "};\n");
   }
 
   static std::string write_choice(const core::Problem &problem, const core::gpu::Entry &entry,
                                   const std::string &name, std::span<const std::string> extents) {
-    std::string condition = concat("values[0] % ", entry.alignment.src_bytes, " == 0 && values[1] % ",
-                                   entry.alignment.dst_bytes, " == 0");
+    std::string condition = concat("values[0] % ", entry.alignment.src_bytes,
+                                   " == 0 && values[1] % ", entry.alignment.dst_bytes, " == 0");
     for (const auto &[size, divisor] : entry.conditions)
       condition += concat(" && ", Expressions::product(size, extents), " % ", divisor, " == 0");
     std::string blocks = "1";
     for (size_t loop = 0; loop < problem.loops.size(); ++loop)
       blocks += concat(" * ((", Expressions::product(problem.loops[loop].extent, extents), " + ",
                        entry.tile[loop] - 1, ") / ", entry.tile[loop], ')');
-    return concat("        ", condition, " ?\n            reaxis_aot__launch(library, \"", name, "\", ",
-                  blocks, ", ", entry.threads, ", arguments, stream) :\n");
+    return concat("        ", condition, " ?\n            reaxis_aot__launch(library, \"", name,
+                  "\", ", blocks, ", ", entry.threads, ", arguments, stream) :\n");
   }
 
   /// Equal nests share a kernel, as an inverse and an adjoint often do.
@@ -276,15 +289,16 @@ ExportedKernels write_gpu_source(const std::string &library_name,
                                  std::span<const EntryPoint> entries, const core::Target &target,
                                  core::BackendId backend, const ReviseSpec &revise) {
   if (target.alignment != core::Alignment())
-    core::fail(core::Fault::input, "exported functions take any alignment; leave it out of the target");
+    core::fail(core::Fault::input,
+               "exported functions take any alignment; leave it out of the target");
   SourceWriter writer(target, backend, revise);
-  const std::string functions =
-      core::join(entries, "", [&](const EntryPoint &entry) { return writer.write_functions(entry); });
+  const std::string functions = core::join(
+      entries, "", [&](const EntryPoint &entry) { return writer.write_functions(entry); });
   ExportedKernels exported{.header = write_header(library_name, entries, target),
                            .ptx = writer.write_ptx()};
   exported.source = concat("/* Made by `reaxis aot`. Link it with -lcuda. */\n\n#include \"",
-                           library_name, ".h\"\n\n#include <stddef.h>\n\n/* ", library_name, ".ptx */\n",
-                           as_c_array(exported.ptx), c_helpers, "\nint ", library_name,
+                           library_name, ".h\"\n\n#include <stddef.h>\n\n/* ", library_name,
+                           ".ptx */\n", as_c_array(exported.ptx), c_helpers, "\nint ", library_name,
                            "_supported(void) {\n  void *library = NULL;\n",
                            "  return reaxis_aot__open(&library) == 0;\n}\n", functions);
   return exported;

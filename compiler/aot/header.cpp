@@ -47,11 +47,11 @@ std::string list_arguments(const EntryPoint &entry) {
 }
 
 std::string declare(const EntryPoint &entry, const core::Target &target) {
-  std::string text = concat("\n/* ", to_string(entry.request), "\n * gives ",
-                            to_string(entry.request.output()), " */\n",
-                            target.is_gpu() ? gpu_signature(entry)
-                                            : concat("void ", entry.name, "(", list_arguments(entry), ")"),
-                            ";\n");
+  std::string text = concat(
+      "\n/* ", to_string(entry.request), "\n * gives ", to_string(entry.request.output()), " */\n",
+      target.is_gpu() ? gpu_signature(entry)
+                      : concat("void ", entry.name, "(", list_arguments(entry), ")"),
+      ";\n");
   if (entry.has_tasks() && !target.is_gpu())
     text += concat("int64_t ", entry.name, "_tasks(", list_arguments(entry),
                    ", int64_t first_task, int64_t end_task);\n");
@@ -76,12 +76,12 @@ std::string write_header(const std::string &library_name, std::span<const EntryP
                          const core::Target &target) {
   const std::string guard = "REAXIS_AOT_" + library_name + "_H";
   std::string text =
-      concat("/* Made by `reaxis aot` for ", to_string(target), ".\n", conventions, target.is_gpu() ? gpu_conventions : cpu_conventions, "\n#ifndef ",
-             guard, "\n#define ", guard,
-             "\n\n#include <stdint.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n",
+      concat("/* Made by `reaxis aot` for ", to_string(target), ".\n", conventions,
+             target.is_gpu() ? gpu_conventions : cpu_conventions, "\n#ifndef ", guard, "\n#define ",
+             guard, "\n\n#include <stdint.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n",
              target.is_gpu() ? "/* After cuInit: non-zero if the driver takes the kernels. */"
-                             : "/* Non-zero if this CPU can run the functions below. */", "\nint ", library_name,
-             "_supported(void);\n");
+                             : "/* Non-zero if this CPU can run the functions below. */",
+             "\nint ", library_name, "_supported(void);\n");
   for (const EntryPoint &entry : entries)
     text += declare(entry, target);
   return text + "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";

@@ -92,7 +92,8 @@ core::Kernel compile(const core::KernelSpec &spec, core::Scope scope) {
 
 std::vector<StepTime> time_compile(const core::KernelSpec &spec) {
   StepTimer timer;
-  spec.target.is_gpu() ? compile_for_gpu(spec, timer) : compile(backend_of(spec.backend), spec, timer);
+  spec.target.is_gpu() ? compile_for_gpu(spec, timer)
+                       : compile(backend_of(spec.backend), spec, timer);
   return timer.times();
 }
 
@@ -109,9 +110,10 @@ std::vector<Listing> listings() {
   for (const Backend *backend : backends())
     for (const std::string_view name : backend->listings)
       all.push_back({name, backend->id});
-  all.insert(all.end(),
-             {{"llvm", core::BackendId::automatic}, {"asm", core::BackendId::automatic},
-              {"mlir-gpu", core::BackendId::mlir}, {"ptx", core::BackendId::mlir}});
+  all.insert(all.end(), {{"llvm", core::BackendId::automatic},
+                         {"asm", core::BackendId::automatic},
+                         {"mlir-gpu", core::BackendId::mlir},
+                         {"ptx", core::BackendId::mlir}});
   return all;
 }
 

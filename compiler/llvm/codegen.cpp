@@ -41,8 +41,9 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const core::Target &target) 
   static std::once_flag registered;
   std::call_once(registered, register_architectures);
 
-  const llvm::Triple triple(target.is_gpu() ? "nvptx64-nvidia-cuda" : target.is_aarch64() ? "aarch64-unknown-linux-gnu"
-                                                : "x86_64-unknown-linux-gnu");
+  const llvm::Triple triple(target.is_gpu()       ? "nvptx64-nvidia-cuda"
+                            : target.is_aarch64() ? "aarch64-unknown-linux-gnu"
+                                                  : "x86_64-unknown-linux-gnu");
   std::string reason;
   const llvm::Target *architecture = llvm::TargetRegistry::lookupTarget(triple, reason);
   if (!architecture)
@@ -68,7 +69,8 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const core::Target &target) 
 llvm::TargetMachine &machine_for(const core::Target &target) {
   using Key = std::tuple<core::Architecture, core::Features, int>;
   thread_local std::map<Key, std::unique_ptr<llvm::TargetMachine>> machines;
-  std::unique_ptr<llvm::TargetMachine> &machine = machines[{target.architecture, target.features, target.gpu_level}];
+  std::unique_ptr<llvm::TargetMachine> &machine =
+      machines[{target.architecture, target.features, target.gpu_level}];
   if (!machine)
     machine = create_machine(target);
   return *machine;
@@ -199,7 +201,8 @@ void optimise(llvm::Module &module, const core::Target &target) {
                                module_analyses);
 
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, target.is_gpu() ? gpu_pipeline_text : pipeline_text))
+  if (llvm::Error error =
+          builder.parsePassPipeline(passes, target.is_gpu() ? gpu_pipeline_text : pipeline_text))
     core::fail(core::Fault::internal, llvm::toString(std::move(error)));
   passes.run(module, module_analyses);
   if (target.architecture == core::Architecture::x86_64)

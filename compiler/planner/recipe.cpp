@@ -87,7 +87,7 @@ core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::
   schedule.stores = problem.accumulates() ? Stores::cached : recipe.stores;
   if (problem.summed.empty() && !problem.halves &&
       core::volume(core::largest_box(problem, schedule, schedule.panel)) <=
-      core::max_staged_panel_bytes / problem.src_element_bytes)
+          core::max_staged_panel_bytes / problem.src_element_bytes)
     schedule.loads = recipe.loads;
   if (schedule.loads == core::Schedule::Loads::direct && core::can_shift_grid(problem, schedule))
     schedule.grid = recipe.grid;

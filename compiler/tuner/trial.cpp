@@ -47,7 +47,8 @@ void Trial::Buffer::fill(uint64_t seed, bool for_arithmetic) {
 }
 
 Trial::Trial(const core::Problem &problem, core::KernelFunction reference)
-    : extents_(typical_extents(problem)), src_(core::span_bytes(problem, core::Side::src, extents_)),
+    : extents_(typical_extents(problem)),
+      src_(core::span_bytes(problem, core::Side::src, extents_)),
       dst_(core::span_bytes(problem, core::Side::dst, extents_)),
       operands_(longest_operand_bytes(problem, extents_)),
       has_arithmetic_(problem.epilogue.has_value()) {

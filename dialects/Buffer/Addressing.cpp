@@ -119,9 +119,12 @@ void lowerByteAccesses(Operation *root, const LLVMTypeConverter &converter) {
   root->walk([&](Operation *op) {
     if (TypeSwitch<Operation *, bool>(op)
             .Case<vector::LoadOp, vector::StoreOp>([&](auto access) {
-              return isByteBuffer(access.getMemRefType(), converter) && isPlain(access.getVectorType());
+              return isByteBuffer(access.getMemRefType(), converter) &&
+                     isPlain(access.getVectorType());
             })
-            .Case([&](memref::PrefetchOp access) { return isByteBuffer(access.getMemRefType(), converter); })
+            .Case([&](memref::PrefetchOp access) {
+              return isByteBuffer(access.getMemRefType(), converter);
+            })
             .Default(false))
       accesses.push_back(op);
   });

@@ -230,8 +230,7 @@ Value unpackAsF16(Emitter &emitter, Value bits, core::FloatFormat format) {
 /// half as many registers. Rounding to odd first keeps that conversion exact wherever it matters.
 Value packAsF16(Emitter &emitter, Value value, core::FloatFormat format) {
   constexpr core::FloatFormat f16 = core::f16_format;
-  const uint64_t low =
-      llvm::maxUIntN(core::f32_format.fraction_bits - format.fraction_bits - 2);
+  const uint64_t low = llvm::maxUIntN(core::f32_format.fraction_bits - format.fraction_bits - 2);
   const Value bits = bitsOf(emitter, value);
   const Value carried = with<arith::AddIOp>(emitter, with<arith::AndIOp>(emitter, bits, low), low);
   Value odd = reinterpret(

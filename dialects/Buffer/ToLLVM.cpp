@@ -83,7 +83,8 @@ struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
   void runOnOperation() override {
     LLVMTypeConverter converter(&getContext());
     LLVMConversionTarget target(getContext());
-    if (failed(convertKernelOps(getOperation(), converter, RewritePatternSet(&getContext()), target)))
+    if (failed(
+            convertKernelOps(getOperation(), converter, RewritePatternSet(&getContext()), target)))
       signalPassFailure();
   }
 };
@@ -94,25 +95,25 @@ LogicalResult convertKernelOps(Operation *root, LLVMTypeConverter &converter,
                                RewritePatternSet patterns, ConversionTarget &target) {
   lowerByteAccesses(root, converter);
   patterns.add<LowerBytes, LowerFence>(converter);
-    populateSCFToControlFlowConversionPatterns(patterns);
-    arith::populateArithToLLVMConversionPatterns(converter, patterns);
-    cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
-    ub::populateUBToLLVMConversionPatterns(converter, patterns);
-    populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
-    populateFuncToLLVMConversionPatterns(converter, patterns);
-    populateVectorToLLVMConversionPatterns(converter, patterns);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
 
-    target.addIllegalOp<BytesOp, CopyOp, FenceOp>();
-    // Folding would merge shuffles that were chosen one by one, and both it and rollback cost time.
-    ConversionConfig config;
-    config.foldingMode = DialectConversionFoldingMode::Never;
-    config.allowPatternRollback = false;
-    if (failed(applyPartialConversion(root, target, std::move(patterns), config)))
-      return failure();
+  target.addIllegalOp<BytesOp, CopyOp, FenceOp>();
+  // Folding would merge shuffles that were chosen one by one, and both it and rollback cost time.
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  config.allowPatternRollback = false;
+  if (failed(applyPartialConversion(root, target, std::move(patterns), config)))
+    return failure();
 
-    SmallVector<UnrealizedConversionCastOp> casts;
-    root->walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
-    reconcileUnrealizedCasts(casts);
+  SmallVector<UnrealizedConversionCastOp> casts;
+  root->walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  reconcileUnrealizedCasts(casts);
   return success();
 }
 

@@ -56,7 +56,9 @@ private:
   // Within a tile, arithmetic has 32 bits, which a GPU does in one instruction.
 
   Value word(int64_t value) { return emitter.constant(emitter.getI32IntegerAttr(int32_t(value))); }
-  Value narrow(Value index) { return arith::IndexCastOp::create(emitter, emitter.getI32Type(), index); }
+  Value narrow(Value index) {
+    return arith::IndexCastOp::create(emitter, emitter.getI32Type(), index);
+  }
   Index widen(Value value) {
     return emitter.index(arith::IndexCastOp::create(emitter, emitter.getIndexType(), value));
   }
@@ -95,7 +97,8 @@ private:
       } else if (loop != counted.front().first) {
         const Value divisor = narrow(emitter.materialise(count));
         rest = arith::DivUIOp::create(emitter, index, divisor);
-        index = arith::SubIOp::create(emitter, index, arith::MulIOp::create(emitter, rest, divisor));
+        index =
+            arith::SubIOp::create(emitter, index, arith::MulIOp::create(emitter, rest, divisor));
       }
       origin[loop] = widen(index) * schedule.tile[loop];
     }
@@ -243,11 +246,12 @@ private:
   /// A vector for each access of the stream.
   SmallVector<Value> read(size_t stream, Index offset) {
     return llvm::map_to_vector(sweep->streams[stream].cell.accesses, [&](const auto &access) {
-      auto bytes = vector::LoadOp::create(emitter,
-                                          VectorType::get({access.bytes}, emitter.getI8Type()),
-                                          bufferOf(stream), locate(access, offset));
+      auto bytes =
+          vector::LoadOp::create(emitter, VectorType::get({access.bytes}, emitter.getI8Type()),
+                                 bufferOf(stream), locate(access, offset));
       bytes.setAlignment(access.bytes);
-      return reinterpret(emitter, bytes, emitter.getIntegerType(8 * std::min<int64_t>(access.bytes, 4)));
+      return reinterpret(emitter, bytes,
+                         emitter.getIntegerType(8 * std::min<int64_t>(access.bytes, 4)));
     });
   }
 

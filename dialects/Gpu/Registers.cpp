@@ -19,7 +19,8 @@ Value joinBytes(Emitter &emitter, ArrayRef<Registers::Byte> bytes) {
   for (const auto [place, byte] : llvm::enumerate(bytes)) {
     if (!llvm::is_contained(sources, byte.word))
       sources.push_back(byte.word);
-    selector |= int32_t(byte.position + (byte.word == sources.front() ? 0 : wordBytes)) << 4 * place;
+    selector |= int32_t(byte.position + (byte.word == sources.front() ? 0 : wordBytes))
+                << 4 * place;
   }
   if (sources.size() > 2) {
     const Value low = joinBytes(emitter, bytes.take_front(2));

@@ -54,9 +54,9 @@ private:
   void launch(const core::gpu::Schedule &schedule, ArrayRef<core::gpu::Entry> entries) {
     Index remainders = 0;
     for (const auto [size, divisor] : entries.front().conditions)
-      remainders = remainders | host.index(arith::RemSIOp::create(
-                                    host, host.materialise(host.evaluate(size)),
-                                    host.materialise(divisor)));
+      remainders = remainders |
+                   host.index(arith::RemSIOp::create(host, host.materialise(host.evaluate(size)),
+                                                     host.materialise(divisor)));
     const gpu::GPUFuncOp kernel = outline(schedule);
     const auto launchThis = [&] {
       Index blocks = 1;

@@ -64,7 +64,8 @@ void import_numpy() {
 }
 
 Array Array::input(nb::handle object) {
-  return viewing(PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_input", object));
+  return viewing(PyArray_CheckExact(object.ptr()) ? nb::borrow(object)
+                                                  : helper("as_input", object));
 }
 
 Array Array::input_on_gpu(nb::handle object, int gpu_index, nb::handle stream) {
@@ -75,10 +76,13 @@ Array Array::viewing(nb::object viewed) {
   Array array(std::move(viewed));
   if (!PyArray_Check(array.object_.ptr())) {
     const nb::object view = array.on_gpu_ = array.object_;
-    const auto numbers = [&](const char *name) { return nb::cast<std::vector<int64_t>>(view.attr(name)); };
-    array.object_ = view_memory(view, reinterpret_cast<void *>(nb::cast<uintptr_t>(view.attr("address"))),
-                                view.attr("dtype"), numbers("shape"), numbers("strides").data(),
-                                nb::cast<bool>(view.attr("is_writable")));
+    const auto numbers = [&](const char *name) {
+      return nb::cast<std::vector<int64_t>>(view.attr(name));
+    };
+    array.object_ =
+        view_memory(view, reinterpret_cast<void *>(nb::cast<uintptr_t>(view.attr("address"))),
+                    view.attr("dtype"), numbers("shape"), numbers("strides").data(),
+                    nb::cast<bool>(view.attr("is_writable")));
   }
   if (PyDataType_REFCHK(descr(array.dtype())))
     nb::raise_type_error("arrays of dtype %s hold references to objects, which Reaxis cannot move",
@@ -106,8 +110,9 @@ void Array::finish_call() const {
 }
 
 Array Array::output(nb::handle object, nb::handle dtype, const char *name) const {
-  Array array = viewing(on_gpu_ ? ask_launch("view", object, name, true)
-                        : PyArray_CheckExact(object.ptr()) ? nb::borrow(object) : helper("as_output", object));
+  Array array = viewing(on_gpu_                            ? ask_launch("view", object, name, true)
+                        : PyArray_CheckExact(object.ptr()) ? nb::borrow(object)
+                                                           : helper("as_output", object));
   if (!same_dtype(array.dtype(), dtype))
     nb::raise_type_error("out has dtype %s, but the result has dtype %s",
                          name_of(array.dtype()).c_str(), name_of(dtype).c_str());
@@ -186,7 +191,8 @@ nb::object numpy_dtype(DType type) {
   constexpr const char *kinds[] = {"void",        "bool",   "int",     "uint",
                                    "float",       "bfloat", "complex", "float8_e4m3fn",
                                    "float8_e5m2", "uint",   "uint",    "uint"};
-  return call_python("reaxis._dlpack", "dtype_of", nb::make_tuple(kinds[REAXIS_DTYPE_KIND(type)], REAXIS_DTYPE_BYTES(type)));
+  return call_python("reaxis._dlpack", "dtype_of",
+                     nb::make_tuple(kinds[REAXIS_DTYPE_KIND(type)], REAXIS_DTYPE_BYTES(type)));
 }
 
 nb::str name_of(nb::handle dtype) {

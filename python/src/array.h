@@ -13,8 +13,8 @@ namespace nb = nanobind;
 /// Must come before any other use of this file.
 void import_numpy();
 
-/// Keeps an array of a fixed-size dtype alive. Using and destroying it needs the GIL. It may be in a
-/// GPU's memory.
+/// Keeps an array of a fixed-size dtype alive. Using and destroying it needs the GIL. It may be in
+/// a GPU's memory.
 class Array {
 public:
   /// Anything that can be viewed as an array, or else turned into one.
@@ -87,13 +87,15 @@ nb::object view_memory(nb::handle owner, void *data, nb::handle dtype,
                        std::span<const int64_t> shape, const int64_t *strides_bytes,
                        bool writable = true);
 
-/// Calls `run(src)`, which returns a status and writes `dst`. If the two overlap on the host, it is called with
-/// a snapshot instead, which gives NumPy's answer.
+/// Calls `run(src)`, which returns a status and writes `dst`. If the two overlap on the host, it is
+/// called with a snapshot instead, which gives NumPy's answer.
 template <typename Run>
 void run_on_separate_memory(const Array &src, const Array &dst, Run run) {
   const reaxis_status status = run(src);
   // Asking first would slow down every call, and copy views that interleave without touching.
-  check(status == REAXIS_ERROR_INPUT && !src.gpu_index() && src.may_overlap(dst) ? run(src.snapshot()) : status);
+  check(status == REAXIS_ERROR_INPUT && !src.gpu_index() && src.may_overlap(dst)
+            ? run(src.snapshot())
+            : status);
   src.finish_call();
 }
 

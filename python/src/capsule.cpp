@@ -96,7 +96,8 @@ struct Export {
       static char nothing;
       view.data = &nothing;
     }
-    if (const DLDataType type = contents.tensor.dtype; type.lanes == 1 && type.bits == 8 * element_bytes())
+    if (const DLDataType type = contents.tensor.dtype;
+        type.lanes == 1 && type.bits == 8 * element_bytes())
       code = nb::cast(int(type.code));
   }
 
@@ -112,9 +113,10 @@ struct Export {
 
 nb::tuple view_capsule(nb::handle capsule, bool is_output) {
   const Export given(consume(capsule), is_output);
-  return nb::make_tuple(view_memory(given.owner, given.view.data, numpy_dtype(REAXIS_BYTES(given.element_bytes())),
-                                    {given.view.shape, given.view.rank}, given.view.strides_bytes, given.is_writable),
-                        given.code);
+  return nb::make_tuple(
+      view_memory(given.owner, given.view.data, numpy_dtype(REAXIS_BYTES(given.element_bytes())),
+                  {given.view.shape, given.view.rank}, given.view.strides_bytes, given.is_writable),
+      given.code);
 }
 
 nb::tuple read_device_capsule(nb::handle capsule, bool is_output) {
@@ -128,7 +130,8 @@ nb::tuple read_device_capsule(nb::handle capsule, bool is_output) {
   for (size_t axis = shape.size(); axis-- > 0; dense *= shape[axis])
     strides[axis] = given.view.strides_bytes ? given.view.strides_bytes[axis] : int64_t(dense);
   return nb::make_tuple(given.owner, uintptr_t(given.view.data), given.element_bytes(), given.code,
-                        nb::tuple(nb::cast(shape)), nb::tuple(nb::cast(strides)), given.is_writable);
+                        nb::tuple(nb::cast(shape)), nb::tuple(nb::cast(strides)),
+                        given.is_writable);
 }
 
 } // namespace reaxis::python

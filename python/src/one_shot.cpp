@@ -20,11 +20,10 @@ std::vector<int64_t> output_shape(const char *steps, const std::vector<int64_t> 
 nb::object move(nb::handle x, const char *steps, const std::vector<int64_t> &shape, nb::handle out,
                 int threads) {
   const Array src = Array::input(x);
-  const Array dst =
-      out.is_none() ? src.allocate(src.dtype(), shape) : src.output(out, src.dtype());
+  const Array dst = out.is_none() ? src.allocate(src.dtype(), shape) : src.output(out, src.dtype());
   const DType type = REAXIS_BYTES(src.element_bytes());
   const reaxis_call call{.size = sizeof call, .threads = threads, .stream = src.stream()};
- const reaxis_options options = options_for(src.gpu_index());
+  const reaxis_options options = options_for(src.gpu_index());
   run_on_separate_memory(src, dst, [&](const Array &from) {
     const Tensor source = from.tensor(type), destination = dst.tensor(type);
     const GilRelease released;
@@ -57,7 +56,7 @@ public:
     const Tensor destination = dst.tensor(output.dtype, shape);
     const Operands operands(operands_, given, src);
     reaxis_call call{.size = sizeof call, .threads = threads, .stream = src.stream()};
- const reaxis_options options = options_for(src.gpu_index());
+    const reaxis_options options = options_for(src.gpu_index());
     operands.add_to(call);
     run_on_separate_memory(src, dst, [&](const Array &from) {
       const Tensor source = from.tensor(input.dtype);

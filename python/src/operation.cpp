@@ -111,8 +111,8 @@ reaxis_options options_for(std::optional<int> gpu_index) {
 
 Operation::Operation(const std::string &text, DType dtype, std::span<const int64_t> shape,
                      bool is_adjoint, std::optional<int> gpu_index)
-    : request_(read_request(text, dtype, shape, is_adjoint)), options_(options_for(gpu_index)), names_(list_names(text)),
-      operands_(request_.operands()) {
+    : request_(read_request(text, dtype, shape, is_adjoint)), options_(options_for(gpu_index)),
+      names_(list_names(text)), operands_(request_.operands()) {
   const Tensor input = request_.input(), output = request_.output();
   const bool is_packed = is_half_byte(input.dtype), keeps_type = input.dtype == output.dtype;
   source_dtype_ = is_packed ? REAXIS_U8 : is_adjoint && !keeps_type ? input.dtype : dtype;
@@ -123,7 +123,9 @@ Operation::Operation(const std::string &text, DType dtype, std::span<const int64
     element_shape_ = is_packed ? request_.output_shape() : request_.output_shape(shape);
   shape_ = stored_shape(output.dtype, element_shape_);
   if (names_type(text)) {
-    plan_.emplace(request_, Options{.mode = Mode::background, .device = Device(options_.device), .device_index = options_.device_index});
+    plan_.emplace(request_, Options{.mode = Mode::background,
+                                    .device = Device(options_.device),
+                                    .device_index = options_.device_index});
     return;
   }
   const std::string printed = request_.text();

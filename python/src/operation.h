@@ -19,7 +19,8 @@ reaxis_options options_for(std::optional<int> gpu_index);
 /// kernels it then shares. 4-bit elements come and go as their bytes.
 class Operation {
 public:
-  Operation(const std::string &text, DType dtype, std::span<const int64_t> shape, bool is_adjoint, std::optional<int> gpu_index = {});
+  Operation(const std::string &text, DType dtype, std::span<const int64_t> shape, bool is_adjoint,
+            std::optional<int> gpu_index = {});
 
   /// The type that its source must have, and those of its result.
   DType source_dtype() const { return source_dtype_; }

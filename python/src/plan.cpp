@@ -43,7 +43,8 @@ std::optional<int> parse_device(const std::string &name) {
     return name == "cpu" ? std::nullopt : std::optional(0);
   int index = -1;
   const char *end = name.data() + name.size();
-  if (!name.starts_with("cuda:") || std::from_chars(name.data() + 5, end, index).ptr != end || index < 0)
+  if (!name.starts_with("cuda:") || std::from_chars(name.data() + 5, end, index).ptr != end ||
+      index < 0)
     throw nb::value_error(("unknown device '" + name + "' (valid: cpu cuda cuda:N)").c_str());
   return index;
 }
@@ -72,7 +73,8 @@ public:
   }
 
   nb::object call(nb::handle x, nb::handle out, Complex alpha, std::optional<Complex> given_beta,
-                  nb::handle given_operands, const std::optional<Shape> &given_shape, std::optional<int64_t> stream) {
+                  nb::handle given_operands, const std::optional<Shape> &given_shape,
+                  std::optional<int64_t> stream) {
     const Array src = view_input(x, stream);
     if (options_.one_buffer)
       return call_in_place(src, x, out, alpha == 1.0 && given_beta.value_or(0) == 0.0);
@@ -91,7 +93,8 @@ public:
       forms->prepare(alpha, beta);
       const Plan &plan = forms->plan();
       const reaxis_complex factors[] = {{alpha.real(), alpha.imag()}, {beta.real(), beta.imag()}};
-      reaxis_call call{.size = sizeof call, .alpha = &factors[0], .beta = &factors[1], .stream = src.stream()};
+      reaxis_call call{
+          .size = sizeof call, .alpha = &factors[0], .beta = &factors[1], .stream = src.stream()};
       // A gradient may be given all the operands of its forward call.
       const Operands operands(operands_, given_operands, src, /*takes_spare=*/bool(restride_));
       operands.add_to(call);
@@ -146,7 +149,8 @@ private:
       return Array::input_on_gpu(x, options_.device_index, nb::cast(stream));
     Array src = Array::input(x);
     if (src.gpu_index() || stream)
-      throw nb::value_error("the plan runs on the CPU; for a GPU's tensor or a stream, make it with device='cuda'");
+      throw nb::value_error(
+          "the plan runs on the CPU; for a GPU's tensor or a stream, make it with device='cuda'");
     return src;
   }
 
@@ -195,7 +199,8 @@ private:
     return given ? *given : shape_of(input_);
   }
 
-  Array allocate(const Array &src, std::span<const int64_t> shape, nb::handle dtype, Complex beta) const {
+  Array allocate(const Array &src, std::span<const int64_t> shape, nb::handle dtype,
+                 Complex beta) const {
     if (beta != 0.0)
       throw nb::value_error("a call whose beta is not 0 adds to out=, so it needs one");
     // Strides that the call gives are those of the new array.
@@ -272,7 +277,8 @@ private:
 
 void construct(ArrayPlan *self, const std::string &request, const std::string &backend,
                const std::string &mode, std::optional<int> threads, bool accumulate,
-               const std::optional<std::string> &schedule, double tuning_seconds, bool in_place, nb::handle device_object) {
+               const std::optional<std::string> &schedule, double tuning_seconds, bool in_place,
+               nb::handle device_object) {
   const std::string device = nb::str(device_object).c_str();
   const std::optional<int> gpu_index = parse_device(device);
   if (threads && *threads < 1)
@@ -283,7 +289,9 @@ void construct(ArrayPlan *self, const std::string &request, const std::string &b
                         .accumulate = accumulate,
                         .schedule = whole(schedule.value_or("")),
                         .tuning_seconds = tuning_seconds,
-                        .one_buffer = in_place, .device = gpu_index ? Device::cuda : Device::cpu, .device_index = gpu_index.value_or(0)};
+                        .one_buffer = in_place,
+                        .device = gpu_index ? Device::cuda : Device::cpu,
+                        .device_index = gpu_index.value_or(0)};
   const auto parsed = std::make_shared<const Request>(whole(request));
   // A copy does not search again, as it finds the tuning record.
   const nb::object remake =
@@ -346,7 +354,8 @@ void bind_plan(nb::module_ &module) {
   type.attr("__module__") = "reaxis";
   type.def("__init__", construct, "request"_a, nb::kw_only(), "backend"_a = "auto",
            "mode"_a = "block", "threads"_a = nb::none(), "accumulate"_a = false,
-           "schedule"_a = nb::none(), "tuning_seconds"_a = 0.0, "in_place"_a = false, "device"_a = "cpu")
+           "schedule"_a = nb::none(), "tuning_seconds"_a = 0.0, "in_place"_a = false,
+           "device"_a = "cpu")
       .def("__call__", &ArrayPlan::call, "x"_a, nb::kw_only(), "out"_a = nb::none(),
            "alpha"_a = Complex(1), "beta"_a = nb::none(), "operands"_a = nb::none(),
            "shape"_a = nb::none(), "stream"_a = nb::none(), call_doc)

@@ -14,7 +14,8 @@ namespace reaxis::python {
 namespace {
 
 void make_operation(Operation *self, const std::string &text, const std::vector<int64_t> &values,
-                    DType dtype, const std::vector<int64_t> &shape, bool is_adjoint, std::optional<int> gpu_index) {
+                    DType dtype, const std::vector<int64_t> &shape, bool is_adjoint,
+                    std::optional<int> gpu_index) {
   new (self) Operation(fill_in(whole(text), values), dtype, shape, is_adjoint, gpu_index);
 }
 
@@ -46,7 +47,8 @@ void bind_torch_support(nb::module_ &module) {
     return fill_in(text, values);
   });
   nb::class_<Operation>(module, "Operation")
-      .def("__init__", make_operation, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("__init__", make_operation, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none())
       .def("__call__", call_operation)
       .def_prop_ro("dtype", &Operation::dtype)
       .def_prop_ro("shape", &Operation::shape)

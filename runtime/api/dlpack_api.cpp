@@ -89,8 +89,8 @@ reaxis_status reaxis_tensor_from_dlpack(const DLTensor *tensor,
                                         int64_t strides_bytes[REAXIS_MAX_RANK],
                                         reaxis_tensor *view) {
   return guarded([&] {
-    required(view, "the place for the result") =
-        view_of(required(tensor, "the tensor"), &required(strides_bytes, "the place for strides"), false);
+    required(view, "the place for the result") = view_of(
+        required(tensor, "the tensor"), &required(strides_bytes, "the place for strides"), false);
   });
 }
 

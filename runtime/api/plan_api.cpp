@@ -71,8 +71,8 @@ reaxis_status reverse(const reaxis_plan *plan, core::Reversal reversal,
                                      "the options name another");
     policy.gpu_index = from.policy().gpu_index;
     return new reaxis_plan(from, reversal, strides(src_strides_bytes, from.request().output()),
-                           strides(dst_strides_bytes, from.request().input()),
-policy,                           read_scheduling(options));
+                           strides(dst_strides_bytes, from.request().input()), policy,
+                           read_scheduling(options));
   });
 }
 

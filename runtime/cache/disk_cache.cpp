@@ -86,7 +86,8 @@ void describe(Listing &listing, const std::string &bytes, const core::Target &ho
     const int64_t choice = entry.lessons.empty() ? 0 : entry.lessons.front().choice;
     fill(entry.spec, entry.kernel.backend,
          entry.kernel.schedule_of(choice == generic_choice ? 0 : choice));
-    listing.is_usable = (entry.spec.target.is_gpu() || entry.spec.target == host) && entry.build_id == compiler_build_id();
+    listing.is_usable = (entry.spec.target.is_gpu() || entry.spec.target == host) &&
+                        entry.build_id == compiler_build_id();
   }
 }
 

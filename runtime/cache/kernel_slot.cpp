@@ -68,7 +68,8 @@ KernelSlot::Found KernelSlot::find(const KernelSpec &wanted, bool use_tuning) {
   return {std::move(slot)};
 }
 
-std::shared_ptr<KernelSlot> KernelSlot::adopt(const KernelSpec &wanted, const core::Kernel &kernel) {
+std::shared_ptr<KernelSlot> KernelSlot::adopt(const KernelSpec &wanted,
+                                              const core::Kernel &kernel) {
   const KernelSpec winner{wanted.problem, wanted.target, kernel.backend, kernel.schedule};
   disk_cache::save(winner, kernel);
   disk_cache::save_tuning(winner, wanted.backend);
@@ -157,8 +158,8 @@ void KernelSlot::publish(const core::Kernel &kernel, bool from_disk,
     return;
   try {
     std::unique_ptr<Code> made = make_code(kernel, from_disk);
-    size_t bytes = (made->executable ? made->executable->mapped_bytes() : kernel.image.size()) + sizeof(Code) +
-                   made->schedules.size() * kernel.schedule.size();
+    size_t bytes = (made->executable ? made->executable->mapped_bytes() : kernel.image.size()) +
+                   sizeof(Code) + made->schedules.size() * kernel.schedule.size();
     if (!kernel.alternatives.empty()) {
       made->learner = std::make_shared<Learner>(spec_, kernel, takes_any_backend_, stored);
       lessons::watch(spec_, made->learner);

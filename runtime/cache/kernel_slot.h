@@ -46,7 +46,8 @@ public:
   /// the schedule that `wanted` leaves open.
   static Found find(const core::KernelSpec &wanted, bool use_tuning);
   /// Records the schedule of `kernel`, which won a search, and returns a slot that holds it.
-  static std::shared_ptr<KernelSlot> adopt(const core::KernelSpec &wanted, const core::Kernel &kernel);
+  static std::shared_ptr<KernelSlot> adopt(const core::KernelSpec &wanted,
+                                           const core::Kernel &kernel);
 
   KernelSlot(std::string key, core::KernelSpec spec, const core::KernelSpec &wanted);
   ~KernelSlot();

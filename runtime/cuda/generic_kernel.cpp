@@ -49,11 +49,10 @@ int64_t encode(const core::Primitive &primitive) {
   const int flags = (primitive.factor >= 0 ? Instruction::has_factor : 0) |
                     (primitive.operand >= 0 ? Instruction::has_operand : 0) |
                     (primitive.on_old ? Instruction::on_old : 0);
-  return std::bit_cast<int64_t>(
-      Instruction{uint8_t(primitive.kind), uint8_t(primitive.from.kind),
-                  uint8_t(primitive.from.bytes), uint8_t(primitive.to.kind),
-                  uint8_t(primitive.to.bytes), uint8_t(flags),
-                  int16_t(std::max(primitive.factor, primitive.operand))});
+  return std::bit_cast<int64_t>(Instruction{
+      uint8_t(primitive.kind), uint8_t(primitive.from.kind), uint8_t(primitive.from.bytes),
+      uint8_t(primitive.to.kind), uint8_t(primitive.to.bytes), uint8_t(flags),
+      int16_t(std::max(primitive.factor, primitive.operand))});
 }
 
 /// The source is tensor 0, the destination 1, and the operands follow.
@@ -127,7 +126,8 @@ void GenericKernel::copy(const Queue &queue, const StageCall &call) const {
                     value_of(loop->src_stride_bytes, extents),
                     value_of(loop->dst_stride_bytes, extents)};
     job.src += first_offset(loop->extent, loop->src_stride_bytes, extents);
-    if (Axis &run = job.axes[0]; job.axis_count == 1 && axis.src_stride_bytes == int64_t(run.extent) &&
+    if (Axis &run = job.axes[0]; job.axis_count == 1 &&
+                                 axis.src_stride_bytes == int64_t(run.extent) &&
                                  axis.dst_stride_bytes == int64_t(run.extent)) {
       run.extent *= axis.extent;
     } else if (axis.extent > 1) {
@@ -146,8 +146,8 @@ void GenericKernel::copy(const Queue &queue, const StageCall &call) const {
   const auto nearest = std::ranges::min_element(axes, {}, [](const Axis &axis) {
     return uint64_t(std::abs(axis.src_stride_bytes)) - 1; // One that does not move comes last.
   });
-  const bool in_tiles = nearest != axes.begin() &&
-                        std::min(nearest->extent, axes[0].extent) >= least_tile_extent;
+  const bool in_tiles =
+      nearest != axes.begin() && std::min(nearest->extent, axes[0].extent) >= least_tile_extent;
   uint64_t blocks = (job.element_count - 1) / (generic::row_share * generic::block_threads) + 1;
   if (in_tiles) {
     std::swap(*nearest, axes[1]);

@@ -21,7 +21,7 @@ private:
   void copy(const Queue &queue, const StageCall &call) const;
   template <int word_count>
   void compute(const Queue &queue, const StageCall &call,
- generic::ComputationWith<word_count> &job) const;
+               generic::ComputationWith<word_count> &job) const;
 
   core::Problem problem_;
   /// All but what a call gives, whose words follow these.

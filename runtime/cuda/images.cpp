@@ -42,7 +42,8 @@ void load_into(LoadedModule &module, const Driver &calls, const std::string &ptx
   std::array<char, 2048> log{};
   JitOption options[] = {JitOption::error_log, JitOption::error_log_bytes};
   void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1)};
-  const Status status = calls.load_module.unchecked(&module.handle, ptx.c_str(), 2, options, values);
+  const Status status =
+      calls.load_module.unchecked(&module.handle, ptx.c_str(), 2, options, values);
   try {
     if (status != 0)
       fail_in(calls.load_module.name, status, log.data());

@@ -106,8 +106,9 @@ void CompiledKernel::launch(const Queue &queue, size_t entry, const StageCall &c
     *next++ = call.params.factors + index;
   for (size_t index = 0; index < operand_types_.size(); ++index)
     add_buffer(static_cast<const void *>(call.params.operands + index));
-  queue.launch(queue.use(*image_).functions[entry], count_blocks(entries_[entry], call.params.extents),
-               entries_[entry].threads, const_cast<void **>(arguments.data()));
+  queue.launch(queue.use(*image_).functions[entry],
+               count_blocks(entries_[entry], call.params.extents), entries_[entry].threads,
+               const_cast<void **>(arguments.data()));
 }
 
 } // namespace reaxis::cuda

@@ -324,7 +324,8 @@ void run_kernel(const Plan &plan, size_t stage, const std::byte *src, std::byte 
 }
 
 bool run(const Plan &plan, const void *src, void *dst, const reaxis_call &call) {
-  const bool is_plain = call.extent_count + call.stride_count == 0 && !call.alpha && !call.beta && !call.stream;
+  const bool is_plain =
+      call.extent_count + call.stride_count == 0 && !call.alpha && !call.beta && !call.stream;
   return (is_plain && run_directly(plan, src, dst)) || Execution(plan, src, dst, call).run(call);
 }
 

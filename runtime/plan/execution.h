@@ -26,9 +26,9 @@ struct BoundStage {
   void follow_choice();
 };
 
-/// One call of a Plan. Making it does every check and writes to no tensor; running it cannot fail, but
-/// for what only a GPU's driver can tell.
-/// It borrows the plan, and the call's extents and operands.
+/// One call of a Plan. Making it does every check and writes to no tensor; running it cannot fail,
+/// but for what only a GPU's driver can tell. It borrows the plan, and the call's extents and
+/// operands.
 class Execution {
 public:
   Execution(const Plan &plan, const void *src, void *dst, const reaxis_call &call);
@@ -91,8 +91,8 @@ inline bool run_directly(const Plan &plan, const void *src, void *dst) {
   static constexpr core::KernelParams no_params{};
   const os::DefaultFloatMode mode(code->does_arithmetic);
   code->executable->function()(static_cast<const std::byte *>(src) + plan.plain_src_offset_bytes(),
-                              static_cast<std::byte *>(dst) + plan.plain_dst_offset_bytes(),
-                              &no_params, 0, core::all_tasks);
+                               static_cast<std::byte *>(dst) + plan.plain_dst_offset_bytes(),
+                               &no_params, 0, core::all_tasks);
   return true;
 }
 

@@ -17,7 +17,8 @@ const std::shared_ptr<KernelSlot> &GpuStage::variant(core::Alignment alignment) 
     return *known;
   core::KernelSpec spec = spec_;
   spec.target.alignment = alignment;
-  auto made = std::make_unique<std::shared_ptr<KernelSlot>>(KernelSlot::find(spec, use_tuning_).slot);
+  auto made =
+      std::make_unique<std::shared_ptr<KernelSlot>>(KernelSlot::find(spec, use_tuning_).slot);
   return place.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
 }
 

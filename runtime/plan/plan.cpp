@@ -99,7 +99,8 @@ void Plan::prepare(const Scheduling &scheduling) {
   }
   prepared_ = make_routine(std::move(program), scheduling).release();
   routines_[policy_.scaled][policy_.accumulate] = prepared_;
-  if (symbol_count_ + call_stride_count_ == 0 && !policy_.accumulate && !policy_.one_buffer && !gpu_)
+  if (symbol_count_ + call_stride_count_ == 0 && !policy_.accumulate && !policy_.one_buffer &&
+      !gpu_)
     find_plain_slot();
 }
 

@@ -63,7 +63,8 @@ core::Kernel Routine::tune(size_t stage, const core::KernelSpec &spec,
   return gpu_ ? cuda::tune(*gpu_, spec, seconds, report) : runtime::tune(spec, seconds, report);
 }
 
-void Routine::find_kernel(StageKernels &stage, const core::KernelSpec &spec, bool use_tuning) const {
+void Routine::find_kernel(StageKernels &stage, const core::KernelSpec &spec,
+                          bool use_tuning) const {
   KernelSlot::Found found = KernelSlot::find(spec, use_tuning);
   // With no compiler to follow a record, the planner's kernel is the next best.
   if (mode_ == Mode::cache_only && !found.slot->code() && found.slot->follows_record())
@@ -102,7 +103,9 @@ void Routine::wait() const {
 
 void Routine::load_on_gpu() const {
   const cuda::CurrentDevice current(*gpu_);
-  const auto load = [&, id = current.context_id()](const cuda::Image &image) { image.load(current, id); };
+  const auto load = [&, id = current.context_id()](const cuda::Image &image) {
+    image.load(current, id);
+  };
   if (gpu_constants_->image)
     load(*gpu_constants_->image);
   for (const StageKernels &stage : kernels_) {
@@ -116,7 +119,8 @@ void Routine::load_on_gpu() const {
   }
 }
 
-const cuda::CompiledKernel *Routine::gpu_kernel(size_t stage, const core::Alignment &alignment) const {
+const cuda::CompiledKernel *Routine::gpu_kernel(size_t stage,
+                                                const core::Alignment &alignment) const {
   const Code *code = kernels_[stage].code();
   if (!code)
     renew_requests();

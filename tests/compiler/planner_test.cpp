@@ -92,13 +92,16 @@ TEST(Machines, EveryRegimeHasAStyleThatServesAnyCall) {
 }
 
 TEST(Machines, NoStyleGivesAFlawedScheduleWhereAPointReadsSeveralElements) {
-  for (const char *machine : {"x86-64-v3 l2=512K", "x86-64-v4 l2=1M", "x86-64-v4 l1=48K l2=1280K"}) {
+  for (const char *machine :
+       {"x86-64-v3 l2=512K", "x86-64-v4 l2=1M", "x86-64-v4 l1=48K l2=1280K"}) {
     for (const int64_t side : {128, 1024, 1027, 2048, 8192}) {
-      for (const std::string &text :
-           {core::concat("u4 [", side, ":1:", side, ", ", side, ":", 2 * side, ":1] halves[2:", side, ":0]"),
-            core::concat("f32 [", side, ":4:", 4 * side, ", ", side, ":", 8 * side, ":4] sum[2:", 4 * side, ":0]")}) {
+      for (const std::string &text : {core::concat("u4 [", side, ":1:", side, ", ", side, ":",
+                                                   2 * side, ":1] halves[2:", side, ":0]"),
+                                      core::concat("f32 [", side, ":4:", 4 * side, ", ", side, ":",
+                                                   8 * side, ":4] sum[2:", 4 * side, ":0]")}) {
         const core::Problem problem = parse_problem(text);
-        const compiler::ModelPlanner planner(problem, compiler::model_for(core::parse_target(machine)));
+        const compiler::ModelPlanner planner(problem,
+                                             compiler::model_for(core::parse_target(machine)));
         for (const core::Schedule &schedule : planner.plan().schedules)
           EXPECT_EQ(core::find_flaw(schedule, problem), std::nullopt) << text << " on " << machine;
       }

@@ -1,5 +1,5 @@
-// What the planner's kernels waste, by the test driver's counts. It prints the worst cases, and with
-// REAXIS_TEST_VERBOSE set, all.
+// What the planner's kernels waste, by the test driver's counts. It prints the worst cases, and
+// with REAXIS_TEST_VERBOSE set, all.
 
 #include "tests/cuda/gpu.h"
 #include "tools/measure/case_file.h"

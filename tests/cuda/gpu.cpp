@@ -33,7 +33,8 @@ Twin::Twin(std::span<const std::byte> original, int device_index)
 }
 
 std::byte *Twin::of(const void *address) const {
-  return buffer_.data() + front_bytes_ + (static_cast<const std::byte *>(address) - original_.data());
+  return buffer_.data() + front_bytes_ +
+         (static_cast<const std::byte *>(address) - original_.data());
 }
 
 void Twin::copy_back() const {

@@ -64,8 +64,9 @@ struct GpuSample {
       : sample(c, random,
                {.src_placement = Placement{Placement::Against::front, offset_bytes},
                 .dst_placement = Placement{Placement::Against::front, offset_bytes}}),
-        from(sample.source().buffer().bytes(), index), to(sample.destination().buffer().bytes(), index),
-        src(from.of(sample.src())), dst(to.of(sample.dst())) {
+        from(sample.source().buffer().bytes(), index),
+        to(sample.destination().buffer().bytes(), index), src(from.of(sample.src())),
+        dst(to.of(sample.dst())) {
     // An upload from the host's pages may still be on its way.
     cuda::CurrentDevice(cuda::Device::get(index)).calls.synchronise_context();
   }
@@ -104,7 +105,8 @@ TEST_F(AnyDriver, AGraphCapturesColdAndWarmCallsAndOutlivesThePlan) {
       // Pointers that are off need a kernel that the plan has not prepared.
       const GpuSample data(c, random, 0, mode == Mode::block ? 4 : 0);
       const auto graph = stream.capture([&] {
-        Plan(c.text(), on_gpu(Backend::automatic, mode))(data.src, data.dst, {.stream = stream.handle});
+        Plan(c.text(), on_gpu(Backend::automatic, mode))(data.src, data.dst,
+                                                         {.stream = stream.handle});
       });
       wait();
       clear_cache(REAXIS_CACHE_MEMORY);
@@ -191,14 +193,16 @@ TEST_F(AnyDriver, OffsetsBeyond32Bits) {
     for (const std::string steps : {"", " scale(1) cast(u8)"}) {
       for (int64_t row = 0; row < rows; ++row)
         sparse.upload(std::vector<std::byte>(columns), row * stride);
-      Plan("u8[80,3] transpose()" + steps + " into" + strides, on_gpu(backend))(first.data(), sparse.data());
+      Plan("u8[80,3] transpose()" + steps + " into" + strides, on_gpu(backend))(first.data(),
+                                                                                sparse.data());
       for (int64_t row = 0; row < rows; ++row) {
         sparse.download(found, row * stride);
         for (int64_t column = 0; column < columns; ++column)
           ASSERT_EQ(found[column], dense[column * rows + row]);
       }
       const cuda::DeviceBuffer last(device, dense.size());
-      Plan("u8[3,80]" + strides + " transpose()" + steps, on_gpu(backend))(sparse.data(), last.data());
+      Plan("u8[3,80]" + strides + " transpose()" + steps, on_gpu(backend))(sparse.data(),
+                                                                           last.data());
       std::vector<std::byte> restored(dense.size());
       last.download(restored);
       EXPECT_EQ(restored, dense);
@@ -263,7 +267,8 @@ TEST_F(AnyDriver, RefusesByNameWhatAGpuDoesNotDo) {
   EXPECT_THAT(making([](Options &o) { o.backend = Backend::halide; }), bad("halide"));
   EXPECT_THAT(making([](Options &o) { o.in_place = true; }), bad("in place"));
   EXPECT_THAT(making([](Options &o) { o.one_buffer = true; }), bad("in place"));
-  EXPECT_THAT(making([](Options &o) { o.schedule = "vector(32) tile(1,1)"; }), bad("no field 'vector'"));
+  EXPECT_THAT(making([](Options &o) { o.schedule = "vector(32) tile(1,1)"; }),
+              bad("no field 'vector'"));
   EXPECT_THAT(making([](Options &o) { o.device_index = -1; }), bad("negative"));
   EXPECT_THAT(making([](Options &o) { o.device_index = 63; }),
               Fails(REAXIS_ERROR_UNAVAILABLE, "no CUDA device 63"));
@@ -271,7 +276,8 @@ TEST_F(AnyDriver, RefusesByNameWhatAGpuDoesNotDo) {
   EXPECT_THAT([&] { Plan(c.text()).inverse(on_gpu()); }, bad("device of its plan"));
   EXPECT_THAT([&] { Plan(c.text())(data.sample.src(), data.sample.dst(), {.stream = data.src}); },
               bad("runs on the CPU"));
-  EXPECT_THAT([&] { plan(data.sample.src(), data.dst); }, bad("the source is not in a GPU's memory"));
+  EXPECT_THAT([&] { plan(data.sample.src(), data.dst); },
+              bad("the source is not in a GPU's memory"));
   EXPECT_THAT([&] { plan(data.src, data.sample.dst()); }, bad("the destination is not in"));
   std::vector<std::byte> on_host(1 << 14);
   const GpuSample two(unfused, random);
@@ -285,7 +291,8 @@ TEST_F(AnyDriver, TheChildOfAForkIsToldToSpawn) {
   std::optional<Plan> plan(std::in_place, c.text(), on_gpu());
   const pid_t child = fork();
   if (child == 0) {
-    const bool refuses = testing::Matches(Fails(REAXIS_ERROR_UNAVAILABLE, "'spawn'"))([&] { (*plan)(data.src, data.dst); });
+    const bool refuses = testing::Matches(Fails(REAXIS_ERROR_UNAVAILABLE, "'spawn'"))(
+        [&] { (*plan)(data.src, data.dst); });
     plan.reset();
     _exit(refuses && reaxis_cache_clear(REAXIS_CACHE_MEMORY) == REAXIS_OK ? 0 : 1);
   }
@@ -316,7 +323,8 @@ TEST_F(OnTestDriver, EachDeviceHasItsOwnTargetAndMemory) {
   const GpuSample first(c, random), second(c, random, 1);
   const Plan plan(c.text(), on_gpu(Backend::mlir, {}, 1));
   const uint64_t launches = counts().launches;
-  EXPECT_THAT([&] { plan(first.src, second.dst); }, Fails(REAXIS_ERROR_INPUT, "is on CUDA device 0"));
+  EXPECT_THAT([&] { plan(first.src, second.dst); },
+              Fails(REAXIS_ERROR_INPUT, "is on CUDA device 0"));
   EXPECT_THAT([&] { Plan("u8[100000]", on_gpu())(first.src, first.src - 100000); },
               Fails(REAXIS_ERROR_INPUT, "reaches past the end"));
   EXPECT_EQ(counts().launches, launches);

@@ -23,11 +23,12 @@ core::gpu::Schedule draw_schedule(Random &random, const core::Problem &problem, 
     const int64_t load = draw_cell(), store = uses_shared ? draw_cell() : 1;
     const int64_t unit = std::lcm(load, store);
     const int64_t most = loop.extent.is_constant() ? loop.extent.factor / unit : 20;
-    schedule.tile.push_back(unit * (random.one_in(3) ? most : random.between(1, std::min<int64_t>(most, 40))));
+    schedule.tile.push_back(
+        unit * (random.one_in(3) ? most : random.between(1, std::min<int64_t>(most, 40))));
     schedule.load.push_back(load);
     if (uses_shared) {
       schedule.store.push_back(store);
-      schedule.pad_bytes.push_back(store == 1 ? random.pick<int64_t>({0, 0, 1, 4, 16}) : 0);
+      schedule.pad_bytes.push_back(load % store == 0 ? random.pick<int64_t>({0, 0, 1, 4, 16}) : 0);
     }
   }
   if (schedule.uses_shared_memory() && random.one_in(2))
@@ -41,12 +42,17 @@ TEST(GpuSchedules, RandomOnesAreRight) {
   Random random(31);
   const char *scale = std::getenv("REAXIS_TEST_SCALE");
   for (int left = 250 * (scale ? std::atoi(scale) : 1); left > 0; --left) {
-    const Case c = random_case(random, {.min_elements = 50, .max_elements = 6000, .max_rank = 4,
-                                        .arithmetic = left % 3 == 0});
-    Options options{.backend = Backend::mlir, .accumulate = c.beta != 0.0, .scaled = c.alpha != 1.0,
+    const Case c = random_case(
+        random,
+        {.min_elements = 50, .max_elements = 6000, .max_rank = 4, .arithmetic = left % 3 == 0});
+    Options options{.backend = Backend::mlir,
+                    .accumulate = c.beta != 0.0,
+                    .scaled = c.alpha != 1.0,
                     .device = Device::cuda};
-    for (const StageInfo &stage : Plan(c.text(), {.backend = Backend::generic, .accumulate = options.accumulate,
-                                                  .scaled = options.scaled}).stages()) {
+    for (const StageInfo &stage : Plan(c.text(), {.backend = Backend::generic,
+                                                  .accumulate = options.accumulate,
+                                                  .scaled = options.scaled})
+                                      .stages()) {
       const core::Problem problem = core::parse_problem(stage.problem);
       core::gpu::Schedule schedule;
       do
@@ -59,7 +65,8 @@ TEST(GpuSchedules, RandomOnesAreRight) {
     const Sample sample(c, random);
     const Numbers extents = c.extents();
     ASSERT_NO_THROW(run_on_twins(Plan(c.text(), options), sample.src(), sample.dst(),
-                                 {.extents = extents, .alpha = c.alpha, .beta = c.beta})) << c;
+                                 {.extents = extents, .alpha = c.alpha, .beta = c.beta}))
+        << c;
     ASSERT_EQ(sample.mismatch(), "") << c;
   }
 }
@@ -82,7 +89,8 @@ TEST(GpuSchedules, AFlawIsNamed) {
       {"tile(8,8) otherwise(tile(8,8) otherwise(tile(8,8)))", "no field 'otherwise'"}};
   for (const auto &[text, words] : rows)
     EXPECT_THAT([&] { core::gpu::parse_schedule(text, problem); },
-                testing::ThrowsMessage<core::Error>(testing::HasSubstr(words))) << text;
+                testing::ThrowsMessage<core::Error>(testing::HasSubstr(words)))
+        << text;
   EXPECT_EQ(to_string(core::gpu::parse_schedule("# Mine\r\nTILE(8, 8); Store(1,4)", problem)),
             "threads(256) tile(8,8) load(1,1) store(1,4) pad(0,0) idle(0,0)");
 }

@@ -151,8 +151,9 @@ TEST_P(CpuTierTest, EachPointerAtEveryOffset) {
 }
 
 TEST_P(TierTest, EveryPairOfAlignments) {
-  for (const Case &c : {Case("u8", {32, 48}).permute({1, 0}), Case("f32", {6, 5, 8}).permute({1, 0, 2}),
-                        Case("f16", {24, 16}).flip({1}).cast("f32")})
+  for (const Case &c :
+       {Case("u8", {32, 48}).permute({1, 0}), Case("f32", {6, 5, 8}).permute({1, 0, 2}),
+        Case("f16", {24, 16}).flip({1}).cast("f32")})
     for (const int64_t src_offset : {0, 1, 2, 4, 8})
       for (const int64_t dst_offset : {0, 1, 2, 4, 8})
         check(c, {.src_placement = Placement{Against::front, src_offset},

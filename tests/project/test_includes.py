@@ -47,7 +47,13 @@ ALLOWED = {
     "compiler/llvm": [*KERNEL, *LLVM],
     "compiler/planner": [*KERNEL, "dialects/Shuffle"],
     "compiler/backends": [*KERNEL, "compiler/llvm", "compiler/planner"],
-    "compiler/backends/mlir": [*FOR_BACKENDS, *MLIR, "dialects/IR", "dialects/Buffer", "dialects/Gpu"],
+    "compiler/backends/mlir": [
+        *FOR_BACKENDS,
+        *MLIR,
+        "dialects/IR",
+        "dialects/Buffer",
+        "dialects/Gpu",
+    ],
     "compiler/backends/halide": [*FOR_BACKENDS, *LLVM],
     # Halide brings an LLVM of its own, so what links it sees nothing of ours.
     "compiler/backends/halide/interface": KERNEL,
@@ -74,7 +80,9 @@ TRACKED = {*TOPS, "tests", API, HALIDE, *MLIR}
 
 
 def sources_in(top: str) -> list[Path]:
-    paths = [path for path in (ROOT / top).rglob("*") if path.suffix in (".h", ".hpp", ".cpp", ".cu")]
+    paths = [
+        path for path in (ROOT / top).rglob("*") if path.suffix in (".h", ".hpp", ".cpp", ".cu")
+    ]
     assert paths
     return [path.relative_to(ROOT) for path in paths]
 

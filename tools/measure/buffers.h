@@ -37,8 +37,12 @@ public:
     return {destination(), static_cast<size_t>(dst_range_.span_bytes)};
   }
   /// All that a kernel, a copy or a check may touch.
-  std::span<const std::byte> whole_source() const { return {source_.data, size_t(source_.used_bytes)}; }
-  std::span<std::byte> whole_destination() const { return {destination_.data, size_t(destination_.used_bytes)}; }
+  std::span<const std::byte> whole_source() const {
+    return {source_.data, size_t(source_.used_bytes)};
+  }
+  std::span<std::byte> whole_destination() const {
+    return {destination_.data, size_t(destination_.used_bytes)};
+  }
   /// The destination without its offset, where the copy writes.
   std::byte *aligned_destination() const { return destination_.data; }
   int64_t dst_offset_bytes() const { return dst_offset_bytes_; }

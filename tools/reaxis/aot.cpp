@@ -82,8 +82,11 @@ void aot(const AotArguments &arguments) {
   const std::string_view object(reinterpret_cast<const char *>(exported.object.data()),
                                 exported.object.size());
   std::vector<Output> outputs;
-  for (const auto &[extension, contents] : std::initializer_list<std::pair<const char *, std::string_view>>{
-           {".o", object}, {".ptx", exported.ptx}, {".c", exported.source}, {".h", exported.header}})
+  for (const auto &[extension, contents] :
+       std::initializer_list<std::pair<const char *, std::string_view>>{{".o", object},
+                                                                        {".ptx", exported.ptx},
+                                                                        {".c", exported.source},
+                                                                        {".h", exported.header}})
     if (!contents.empty())
       outputs.push_back({folder / (arguments.name + extension), {contents}});
   write_outputs(outputs);

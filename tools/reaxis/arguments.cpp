@@ -85,7 +85,8 @@ const cuda::Device *KernelChoice::gpu() const {
 
 core::Target KernelChoice::target() const { return gpu() ? gpu()->target() : configured_target(); }
 
-Options KernelChoice::options(std::span<const measure::Case> cases, const std::optional<core::Target> &target) const {
+Options KernelChoice::options(std::span<const measure::Case> cases,
+                              const std::optional<core::Target> &target) const {
   Options options{.backend = Backend(core::parse_backend(backend)), .ignore_tuning = ignore_tuning};
   if (const cuda::Device *chosen = gpu()) {
     options.device = Device::cuda;
@@ -104,7 +105,8 @@ Options KernelChoice::options(std::span<const measure::Case> cases, const std::o
     measure::InputFile file(schedule);
     options.schedule = file.text("a schedule", max_schedule_mebibytes);
     if (!core::content_lines(options.schedule, file.name()).empty())
-      check_suits_a_case(options.schedule, file.name(), cases, target.value_or(gpu() ? gpu()->target() : core::Target()));
+      check_suits_a_case(options.schedule, file.name(), cases,
+                         target.value_or(gpu() ? gpu()->target() : core::Target()));
   }
   if (core::content_lines(options.schedule, schedule).empty())
     fail(Fault::input, "--schedule: '", schedule, "' holds no schedule");
@@ -169,7 +171,7 @@ void add_format(Command &command, std::string &format) {
 Argument add_target(Command &command, std::string &target) {
   return command.option("--target", "T", &target,
                         "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4[+avx512vbmi] or aarch64; "
- "or for a GPU sm_75, sm_80 or sm_90");
+                        "or for a GPU sm_75, sm_80 or sm_90");
 }
 
 core::Target target_named(const std::string &text) {

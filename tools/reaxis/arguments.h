@@ -38,7 +38,8 @@ struct KernelChoice {
   core::Target target() const;
   /// With the schedule's text, if a file holds it. Throws if that suits none of `cases` on
   /// `target`, which is by default the device's.
-  Options options(std::span<const measure::Case> cases, const std::optional<core::Target> &target = {}) const;
+  Options options(std::span<const measure::Case> cases,
+                  const std::optional<core::Target> &target = {}) const;
 };
 
 /// A request, a case file or random cases, in one direction and perhaps filtered.

@@ -185,7 +185,8 @@ void bench(const BenchArguments &arguments) {
   const std::vector<measure::Case> cases = cases_to_time(arguments);
   const core::Target target = arguments.kernel.target();
   measure::Buffers buffers(arguments.dst_offset_bytes);
-  MeasurementSettings settings{.options = arguments.kernel.options(cases), .target = target,
+  MeasurementSettings settings{.options = arguments.kernel.options(cases),
+                               .target = target,
                                .timing = {.budget_seconds = arguments.seconds},
                                .time_generic = !arguments.skip_generic};
   settings.options.threads = arguments.threads > 0 ? arguments.threads : os::usable_cpu_count();
@@ -205,11 +206,12 @@ void bench(const BenchArguments &arguments) {
     report.add(row_for(item, arguments.output_bytes(item), buffers.traffic_bytes(), measurement));
     summary.add(item.name, measurement);
   });
-  summary.finish(report, {{"target", to_string(target)},
-                          {"threads", int64_t{settings.options.threads}},
-                          {"dst_offset_bytes", arguments.dst_offset_bytes},
-                          {"cache", arguments.cache},
-                          {"device", arguments.kernel.gpu() ? arguments.kernel.gpu()->name() : "cpu"}});
+  summary.finish(report,
+                 {{"target", to_string(target)},
+                  {"threads", int64_t{settings.options.threads}},
+                  {"dst_offset_bytes", arguments.dst_offset_bytes},
+                  {"cache", arguments.cache},
+                  {"device", arguments.kernel.gpu() ? arguments.kernel.gpu()->name() : "cpu"}});
   fail_if_any(failures, cases.size());
 }
 

@@ -9,20 +9,20 @@
 namespace reaxis::cli {
 
 OperandValues::OperandValues(const core::Request &request, std::span<const int64_t> extents)
-      : declared(list_operands(request)) {
-    core::SymbolValues storage;
-    layouts.reserve(declared.size());
-    for (const auto &[name, type] : declared) {
-      const core::Layout &layout =
-          layouts.emplace_back(type, request.symbols().evaluate(extents, storage));
-      std::vector<std::byte> &values = bytes.emplace_back();
-      for (int64_t index = 0; index < layout.element_count(); ++index)
-        core::encode(0.5 + double(index % 61) / 64, type.element, values);
-      operands.push_back({name.c_str(),
-                          {values.data(), REAXIS_DTYPE(type.element.kind, type.element.bytes),
-                           layout.shape().size(), layout.shape().data(), nullptr}});
-    }
+    : declared(list_operands(request)) {
+  core::SymbolValues storage;
+  layouts.reserve(declared.size());
+  for (const auto &[name, type] : declared) {
+    const core::Layout &layout =
+        layouts.emplace_back(type, request.symbols().evaluate(extents, storage));
+    std::vector<std::byte> &values = bytes.emplace_back();
+    for (int64_t index = 0; index < layout.element_count(); ++index)
+      core::encode(0.5 + double(index % 61) / 64, type.element, values);
+    operands.push_back({name.c_str(),
+                        {values.data(), REAXIS_DTYPE(type.element.kind, type.element.bytes),
+                         layout.shape().size(), layout.shape().data(), nullptr}});
   }
+}
 
 DeviceOperands::DeviceOperands(const cuda::Device &gpu, std::span<const Operand> on_host) {
   for (Operand operand : on_host) {
@@ -38,7 +38,9 @@ measure::Contender contender_for(const Plan &plan, std::span<const int64_t> exte
                                  std::span<const Operand> operands, const std::byte *src,
                                  std::byte *dst, const cuda::Device *gpu) {
   const size_t bytes = plan.workspace_bytes({.extents = extents});
-  const auto holding = [](auto buffer) { return std::shared_ptr<std::byte>(buffer, buffer->data()); };
+  const auto holding = [](auto buffer) {
+    return std::shared_ptr<std::byte>(buffer, buffer->data());
+  };
   const auto workspace = gpu ? holding(std::make_shared<cuda::DeviceBuffer>(*gpu, bytes))
                              : holding(std::make_shared<std::vector<std::byte>>(bytes));
   const reaxis_call call{.size = sizeof call,

@@ -48,7 +48,8 @@ struct Subject {
 Subject subject_of(const ExplainArguments &arguments) {
   Subject subject{arguments.direction.apply(core::parse_request(arguments.request)),
                   target_named(arguments.target)};
-  const Options options = arguments.kernel.options({{{.request = subject.request}}}, subject.target);
+  const Options options =
+      arguments.kernel.options({{{.request = subject.request}}}, subject.target);
   auto backend = core::BackendId(options.backend);
   for (const compiler::Listing &listing : compiler::listings())
     if (listing.name == arguments.stage && backend == core::BackendId::automatic)
@@ -56,13 +57,16 @@ Subject subject_of(const ExplainArguments &arguments) {
 
   const core::Program program = core::normalise(subject.request);
   for (const core::Stage &stage : program.stages) {
-    core::Target &target = subject.kernels.emplace_back(core::KernelSpec{stage.problem, subject.target, backend}).target;
+    core::Target &target =
+        subject.kernels.emplace_back(core::KernelSpec{stage.problem, subject.target, backend})
+            .target;
     if (const core::Alignment usual = usual_alignment(stage); target.is_gpu())
       target.alignment = {std::min(target.alignment.src_bytes, usual.src_bytes),
                           std::min(target.alignment.dst_bytes, usual.dst_bytes)};
   }
   if (!options.schedule.empty()) {
-    const std::vector<std::string> schedules = core::split_schedules(options.schedule, program.problems(), subject.target);
+    const std::vector<std::string> schedules =
+        core::split_schedules(options.schedule, program.problems(), subject.target);
     for (size_t index = 0; index < schedules.size(); ++index)
       subject.kernels[index].schedule = schedules[index];
   } else if (!options.ignore_tuning && backend != core::BackendId::generic) {

@@ -46,14 +46,16 @@ std::vector<measure::Contender> list_copies(const cuda::Device &gpu, const Mirro
                                         bytes, nullptr);
   })};
   if (bytes >= 16)
-    copies.push_back(contender_for(plain, {}, {}, mirror.source().data(), mirror.destination().data()));
+    copies.push_back(
+        contender_for(plain, {}, {}, mirror.source().data(), mirror.destination().data()));
   return copies;
 }
 
 } // namespace
 
 Measurement time_calls_on_gpu(const core::Request &request, std::span<const int64_t> extents,
-                              const measure::Buffers &buffers, const MeasurementSettings &settings) {
+                              const measure::Buffers &buffers,
+                              const MeasurementSettings &settings) {
   const Plan plan(to_string(request), settings.options);
   const cuda::Device &gpu = cuda::Device::get(settings.options.device_index);
   const Mirror mirror(gpu, buffers);
@@ -68,10 +70,10 @@ Measurement time_calls_on_gpu(const core::Request &request, std::span<const int6
   std::vector<measure::Contender> tiers = {mirror.reflected(contenders.front())};
   const bool time_generic = plan.tier() != Backend::generic && settings.time_generic;
   if (time_generic) {
-    contenders.push_back(writing(Plan(plan.request(), {.backend = Backend::generic,
-                                                       .device = Device::cuda,
-                                                       .device_index = gpu.index()}),
-                                 0));
+    contenders.push_back(writing(
+        Plan(plan.request(),
+             {.backend = Backend::generic, .device = Device::cuda, .device_index = gpu.index()}),
+        0));
     tiers.push_back(mirror.reflected(contenders.back()));
   }
   if (!measure::only_rearranges(request))
@@ -101,8 +103,9 @@ Measurement time_calls_on_gpu(const core::Request &request, std::span<const int6
           .stages = plan.stages(),
           .seconds = seconds.front(),
           .copy_seconds = std::ranges::min(std::span(seconds).subspan(first_copy)),
-          .aligned_seconds = buffers.dst_offset_bytes() != 0 ? std::optional(seconds[first_copy - 1])
-                                                             : std::nullopt,
+          .aligned_seconds = buffers.dst_offset_bytes() != 0
+                                 ? std::optional(seconds[first_copy - 1])
+                                 : std::nullopt,
           .generic_seconds = time_generic ? std::optional(seconds[1]) : std::nullopt};
 }
 

@@ -25,8 +25,7 @@ void let_learn(const measure::Contender &contender, const measure::TimingOptions
 
 /// Compiles in this process, so that the figure is the same whether or not the kernel was cached.
 double warm_compile_seconds(const StageInfo &stage, const core::Target &target) {
-  core::KernelSpec spec{core::parse_problem(stage.problem), target,
-                        core::BackendId(stage.tier)};
+  core::KernelSpec spec{core::parse_problem(stage.problem), target, core::BackendId(stage.tier)};
   const compiler::PlannedSchedule planned = compiler::explain_schedule(spec);
   if (planned.schedule != stage.schedule &&
       std::ranges::count(planned.alternatives, stage.schedule) == 0)
@@ -98,7 +97,8 @@ Measurement time_calls(const core::Request &request, std::span<const int64_t> ex
 
 Measurement take_measurement(const core::Request &request, std::span<const int64_t> extents,
                              const measure::Buffers &buffers, const MeasurementSettings &settings) {
-  Measurement measurement = (settings.target.is_gpu() ? time_calls_on_gpu : time_calls)(request, extents, buffers, settings);
+  Measurement measurement = (settings.target.is_gpu() ? time_calls_on_gpu : time_calls)(
+      request, extents, buffers, settings);
   if (measurement.tier != Backend::generic) {
     measurement.compile_seconds = 0;
     for (const StageInfo &stage : measurement.stages)

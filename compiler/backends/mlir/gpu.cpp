@@ -21,8 +21,8 @@ std::string write_function(const GpuKernel &kernel) {
                             size_t count, std::string_view suffix = "") {
     for (size_t index = 0; index < count; ++index) {
       parameters += core::concat(", %", name, index, ": ", type);
-      lists += core::concat(index == 0 ? core::concat(keyword, '(') : ", ", '%', name, index, suffix,
-                            index + 1 == count ? ") " : "");
+      lists += core::concat(index == 0 ? core::concat(keyword, '(') : ", ", '%', name, index,
+                            suffix, index + 1 == count ? ") " : "");
     }
   };
   add_list("extents", "extent", "index", problem.symbol_count());

@@ -13,7 +13,8 @@ namespace reaxis::compiler {
 class Lowering {
 public:
   /// `registry` has any dialects beyond those of a CPU's kernels.
-  explicit Lowering(std::string_view text, mlir::DialectRegistry registry = mlir::DialectRegistry());
+  explicit Lowering(std::string_view text,
+                    mlir::DialectRegistry registry = mlir::DialectRegistry());
 
   mlir::ModuleOp module() const { return *module_; }
   void run(std::unique_ptr<mlir::Pass> pass);

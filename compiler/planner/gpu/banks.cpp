@@ -2,6 +2,9 @@
 
 #include "runtime/core/kernel/gpu/sweep.h"
 
+#include <cmath>
+#include <numbers>
+
 namespace reaxis::compiler::gpu {
 namespace {
 
@@ -34,14 +37,16 @@ public:
     const int64_t pitch = run_slots + idle_lanes_, total = core::ceil_div(pitch * rows, lanes_);
     accesses_ = double(total * std::ssize(shared.cell.accesses));
 
-    // The first few rows show every way in which a run meets a warp.
-    const int64_t span = std::min(total, pitch), count = std::min(span, most_samples);
+    const int64_t count = std::min(total, most_samples);
     for (int64_t sample = 0; sample < count; ++sample) {
-      const int64_t first = (sample * span / count) * lanes_;
+      // Steps of the golden ratio fall in with no period of the rows or the pads.
+      const double place = std::fmod(double(sample) * std::numbers::phi, 1);
+      const int64_t first = (count == total ? sample : int64_t(place * double(total))) * lanes_;
       for (int64_t slot = first; slot < first + lanes_; ++slot) {
         // An idle lane adds nothing to what its neighbour needs.
-        int64_t rest = std::min(slot / pitch, rows - 1) * run_slots +
-                       (slot / pitch < rows ? std::min(slot % pitch, run_slots - 1) : run_slots - 1);
+        int64_t rest =
+            std::min(slot / pitch, rows - 1) * run_slots +
+            (slot / pitch < rows ? std::min(slot % pitch, run_slots - 1) : run_slots - 1);
         for (const size_t loop : loops_) {
           const int64_t cells = schedule.tile[loop] / cell[loop], index = rest % cells * cell[loop];
           steps_.push_back({int32_t(index), int32_t(index / schedule.load[loop])});
@@ -115,7 +120,7 @@ public:
     int64_t lanes = 1;
     for (const size_t loop : core::gpu::Walk(problem_, schedule_, Side::src).loops) {
       const int64_t cells = schedule_.tile[loop] / schedule_.load[loop];
-      if (cells > 1 && schedule_.store[loop] == 1 && lanes < 4 * warp_lanes)
+      if (cells > 1 && schedule_.takes_pad(loop) && lanes < 4 * warp_lanes)
         choose_pad(loop);
       lanes *= cells;
     }
@@ -126,9 +131,11 @@ public:
 private:
   void choose_pad(size_t loop) {
     const int64_t unit = std::max(pad_unit_, bank_bytes);
-    const int64_t pitch = SharedLayout(problem_, schedule_).pitch_bytes[loop] * schedule_.load[loop];
+    const int64_t pitch =
+        SharedLayout(problem_, schedule_).pitch_bytes[loop] * schedule_.load[loop];
     int64_t &pad = schedule_.pad_bytes[loop], chosen = 0;
-    for (pad = -pitch & (unit - 1); pad < pass_bytes && best_.passes > best_.accesses; pad += unit) {
+    for (pad = -pitch & (unit - 1); pad < pass_bytes && best_.passes > best_.accesses;
+         pad += unit) {
       if (SharedLayout(problem_, schedule_).bytes > core::gpu::max_shared_bytes)
         break;
       // A larger pad must earn its memory.

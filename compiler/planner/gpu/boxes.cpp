@@ -18,8 +18,9 @@ Box join_cells(Box left, const Box &right) {
 Boxes::Boxes(const core::Problem &problem, const core::Alignment &alignment, bool assumes)
     : problem_(problem), alignment_(alignment), assumes_(assumes) {
   for (const core::Loop &loop : problem.loops)
-    extents_.push_back(loop.extent.is_constant() ? loop.extent.factor
-                                                 : int64_t(std::min(estimate(loop.extent), 0x1p40)));
+    extents_.push_back(loop.extent.is_constant()
+                           ? loop.extent.factor
+                           : int64_t(std::min(estimate(loop.extent), 0x1p40)));
   for (const Side side : {Side::src, Side::dst})
     for (const size_t loop : loops_by_stride(problem, side))
       if (stride_bytes(problem.loops[loop], side) != 0)
@@ -50,8 +51,8 @@ std::optional<Box> Boxes::contiguous_cell(Side side, int64_t count, int64_t most
 Box Boxes::vector_cell(Side side, int64_t most_count, int64_t most_vectors) const {
   for (int64_t count = most_count; count > 1; count /= 2)
     if (const auto cell = contiguous_cell(side, count, most_vectors);
-        cell && core::gpu::cell_alignment(problem_, *cell, side, pointer_alignment(side), assumes_) >=
-                    count * element_bytes(problem_, side))
+        cell && core::gpu::cell_alignment(problem_, *cell, side, pointer_alignment(side),
+                                          assumes_) >= count * element_bytes(problem_, side))
       return *cell;
   return unit();
 }
@@ -108,8 +109,8 @@ Run Boxes::measure(const Box &box, Side side) const {
       if (stride.is_constant() || !assumes_)
         grain = std::gcd(grain, residue);
     } else if (box[loop] < extent(loop)) {
-      grain = std::gcd(grain, residue * (stride.factor < 0 ? std::gcd(box[loop], extent(loop))
-                                                           : box[loop]));
+      grain = std::gcd(
+          grain, residue * (stride.factor < 0 ? std::gcd(box[loop], extent(loop)) : box[loop]));
     }
   }
   const double touched =

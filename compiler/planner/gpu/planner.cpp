@@ -1,5 +1,5 @@
-// Costs are in units of the time that one side of a plain copy takes. Their weights are guesses from
-// NVIDIA's guides, and have not been fitted to timings.
+// Costs are in units of the time that one side of a plain copy takes. Their weights are guesses
+// from NVIDIA's guides, and have not been fitted to timings.
 
 #include "compiler/planner/gpu/planner.h"
 
@@ -10,6 +10,7 @@
 #include "runtime/core/support/error.h"
 
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <tuple>
 
@@ -26,8 +27,8 @@ constexpr int64_t most_cell_bytes = 64;
 /// A vector may be one of so many in a thread's run, as for the pixels of an RGB image.
 constexpr int64_t most_vectors = 3;
 constexpr double enough_blocks = 256;
-/// Those of the cheapest tiles whose conflicts are counted.
-constexpr size_t most_tried = 6;
+/// For each pair of cells, the cheapest tiles whose conflicts are counted.
+constexpr size_t most_tried = 8;
 
 constexpr std::array aligned_runs{64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384};
 constexpr std::array even_runs{96,  128, 160, 192,  224,  256,  320,  384, 448,
@@ -47,7 +48,8 @@ public:
         widest_bytes_(std::max(src_bytes_, problem.dst_element_bytes())),
         total_bytes_(boxes_.count_tiles(boxes_.unit()) * double(widest_bytes_)) {
     propose_direct();
-    propose_shared();
+    for (const int64_t vector_bytes : {max_alignment_bytes, int64_t{4}})
+      propose_shared(vector_bytes);
     std::ranges::sort(candidates_, {}, [](const Candidate &each) {
       return std::tie(each.cost, each.schedule.tile, each.schedule.load, each.schedule.store);
     });
@@ -56,13 +58,15 @@ public:
   /// The `count` cheapest, in order.
   std::vector<Candidate> best(size_t count) const {
     std::vector<Candidate> chosen;
+    std::map<std::pair<Box, Box>, size_t> tried;
     for (Candidate candidate : candidates_) {
-      if (chosen.size() >= count + most_tried - 1 ||
-          (chosen.size() >= count && candidate.cost >= chosen[count - 1].cost))
+      if (chosen.size() >= count && candidate.cost >= chosen[count - 1].cost)
         break;
+      if (++tried[{candidate.schedule.load, candidate.schedule.store}] >= count + most_tried)
+        continue;
       if (candidate.schedule.uses_shared_memory())
         candidate.passes = spread_over_banks(problem_, candidate.schedule);
-      candidate.cost += 0.2 * (candidate.passes - 1);
+      candidate.cost += price_pass(candidate.schedule) * (candidate.passes - 1);
       chosen.insert(std::ranges::upper_bound(chosen, candidate.cost, {}, &Candidate::cost),
                     std::move(candidate));
     }
@@ -132,13 +136,14 @@ private:
     return rows == 1 ? box : boxes_.grow(cell, Side::dst, ceil_div(bytes, rows), evenly);
   }
 
-  void propose_shared() {
+  /// Narrow vectors take more instructions, but are easier to spread over the banks.
+  void propose_shared(int64_t vector_bytes) {
     if (problem_.loops.size() < 2)
       return;
     const int64_t element_bytes =
         core::gpu::converts_first(problem_) ? problem_.dst_element_bytes() : src_bytes_;
     const auto vector_on = [&](Side side, int64_t bytes) {
-      return boxes_.vector_cell(side, max_alignment_bytes / bytes, most_vectors);
+      return boxes_.vector_cell(side, vector_bytes / bytes, most_vectors);
     };
     Schedule schedule{.load = vector_on(Side::src, std::min(src_bytes_, max_alignment_bytes)),
                       .store = vector_on(Side::dst, problem_.dst_element_bytes()),
@@ -155,6 +160,10 @@ private:
     }
     if (volume(schedule.load) * widest_bytes_ > core::gpu::max_cell_bytes)
       schedule.load = boxes_.unit();
+
+    if (!candidates_.empty() && candidates_.back().schedule.load == schedule.load &&
+        candidates_.back().schedule.store == schedule.store)
+      return;
 
     const Box cell = join_cells(schedule.load, schedule.store);
     const double fixed_cost =
@@ -201,6 +210,11 @@ private:
     const auto bytes = double(volume(cell) * widest_bytes_);
     return 0.06 * double(accesses) / bytes +
            0.002 * double(accesses / footprint(problem_, cell, side).row_count - 1);
+  }
+
+  /// The less a pass moves, the sooner shared memory is what a kernel waits for.
+  double price_pass(const Schedule &schedule) const {
+    return 0.2 + 0.6 / double(volume(schedule.cell(Side::dst)) * widest_bytes_);
   }
 
   /// Memory serves long runs best. A small tensor stays in the last cache, which cares less.
@@ -259,7 +273,8 @@ Planning plan(const core::Problem &problem, const core::Alignment &alignment) {
   Planning planning{chosen.schedule, search.explain(chosen)};
   add_fallbacks(problem, alignment, {&planning.schedule, 1});
   if (planning.schedule.is_conditional())
-    planning.reasons.emplace_back("A second entry serves the calls whose '?' leave rows unaligned.");
+    planning.reasons.emplace_back(
+        "A second entry serves the calls whose '?' leave rows unaligned.");
   return planning;
 }
 

@@ -12,7 +12,8 @@ std::string check_schedule(std::string_view text, const Problem &problem, const 
                          : to_string(parse_schedule(text, problem));
 }
 
-std::vector<std::string> split_schedules(std::string_view text, std::span<const Problem> problems, const Target &target) {
+std::vector<std::string> split_schedules(std::string_view text, std::span<const Problem> problems,
+                                         const Target &target) {
   const std::vector<Line> lines = content_lines(text, "schedule");
   if (problems.size() == 1 && !lines.empty())
     return {check_schedule(text, problems.front(), target)};

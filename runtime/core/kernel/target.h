@@ -31,8 +31,8 @@ struct Alignment {
   bool operator==(const Alignment &) const = default;
 };
 
-/// Text: `x86-64-v4+avx512vbmi l1=32768 l2=524288 l3=33554432`, or `sm_90 src_align=4 dst_align=16`.
-/// A size that is left out takes its default.
+/// Text: `x86-64-v4+avx512vbmi l1=32768 l2=524288 l3=33554432`, or `sm_90 src_align=4
+/// dst_align=16`. A size that is left out takes its default.
 struct Target {
   Architecture architecture = Architecture::x86_64;
   Features features = 0;

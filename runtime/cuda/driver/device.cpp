@@ -28,8 +28,8 @@ Device::Device(int index) : index_(index) {
   driver().get_device(&handle_, index);
   const int capability = 10 * attribute(Attribute::major) + attribute(Attribute::minor);
   if (capability < core::gpu_levels[0])
-    core::fail(core::Fault::unavailable, "CUDA device ", index, ", ", name(), ", is sm_", capability,
-               ", and Reaxis needs sm_", core::gpu_levels[0], " or later");
+    core::fail(core::Fault::unavailable, "CUDA device ", index, ", ", name(), ", is sm_",
+               capability, ", and Reaxis needs sm_", core::gpu_levels[0], " or later");
   target_ = core::gpu_target(capability);
   driver().retain_primary_context(&context_, handle_);
 }

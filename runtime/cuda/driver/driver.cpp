@@ -51,7 +51,8 @@ constinit std::atomic<const Library *> opened = nullptr;
 std::unique_ptr<Library> open_library() {
   void *handle = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!handle)
-    core::fail(Fault::unavailable, "CUDA is unavailable, as there is no NVIDIA driver: ", dlerror());
+    core::fail(Fault::unavailable,
+               "CUDA is unavailable, as there is no NVIDIA driver: ", dlerror());
   // The toolkit's stub has every function, and fails in each.
   const auto init = reinterpret_cast<Status (*)(unsigned)>(dlsym(handle, "cuInit"));
   const auto get_version = reinterpret_cast<Status (*)(int *)>(dlsym(handle, "cuDriverGetVersion"));

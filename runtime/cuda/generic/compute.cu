@@ -130,7 +130,8 @@ private:
     const auto kind = Kind(step.kind);
     if (kind == Kind::conjugate)
       return {value.real, value.imaginary ^ Bits{1} << (8 * step.from_bytes - 1)};
-    if (step.flags & (Instruction::has_factor | Instruction::has_operand) || kind == Kind::add_old) {
+    if (step.flags & (Instruction::has_factor | Instruction::has_operand) ||
+        kind == Kind::add_old) {
       Number second = kind == Kind::add_old ? old : second_of(step, half);
       if (kind == Kind::take_half)
         return {second.real != 0 ? value.real >> 4 : value.real & 15};

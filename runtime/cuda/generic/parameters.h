@@ -17,8 +17,8 @@ struct Axis {
   int64_t src_stride_bytes, dst_stride_bytes;
 };
 
-/// For `rows_N` and `tiles_N`, which move elements of N bytes that are aligned to their size. A tile
-/// goes along the first two axes.
+/// For `rows_N` and `tiles_N`, which move elements of N bytes that are aligned to their size. A
+/// tile goes along the first two axes.
 struct Copy {
   uint64_t first_block;
   uint64_t src, dst; ///< The first point.

@@ -92,7 +92,8 @@ REAXIS_INLINE Bits convert(Instruction instruction, Bits bits) {
   case Kind::clamp_half:
     return std::clamp<int64_t>(whole, to.is_signed() ? -8 : 0, to.is_signed() ? 7 : 15) & 15;
   case Kind::nearest:
-    return from.bytes == 4 ? bits_of(__builtin_rintf(real_of<float>(bits))) : bits_of(__builtin_rint(real));
+    return from.bytes == 4 ? bits_of(__builtin_rintf(real_of<float>(bits)))
+                           : bits_of(__builtin_rint(real));
   case Kind::tidy_nan:
     // Packing has done it for narrower floats.
     if (!is_real || from.bytes < 4 || !std::isnan(real))

@@ -150,8 +150,8 @@ Status cuModuleLoadDataEx(Module **module, const char *ptx, unsigned count, cons
   });
 }
 
-Status cuLibraryLoadData(Module **library, const char *ptx, void *, void *, unsigned, void *, void *,
-                         unsigned) {
+Status cuLibraryLoadData(Module **library, const char *ptx, void *, void *, unsigned, void *,
+                         void *, unsigned) {
   return guarded([&] { *library = load(ptx, nullptr, nullptr, 0); });
 }
 
@@ -198,7 +198,11 @@ Status cuLaunchKernel(Function *function, unsigned blocks, unsigned blocks_y, un
         blocks_y * blocks_z * threads_y * threads_z != 1 || shared_bytes != 0 || extra ||
         module.program.capability > capabilities[device])
       throw Status(invalid_value);
-    Launch launch{kernel, device, blocks, threads, std::vector<std::byte>(kernel.parameter_bytes),
+    Launch launch{kernel,
+                  device,
+                  blocks,
+                  threads,
+                  std::vector<std::byte>(kernel.parameter_bytes),
                   state.sampled_blocks};
     for (const auto [offset, bytes] : kernel.parameters)
       std::memcpy(&launch.parameters[offset], *arguments++, bytes);
@@ -211,7 +215,8 @@ Status cuLaunchKernel(Function *function, unsigned blocks, unsigned blocks_y, un
   });
 }
 
-Status cuPointerGetAttributes(unsigned count, const int *attributes, void **values, uint64_t address) {
+Status cuPointerGetAttributes(unsigned count, const int *attributes, void **values,
+                              uint64_t address) {
   return guarded([&] {
     const Allocation *holder = state.memory.find(address);
     const std::map<int, int> known = {{2, holder ? 2 : 0},

@@ -141,11 +141,13 @@ private:
       Mask lanes = warp.paths.begin()->second;
       warp.paths.erase(warp.paths.begin());
       while (lanes != 0 && (warp.paths.empty() || place < warp.paths.begin()->first)) {
-        const Instruction &step = code_.at(place++);
+        const Instruction &step = code_[place];
+        place = step.next;
         Mask active = lanes;
         if (step.guard >= 0)
           for_each_lane(lanes, [&](int lane) {
-            active ^= Mask(bool(warp.registers[step.guard][lane] & 1) == step.guard_is_negated) << lane;
+            active ^= Mask(bool(warp.registers[step.guard][lane] & 1) == step.guard_is_negated)
+                      << lane;
           });
         if (active == 0)
           continue;
@@ -189,20 +191,23 @@ private:
       for_each_lane(active, [&](int lane) {
         const uint64_t whole = registers[step.sources.front()][lane];
         for (size_t index = 0; index < step.results.size(); ++index)
-          registers[step.results[index]][lane] = whole >> index * step.type.bits / step.results.size();
+          registers[step.results[index]][lane] =
+              whole >> index * step.type.bits / step.results.size();
       });
     } else {
       try {
         access(step, warp, active);
       } catch (const Fault &fault) {
-        throw Fault(std::string(fault.what()) + ", at '" + step.text + "' in " + launch_.kernel.name);
+        throw Fault(std::string(fault.what()) + ", at '" + step.text + "' in " +
+                    launch_.kernel.name);
       }
     }
   }
 
   void access(const Instruction &step, Warp &warp, Mask active) {
     const bool writes = step.kind == Instruction::Kind::store;
-    const size_t each = step.type.bits / 8, count = writes ? step.source_count : step.results.size();
+    const size_t each = step.type.bits / 8,
+                 count = writes ? step.source_count : step.results.size();
     const size_t bytes = each * count;
     Lanes addresses;
     for_each_lane(active, [&](int lane) {
@@ -257,7 +262,8 @@ private:
   }
 
   std::byte *locate_parameter(uint64_t address, size_t bytes, bool writes) const {
-    if (writes || address >= launch_.parameters.size() || address + bytes > launch_.parameters.size())
+    if (writes || address >= launch_.parameters.size() ||
+        address + bytes > launch_.parameters.size())
       throw Fault("an access is no read of the parameters");
     return const_cast<std::byte *>(&launch_.parameters[address]);
   }

@@ -18,8 +18,8 @@ Operation on_lanes(Each) {
   return [](Step step, const Lanes *registers, Lanes &result) {
     const auto &[a, b, c, d] = step.sources;
     for (int lane = 0; lane < lane_count; ++lane)
-      result[lane] =
-          Each()(step, registers[a][lane], registers[b][lane], registers[c][lane], registers[d][lane]);
+      result[lane] = Each()(step, registers[a][lane], registers[b][lane], registers[c][lane],
+                            registers[d][lane]);
   };
 }
 
@@ -48,7 +48,8 @@ Word encode_half(double value) {
   if (!(std::abs(value) < 65520))
     return std::isnan(value) ? 0x7fff : sign | 0x7c00;
   const int exponent = value == 0 ? -14 : std::max(std::ilogb(value), -14);
-  return sign | ((Word(exponent + 14) << 10) + Word(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent))));
+  return sign | ((Word(exponent + 14) << 10) +
+                 Word(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent))));
 }
 
 /// Each float is exact as a double.
@@ -65,7 +66,8 @@ Word encode(Type type, Real value) {
     return encode_half(double(value));
   if (std::isnan(double(value)))
     return type.bits == 32 ? 0x7fffffff : 0xfff8000000000123;
-  return type.bits == 32 ? std::bit_cast<uint32_t>(float(value)) : std::bit_cast<Word>(double(value));
+  return type.bits == 32 ? std::bit_cast<uint32_t>(float(value))
+                         : std::bit_cast<Word>(double(value));
 }
 
 template <typename Each>
@@ -79,12 +81,15 @@ Operation on_floats(Each) {
   });
 }
 
-bool is_less(Type type, Word a, Word b) { return type.kind == 's' ? int64_t(a) < int64_t(b) : a < b; }
+bool is_less(Type type, Word a, Word b) {
+  return type.kind == 's' ? int64_t(a) < int64_t(b) : a < b;
+}
 
 Word high_product(Type type, Word a, Word b) {
   const __int128 left = type.kind == 's' ? __int128(int64_t(a)) : __int128(a);
   const __int128 right = type.kind == 's' ? __int128(int64_t(b)) : __int128(b);
-  return Word(static_cast<unsigned __int128>(left) * static_cast<unsigned __int128>(right) >> type.bits);
+  return Word(static_cast<unsigned __int128>(left) * static_cast<unsigned __int128>(right) >>
+              type.bits);
 }
 
 /// A lane that is off may hold any divisor.
@@ -132,15 +137,18 @@ Word compare(Step step, Word a, Word b, Word, Word) {
     return (step.variant & (a == b ? equal : is_less(type, a, b) ? less : greater)) != 0;
   }
   const double left = decode(type, a), right = decode(type, b);
-  return (step.variant &
-          (left == right ? equal : left < right ? less : left > right ? greater : unordered)) != 0;
+  return (step.variant & (left == right  ? equal
+                          : left < right ? less
+                          : left > right ? greater
+                                         : unordered)) != 0;
 }
 
 int parse_comparison(std::string name) {
   static const std::map<std::string, int> outcomes = {
-      {"eq", equal},        {"ne", less | greater}, {"lt", less},
-      {"le", less | equal}, {"gt", greater},        {"ge", greater | equal},
-      {"nan", unordered},   {"num", less | equal | greater}};
+      {"eq", equal},      {"ne", less | greater},
+      {"lt", less},       {"le", less | equal},
+      {"gt", greater},    {"ge", greater | equal},
+      {"nan", unordered}, {"num", less | equal | greater}};
   const bool takes_nan = name.size() == 3 && name.back() == 'u';
   const auto found = outcomes.find(takes_nan ? name.substr(0, 2) : name);
   if (found == outcomes.end())
@@ -209,7 +217,9 @@ const Table &for_integers() {
       {"shl", on_lanes([](Step, Word a, Word b, Word, Word) {
          return uint32_t(b) < 64 ? a << uint32_t(b) : 0;
        })},
-      {"shr", on_lanes([](Step step, Word a, Word b, Word, Word) { return shift_right(step.type, a, b); })},
+      {"shr", on_lanes([](Step step, Word a, Word b, Word, Word) {
+         return shift_right(step.type, a, b);
+       })},
       {"shf.l.wrap", on_lanes([](Step, Word a, Word b, Word c, Word) {
          return (uint32_t(a) | b << 32) << (c & 31) >> 32;
        })},
@@ -233,8 +243,12 @@ const Table &for_floats() {
       {"fma.rn", on_floats([](auto a, auto b, auto c) { return std::fma(a, b, c); })},
       {"neg", on_floats([](auto a, auto, auto) { return -a; })},
       {"abs", on_floats([](auto a, auto, auto) { return std::abs(a); })},
-      {"min", on_floats([](auto a, auto b, auto) { return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b); })},
-      {"max", on_floats([](auto a, auto b, auto) { return a == b ? (std::signbit(a) ? b : a) : std::fmax(a, b); })}};
+      {"min", on_floats([](auto a, auto b, auto) {
+         return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b);
+       })},
+      {"max", on_floats([](auto a, auto b, auto) {
+         return a == b ? (std::signbit(a) ? b : a) : std::fmax(a, b);
+       })}};
   return table;
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 namespace reaxis::test::gpu {
@@ -18,6 +20,32 @@ std::optional<Type> parse_type(const std::string &word) {
   if (word.size() < 2 || !std::strchr("busf", word[0]) || !std::isdigit(word[1]))
     return std::nullopt;
   return Type{word[0], std::stoi(word.substr(1)), word.ends_with("x2")};
+}
+
+/// Puts the code in reverse postorder, so that the place where two paths meet comes after both.
+void order_by_flow(std::vector<Instruction> &code) {
+  std::vector<int64_t> order, places(code.size(), -1);
+  const std::function<void(int64_t)> visit = [&](int64_t index) {
+    if (std::exchange(places.at(index), 0) == 0)
+      return;
+    const Instruction &step = code[index];
+    if (step.kind == Kind::branch)
+      visit(step.offset);
+    if (step.guard >= 0 || (step.kind != Kind::branch && step.kind != Kind::exit))
+      visit(code[index].next = index + 1);
+    order.push_back(index);
+  };
+  visit(0);
+  std::vector<Instruction> ordered;
+  for (const int64_t index : std::views::reverse(order)) {
+    places[index] = std::ssize(ordered);
+    ordered.push_back(std::move(code[index]));
+  }
+  for (Instruction &step : ordered) {
+    step.next = places[step.next];
+    step.offset = step.kind == Kind::branch ? places[step.offset] : step.offset;
+  }
+  code = std::move(ordered);
 }
 
 class Parser {
@@ -54,7 +82,8 @@ private:
         break;
       place_ = std::min(text_.find('\n', place_), text_.size());
     }
-    const size_t end = std::min(text_.find_first_of(" \t\r\n,;:()[]{}<>@!+=", place_), text_.size());
+    const size_t end =
+        std::min(text_.find_first_of(" \t\r\n,;:()[]{}<>@!+=", place_), text_.size());
     const std::string_view token = text_.substr(place_, std::max<size_t>(end - place_, 1));
     place_ += token.size();
     return std::string(token);
@@ -143,6 +172,7 @@ private:
     read_statements();
     for (const auto &[index, label] : branches_)
       kernel_->instructions[index].offset = labels_.at(label);
+    order_by_flow(kernel_->instructions);
     if (kernel_->parameter_bytes > most_parameter_bytes ||
         kernel_->shared_bytes > most_shared_bytes + 16)
       throw Fault(name + " has too many bytes of parameters or of shared memory");
@@ -229,7 +259,8 @@ private:
       instruction.guard = read_operand();
       mnemonic = next();
     }
-    instruction.text = mnemonic + std::string(text_.substr(place_, text_.find(';', place_) - place_));
+    instruction.text =
+        mnemonic + std::string(text_.substr(place_, text_.find(';', place_) - place_));
     std::vector<std::string> words;
     for (size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
       const std::string word = mnemonic.substr(start, (end = mnemonic.find('.', start)) - start);

@@ -51,6 +51,7 @@ struct Instruction {
   Space space = Space::global;
   int address = 0;    ///< A register.
   int64_t offset = 0; ///< From that address, or the instruction that a branch goes to.
+  int64_t next = 0;   ///< The instruction that follows it in the text.
   size_t source_count = 0;
   std::string text;
 };

@@ -185,5 +185,7 @@ def test_the_cpu_never_opens_the_driver() -> None:
 
 
 def test_no_gpu_is_an_error_and_never_a_run_on_the_cpu() -> None:
-    output = run_python("import reaxis; reaxis.Plan('u8[3]', device='cuda')", CUDA_VISIBLE_DEVICES="")
+    output = run_python(
+        "import reaxis; reaxis.Plan('u8[3]', device='cuda')", CUDA_VISIBLE_DEVICES=""
+    )
     assert "RuntimeError: CUDA is unavailable: there is no usable GPU" in output

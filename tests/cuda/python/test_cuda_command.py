@@ -77,7 +77,9 @@ def test_bench_and_tune(command: Command) -> None:
     for more in (), ("--cache", "cold", "--dst-offset", "4"):
         report = command.json("bench", "cases.txt", *options, *more)
         assert (report["target"], report["device"]) == ("sm_90", "Reaxis test driver 0")
-        assert [(row["tier"], row["of_copy"] > 0) for row in report["cases"]] == [("mlir", True)] * 2
+        assert [(row["tier"], row["of_copy"] > 0) for row in report["cases"]] == [
+            ("mlir", True)
+        ] * 2
     request = "u8[64,48] transpose()"
     (tuned,) = command.json("tune", request, "--device", "cuda", "--budget", "0.3")["cases"]
     summary = command("explain", request, "--target", "sm_90").stdout
@@ -98,7 +100,9 @@ def test_explain_needs_no_gpu(command: Command) -> None:
     ]:
         assert words in command(*arguments, "sm_90", "--stage", stage).stdout
     assert ".target sm_80" in command(*arguments, "SM_86", "--stage", "asm").stdout
-    assert ".v4" not in command(*arguments, "sm_75 src_align=4 dst_align=4", "--stage", "ptx").stdout
+    assert (
+        ".v4" not in command(*arguments, "sm_75 src_align=4 dst_align=4", "--stage", "ptx").stdout
+    )
     assert "older than sm_75" in command.refusal(*arguments, "sm_70")
     assert "sm_90" in command.refusal(*arguments, "host", "--stage", "ptx")
     assert "no stage 'mlir-tiled'" in command.refusal(*arguments, "sm_90", "--stage", "mlir-tiled")

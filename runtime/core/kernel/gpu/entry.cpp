@@ -17,9 +17,9 @@ std::string empty_ptx() {
 }
 
 std::string data_as_ptx(std::span<const std::byte> bytes) {
-  return concat(".visible .global .align ", max_alignment_bytes, " .b8 ", data_name, '[', bytes.size(),
-                "] = {", join(bytes, ",", [](std::byte byte) { return std::to_string(int(byte)); }),
-                "};\n");
+  return concat(".visible .global .align ", max_alignment_bytes, " .b8 ", data_name, '[',
+                bytes.size(), "] = {",
+                join(bytes, ",", [](std::byte byte) { return std::to_string(int(byte)); }), "};\n");
 }
 
 std::vector<Entry> list_entries(const Problem &problem, const Schedule &schedule,

@@ -31,7 +31,7 @@ struct Entry {
   };
 
   int64_t threads;
-  Box tile; ///< A block moves one, and the last loop counts fastest.
+  Box tile;            ///< A block moves one, and the last loop counts fastest.
   Alignment alignment; ///< What its accesses need, which may be less than the Target has.
   std::vector<Multiple> conditions;
 };

@@ -43,7 +43,7 @@ Flaw find_flaw_in_shared_memory(const Schedule &schedule, const Problem &problem
     const int64_t pad = schedule.pad_bytes[loop];
     if (pad < 0 || pad > max_pad_bytes)
       return concat("a pad of ", pad, " bytes is out of range (valid: 0 to ", max_pad_bytes, ")");
-    if (pad != 0 && schedule.store[loop] != 1)
+    if (pad != 0 && !schedule.takes_pad(loop))
       return concat("pad would cut the cell of store along loop ", loop);
   }
   for (const int64_t lanes : schedule.idle_lanes)

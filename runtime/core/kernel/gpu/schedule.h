@@ -34,6 +34,8 @@ struct Schedule {
 
   bool uses_shared_memory() const { return !store.empty(); }
   bool is_conditional() const { return !otherwise.empty(); }
+  /// A pad must not fall inside a cell `store`.
+  bool takes_pad(size_t loop) const { return load[loop] % store[loop] == 0; }
   /// Of the sweep that touches `side`.
   const Box &cell(Side side) const {
     return side == Side::dst && uses_shared_memory() ? store : load;

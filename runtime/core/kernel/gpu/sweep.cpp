@@ -68,12 +68,11 @@ private:
   Stream tensor(Side side) const {
     const Box &cell = schedule_.cell(side);
     const bool is_src = side == Side::src;
-    return global_stream(problem_, cell, is_src ? Memory::src : Memory::dst,
-                         element_bytes(problem_, side),
-                         cell_alignment(problem_, cell, side,
-                                        is_src ? alignment_.src_bytes : alignment_.dst_bytes,
-                                        schedule_.is_conditional()),
-                         [&](const Loop &loop) { return stride_bytes(loop, side); });
+    return global_stream(
+        problem_, cell, is_src ? Memory::src : Memory::dst, element_bytes(problem_, side),
+        cell_alignment(problem_, cell, side, is_src ? alignment_.src_bytes : alignment_.dst_bytes,
+                       schedule_.is_conditional()),
+        [&](const Loop &loop) { return stride_bytes(loop, side); });
   }
 
   Stream operand(const Box &cell, size_t index, int64_t bytes) const {
@@ -124,7 +123,8 @@ private:
       const auto follows = [&](Size outer_stride, Size inner_stride) {
         return divide_exactly(outer_stride, inner.count) == inner_stride;
       };
-      if (!inner.cut_loop && std::ranges::equal(digit.strides_bytes, inner.strides_bytes, follows)) {
+      if (!inner.cut_loop &&
+          std::ranges::equal(digit.strides_bytes, inner.strides_bytes, follows)) {
         inner = {inner.count * digit.count, inner.strides_bytes, digit.cut_loop, digit.step,
                  inner.count};
         return;
