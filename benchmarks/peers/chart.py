@@ -39,7 +39,7 @@ def draw_suite(axes: Any, name: str, results: list[Result]) -> None:
 
 def draw(suites: dict[str, list[Result]], conditions: str, path: Path) -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "text.parse_math": False})
-    figure = Figure(figsize=(8, 0.5 + 2.7 * len(suites)), layout="constrained")
+    figure = Figure(figsize=(8, 0.5 + 3.6 * len(suites)), layout="constrained")
     for index, (name, results) in enumerate(suites.items()):
         draw_suite(figure.add_subplot(len(suites), 1, index + 1), name, results)
     figure.supxlabel(

@@ -1,5 +1,6 @@
-"""Runs Reaxis beside NumPy, PyTorch, ONNX Runtime, JAX and oneDNN, with every output checked.
+"""Runs Reaxis beside its peers, with every output checked.
 
+They are NumPy, PyTorch, torch.compile, ONNX Runtime, JAX, oneDNN, OpenCV and Eigen.
 With no cases it runs benchmarks/cases/models.txt and draws docs/peers.svg.
 """
 
@@ -50,6 +51,7 @@ def confine_to(threads: int) -> None:
     """XLA and OpenMP size their pools as they load, so this comes before any peer is imported."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
     os.environ["OMP_NUM_THREADS"] = str(threads)
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # No pool of compilers beside the timing.
     os.environ["JAX_PLATFORMS"] = "cpu"
 
 
@@ -88,14 +90,17 @@ def run_suite(cases: list["Case"], arena: "Arena", arguments: argparse.Namespace
     libraries = [REAXIS, *PEERS]
     width = max(len("speed as a fraction of copy"), *(len(case["name"]) for case in cases))
 
+    headings = [*libraries, "over fastest"]
+    cell_widths = [max(len(heading), 6) + 1 for heading in headings]
+
     def print_row(label: str, cells: list[str]) -> None:
-        print(label.ljust(width), *(cell.rjust(12) for cell in cells), flush=True)
+        print(label.ljust(width), *map(str.rjust, cells, cell_widths), flush=True)
 
     def print_figures(label: str, fractions: dict[str, float], lead: float) -> None:
         cells = [f"{fractions[name]:.3f}" if name in fractions else "-" for name in libraries]
         print_row(label, [*cells, f"{lead:.2f}x"])
 
-    print_row("\nspeed as a fraction of copy".ljust(width + 1), [*libraries, "over fastest"])
+    print_row("\nspeed as a fraction of copy".ljust(width + 1), headings)
     results = []
     for case in cases:
         results.append(measure(case, arena, arguments))

@@ -11,10 +11,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import cv2
+import inductor
 import jax
 import numpy as np
 import onnx
 import onnxruntime
+import opencv_calls
 import reaxis_peers
 import torch
 from numpy.typing import NDArray
@@ -101,12 +104,15 @@ def numpy_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:
         yield Form(repeating(np.copyto, dst, view))
 
 
+def tensors(move: Movement, arena: Arena) -> tuple[torch.Tensor, torch.Tensor]:
+    src, dst = map(torch.from_numpy, move.arrays(arena))
+    return (src.view(torch.bfloat16), dst.view(torch.bfloat16)) if move.width == 2 else (src, dst)
+
+
 def torch_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:
     torch.set_num_threads(threads)
     for move in movements(case):
-        src, dst = map(torch.from_numpy, move.arrays(arena))
-        if move.width == 2:
-            src, dst = src.view(torch.bfloat16), dst.view(torch.bfloat16)
+        src, dst = tensors(move, arena)
         if move.flips:
             yield from torch_flip_forms(move, src, dst)
         else:
@@ -125,6 +131,33 @@ def torch_flip_forms(move: Movement, src: torch.Tensor, dst: torch.Tensor) -> It
         backwards = torch.arange(dst.shape[axis]).flip(0)
         view = src.permute(move.axes)
         yield Form(repeating(lambda: torch.index_select(view, axis, backwards, out=dst)))
+
+
+def inductor_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:
+    """Inductor generates no code for complex numbers, so 8 bytes is its widest element."""
+    torch.set_num_threads(threads)
+    inductor.allow_vectors()
+    # All cases share one function, which Dynamo will only compile so many times.
+    torch.compiler.reset()
+    move = movements(case, widest=8)[-1]
+    # With vectors and without: either may be the faster, whichever its heuristics would choose.
+    yield inductor_form(move, arena, {"cpp.enable_tiling_heuristics": False})
+    yield inductor_form(move, arena, {"cpp.simdlen": 1})
+
+
+def inductor_form(move: Movement, arena: Arena, options: dict[str, Any]) -> Form:
+    flips, axes = tuple(move.flips), tuple(move.axes)
+
+    def traced(src: torch.Tensor, dst: torch.Tensor) -> None:
+        dst.copy_((src.flip(flips) if flips else src).permute(axes))
+
+    # With fullgraph, Dynamo raises where it would otherwise fall back to eager mode.
+    compiled = torch.compile(
+        traced, fullgraph=True, dynamic=False, options={"size_asserts": False, **options}
+    )
+    src, dst = tensors(move, arena)
+    compiled(src, dst)
+    return Form(repeating(compiled, src, dst))
 
 
 def jax_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:
@@ -208,18 +241,41 @@ def onednn_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:
             yield Form(found[0])
 
 
+def opencv_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:
+    cv2.setNumThreads(threads)
+    for move in movements(case, widest=8):
+        for calls in opencv_calls.ways(*move.arrays(arena), move.flips, move.axes):
+            yield Form(repeating(calls[0]) if len(calls) == 1 else repeating(call_each, calls))
+
+
+def call_each(calls: list[opencv_calls.Call]) -> None:
+    for call in calls:
+        call()
+
+
+def eigen_forms(case: "Case", arena: Arena, threads: int) -> Iterator[Form]:
+    for move in movements(case):
+        yield from map(Form, arena.eigen(move.width, move.shape, move.flips, move.axes, threads))
+
+
 PEERS: dict[str, Callable[["Case", Arena, int], Iterator[Form]]] = {
     "NumPy": numpy_forms,
     "PyTorch": torch_forms,
+    "torch.compile": inductor_forms,
     "ONNX Runtime": onnxruntime_forms,
     "JAX": jax_forms,
     "oneDNN": onednn_forms,
+    "OpenCV": opencv_forms,
+    "Eigen": eigen_forms,
 }
 
 VERSIONS = {
     "NumPy": np.__version__,
     "PyTorch": str(torch.__version__),
+    "torch.compile": str(torch.__version__),
     "ONNX Runtime": onnxruntime.__version__,
     "JAX": jax.__version__,
     "oneDNN": reaxis_peers.onednn_version,
+    "OpenCV": cv2.__version__,
+    "Eigen": reaxis_peers.eigen_version,
 }

@@ -1,6 +1,7 @@
-// The measuring library for benchmarks written in Python, and the two contenders that are called
+// The measuring library for benchmarks written in Python, and the contenders that are called
 // from C++. reaxis_peers.pyi describes the module.
 
+#include "benchmarks/peers/eigen.h"
 #include "runtime/core/kernel/kernel.h"
 #include "runtime/core/request/normalise.h"
 #include "runtime/core/support/error.h"
@@ -125,6 +126,16 @@ public:
     }
   }
 
+  std::vector<Native> eigen(int width, const std::vector<int64_t> &shape,
+                            const std::vector<int> &flips, const std::vector<int> &axes,
+                            int threads) const {
+    std::vector<Native> natives;
+    for (const Contender &contender : eigen_contenders(
+             {width, shape, flips, axes}, buffers_.source(), buffers_.destination(), threads))
+      natives.push_back({contender});
+    return natives;
+  }
+
 private:
   nb::ndarray<nb::numpy, uint8_t> bytes_at(std::byte *data) const {
     return {data, {size_t(buffers_.traffic_bytes() / 2)}};
@@ -137,6 +148,7 @@ private:
 void bind(nb::module_ &module) {
   const dnnl::version_t &onednn = *dnnl::version();
   module.attr("onednn_version") = core::concat(onednn.major, ".", onednn.minor, ".", onednn.patch);
+  module.attr("eigen_version") = eigen_version();
   module.def("read_cases", read_cases);
   module.def("median_seconds", [](const std::vector<nb::object> &contenders, double budget) {
     return median_seconds(contenders_of(contenders), {.budget_seconds = budget});
@@ -156,7 +168,8 @@ void bind(nb::module_ &module) {
            [](const Arena &arena, const std::string &backend, int threads, bool use_tuning) {
              return arena.reaxis(Backend(core::parse_backend(backend)), threads, use_tuning);
            })
-      .def("onednn", &Arena::onednn);
+      .def("onednn", &Arena::onednn)
+      .def("eigen", &Arena::eigen);
 }
 
 } // namespace

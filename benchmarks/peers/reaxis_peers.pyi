@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 _Contender: TypeAlias = Callable[[int], object]
 
 onednn_version: str
+eigen_version: str
 
 class Case(TypedDict):
     name: str
@@ -43,3 +44,13 @@ class Arena:
         dst_strides: Sequence[int],
         /,
     ) -> tuple[_Contender, str] | None: ...
+    # Each way in which Eigen can do `flip(x, flips).transpose(axes)`.
+    def eigen(
+        self,
+        width: int,
+        shape: Sequence[int],
+        flips: Sequence[int],
+        axes: Sequence[int],
+        threads: int,
+        /,
+    ) -> list[_Contender]: ...

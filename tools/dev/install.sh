@@ -113,5 +113,6 @@ need_linters() {
 need_peers() {
   need_test_tools
   if is_conda; then need_conda onednn; else need_debian libdnnl-dev; fi
+  need_debian libeigen3-dev
   need_pip tools/dev/requirements/bench.txt
 }
