@@ -3,7 +3,7 @@ list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
 option(REAXIS_BUILD_COMPILER "Build the compiler and the tools (needs MLIR 22)" ON)
 include(ReaxisToolchain)
 
-project(Reaxis VERSION 0.1.0 LANGUAGES C CXX
+project(Reaxis VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A JIT compiler for tensor layout changes")
 
 include(CMakeDependentOption)

@@ -57,6 +57,9 @@ endif()
 reaxis_add_pytest(compatibility tests/project/test_compatibility.py)
 reaxis_add_pytest(includes tests/project/test_includes.py)
 reaxis_add_pytest(manual tests/project/test_manual.py)
+reaxis_add_pytest(recipes tests/project/test_recipes.py)
+reaxis_add_pytest(real_weights --capture=no tests/project/test_real_weights.py -o pythonpath=tests/cli)
+set_tests_properties(real_weights PROPERTIES LABELS release)
 reaxis_add_python_test(example_attention examples/python/attention.py)
 
 set(this_build "REAXIS_TEST_BUILD=${PROJECT_BINARY_DIR}" "REAXIS_TEST_VERSION=${PROJECT_VERSION}"

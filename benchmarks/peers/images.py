@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import inductor
 import numpy as np
 import torch
 from PIL import Image
@@ -117,6 +118,7 @@ def transform(title: str, image: Any) -> None:
 
 
 def main() -> None:
+    inductor.allow_vectors()
     reaxis.configure(threads=1)
     torch.set_num_threads(1)
     cv2.setNumThreads(1)

@@ -14,6 +14,7 @@ from typing import Any
 import torch
 import torchvision
 import transformers
+from inductor import allow_vectors
 from torch import Tensor
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch._aot_autograd.utils import make_boxed_func
@@ -209,6 +210,7 @@ def check_gradients(name: str) -> None:
 
 
 def main() -> None:
+    allow_vectors()
     parser = argparse.ArgumentParser(prog="./dev bench models", description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])

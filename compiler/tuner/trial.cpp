@@ -2,7 +2,6 @@
 
 #include "runtime/core/kernel/footprint.h"
 #include "runtime/core/kernel/target.h"
-#include "runtime/core/kernel/trial_data.h"
 #include "runtime/core/support/error.h"
 
 #define XXH_INLINE_ALL
@@ -46,10 +45,12 @@ void Trial::Buffer::fill(uint64_t seed, bool for_arithmetic) {
   core::fill_for_trial({words.get(), word_count}, seed, for_arithmetic);
 }
 
-Trial::Trial(const core::Problem &problem, core::KernelFunction reference)
-    : extents_(typical_extents(problem)),
+Trial::Trial(const core::Problem &problem, const core::TrialCall &call,
+             core::KernelFunction reference)
+    : extents_(call.extents.empty() ? typical_extents(problem) : call.extents),
+      dst_offset_bytes_(call.dst_offset_bytes), team_(int(call.threads)),
       src_(core::span_bytes(problem, core::Side::src, extents_)),
-      dst_(core::span_bytes(problem, core::Side::dst, extents_)),
+      dst_(dst_offset_bytes_ + core::span_bytes(problem, core::Side::dst, extents_)),
       operands_(longest_operand_bytes(problem, extents_)),
       has_arithmetic_(problem.epilogue.has_value()) {
   factors_ = trial_factors(problem);
@@ -62,7 +63,21 @@ void Trial::run(core::KernelFunction kernel) {
   std::array<const void *, core::max_operands> operands;
   operands.fill(operands_.words.get());
   const core::KernelParams params{extents_.data(), factors_.data(), 0, operands.data()};
-  kernel(src_.words.get(), dst_.words.get(), &params, 0, core::all_tasks);
+  const auto run_tasks = [&](int64_t first, int64_t end) {
+    return kernel(src_.words.get(),
+                  reinterpret_cast<std::byte *>(dst_.words.get()) + dst_offset_bytes_, &params,
+                  first, end);
+  };
+  if (team_.size() == 1) {
+    run_tasks(0, core::all_tasks);
+    return;
+  }
+  const int64_t tasks = run_tasks(0, 0), shares = core::shares_per_thread * team_.size();
+  std::atomic<int64_t> next = 0;
+  team_.run([&](int) {
+    for (int64_t share; (share = next++) < shares;)
+      run_tasks(tasks * share / shares, tasks * (share + 1) / shares);
+  });
 }
 
 uint64_t Trial::hash_result(core::KernelFunction kernel) {

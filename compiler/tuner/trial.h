@@ -3,6 +3,8 @@
 #pragma once
 
 #include "runtime/core/kernel/kernel.h"
+#include "runtime/core/kernel/trial_data.h"
+#include "runtime/os/team.h"
 
 #include <memory>
 
@@ -10,9 +12,10 @@ namespace reaxis::compiler {
 
 class Trial {
 public:
-  /// Takes the result of `reference` as right. Each `?` extent gets a typical value.
-  Trial(const core::Problem &problem, core::KernelFunction reference);
+  /// Takes the result of `reference` as right.
+  Trial(const core::Problem &problem, const core::TrialCall &call, core::KernelFunction reference);
 
+  bool is_aligned() const { return dst_offset_bytes_ % core::cache_line_bytes == 0; }
   /// Whether `kernel` leaves the destination, gaps included, as the reference does.
   bool is_correct(core::KernelFunction kernel);
   /// The time of one call, from enough calls for the clock to be accurate.
@@ -36,6 +39,8 @@ private:
 
   std::vector<int64_t> extents_;
   std::vector<double> factors_;
+  int64_t dst_offset_bytes_;
+  os::Team team_;
   Buffer src_;
   Buffer dst_;
   Buffer operands_; ///< They all read it.

@@ -102,7 +102,7 @@ std::unique_ptr<Candidate> first_candidate(const Backend &backend, core::KernelS
   return std::make_unique<Candidate>(backend, spec);
 }
 
-/// Trials are aligned, so they never run what a streamed schedule of known extents falls back on.
+/// An aligned trial never runs what a streamed schedule of known extents falls back on.
 /// That is over half of the compile, and the budget is better spent on more candidates.
 core::KernelSpec shorten_for_trial(const Backend &backend, core::Schedule schedule,
                                    const core::KernelSpec &whole) {
@@ -117,10 +117,10 @@ core::KernelSpec shorten_for_trial(const Backend &backend, core::Schedule schedu
 class Search {
 public:
   Search(const Backend &first, core::KernelSpec spec, double budget_seconds,
-         std::function<void(const TuningProgress &)> on_progress)
+         std::function<void(const TuningProgress &)> on_progress, const core::TrialCall &call)
       : spec_(std::move(spec)), budget_seconds_(budget_seconds),
         on_progress_(std::move(on_progress)), best_(first_candidate(first, spec_)),
-        trial_(spec_.problem, best_->code.function()), tried_({{first.id, best_->schedule}}) {
+        trial_(spec_.problem, call, best_->code.function()), tried_({{first.id, best_->schedule}}) {
     trial_.time_seconds(best_->code.function());
     progress_.best_seconds = progress_.default_seconds =
         trial_.time_seconds(best_->code.function());
@@ -182,9 +182,9 @@ private:
     std::string text = core::to_string(schedule);
     if (!tried_.emplace(backend.id, text).second)
       return false;
+    const core::KernelSpec whole{spec_.problem, spec_.target, backend.id, text};
     std::unique_ptr<Candidate> candidate =
-        build(backend, shorten_for_trial(backend, schedule,
-                                         {spec_.problem, spec_.target, backend.id, text}));
+        build(backend, trial_.is_aligned() ? shorten_for_trial(backend, schedule, whole) : whole);
     candidate->schedule = std::move(text);
     const double gain = measure_gain(candidate->code.function());
     if (gain >= min_gain) {
@@ -238,15 +238,17 @@ private:
 } // namespace
 
 core::Kernel tune(const core::KernelSpec &spec, double budget_seconds,
-                  const std::function<void(const TuningProgress &)> &on_progress) {
+                  const std::function<void(const TuningProgress &)> &on_progress,
+                  const core::TrialCall &call) {
   return tune(spec, budget_seconds, on_progress,
               spec.backend == core::BackendId::automatic ? backends()
-                                                         : std::vector{&backend_of(spec.backend)});
+                                                         : std::vector{&backend_of(spec.backend)},
+              call);
 }
 
 core::Kernel tune(const core::KernelSpec &spec, double budget_seconds,
                   const std::function<void(const TuningProgress &)> &on_progress,
-                  const std::vector<const Backend *> &backends) {
+                  const std::vector<const Backend *> &backends, const core::TrialCall &call) {
   if (!os::host_target().runs(spec.target))
     core::fail(core::Fault::input, "tune: this machine cannot run code for ",
                spec.target.level().name);
@@ -254,7 +256,7 @@ core::Kernel tune(const core::KernelSpec &spec, double budget_seconds,
   const auto first =
       std::find_if(backends.begin(), backends.end() - 1,
                    [&](const Backend *backend) { return !backend->objection(spec); });
-  return Search(**first, spec, budget_seconds, on_progress).run({first + 1, backends.end()});
+  return Search(**first, spec, budget_seconds, on_progress, call).run({first + 1, backends.end()});
 }
 
 } // namespace reaxis::compiler

@@ -12,8 +12,11 @@ int main() {
       return compiler::compile(order.spec, order.scope);
     if (order.spec.target.is_gpu())
       return compiler::compile_with_rivals(order.spec);
-    return compiler::tune(order.spec, order.tuning_seconds, [&](const compiler::TuningProgress &p) {
-      report({p.candidates_tried, p.elapsed_seconds, p.default_seconds, p.best_seconds});
-    });
+    return compiler::tune(
+        order.spec, order.tuning_seconds,
+        [&](const compiler::TuningProgress &p) {
+          report({p.candidates_tried, p.elapsed_seconds, p.default_seconds, p.best_seconds});
+        },
+        order.trial);
   });
 }

@@ -59,6 +59,14 @@ Scheduling read_scheduling(const reaxis_options *given) {
     core::fail(Fault::input, "the time for tuning must be from 0 to ", max_tuning_seconds,
                " seconds, not ", options.tuning_seconds);
   Scheduling scheduling{options.schedule ? options.schedule : "", options.tuning_seconds};
+  if (options.tuning_extent_count > core::max_symbols ||
+      (options.tuning_extent_count > 0 && !options.tuning_extents))
+    core::fail(Fault::input, "tuning_extents is null, or has more than ", core::max_symbols,
+               " values");
+  scheduling.trial = {
+      {options.tuning_extents, options.tuning_extents + options.tuning_extent_count},
+      std::max(options.threads, 1),
+      int64_t(options.tuning_dst_offset_bytes % core::cache_line_bytes)};
   if (options.on_progress)
     scheduling.on_progress = [options](const reaxis_progress &progress) {
       if (options.on_progress(options.progress_context, &progress) != 0)

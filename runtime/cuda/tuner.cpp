@@ -20,8 +20,10 @@ using Launch = std::function<void()>;
 
 class DeviceTrial {
 public:
-  DeviceTrial(const Device &device, const core::KernelSpec &spec)
-      : spec_(spec), queue_(device, nullptr), extents_(choose_extents(spec.problem)),
+  DeviceTrial(const Device &device, const core::KernelSpec &spec,
+              const std::vector<int64_t> &extents)
+      : spec_(spec), queue_(device, nullptr),
+        extents_(extents.empty() ? choose_extents(spec.problem) : extents),
         factors_(trial_factors(spec.problem)),
         old_(draw(span_bytes(spec.problem, core::Side::dst, extents_), uint64_t{1} << 40)),
         src_(device, std::as_bytes(std::span<const uint64_t>(
@@ -102,11 +104,12 @@ private:
 } // namespace
 
 core::Kernel tune(const Device &device, const core::KernelSpec &spec, double seconds,
+                  const core::TrialCall &call,
                   const std::function<void(const runtime::Progress &)> &on_progress) {
   const auto start = std::chrono::steady_clock::now();
-  core::Kernel best = runtime::tune(spec, seconds, {});
+  core::Kernel best = runtime::tune(spec, seconds, {}, {});
   const std::vector<std::string> rivals = std::exchange(best.alternatives, {});
-  DeviceTrial trial(device, spec);
+  DeviceTrial trial(device, spec, call.extents);
   Launch run_best = trial.check(best);
   if (!run_best)
     return best;

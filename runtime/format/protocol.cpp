@@ -36,6 +36,10 @@ Record encode(const Message &message) {
         Record record{
             "order",
             {{"tuning", ticks(order.tuning_seconds)}, {"scope", std::to_string(int(order.scope))}}};
+        record.fields.emplace_back("threads", std::to_string(order.trial.threads));
+        record.fields.emplace_back("offset", std::to_string(order.trial.dst_offset_bytes));
+        for (const int64_t extent : order.trial.extents)
+          record.fields.emplace_back("extent", std::to_string(extent));
         add_spec(record, order.spec);
         return record;
       },
@@ -56,11 +60,19 @@ Record encode(const Message &message) {
       });
 }
 
+core::TrialCall read_trial(const Record &record) {
+  core::TrialCall call{{}, record.number("threads"), record.number("offset")};
+  for (const std::string &extent : record.texts("extent"))
+    call.extents.push_back(std::stoll(extent));
+  return call;
+}
+
 Message decode(const Record &record) {
   if (record.title == "hello")
     return Hello{record.text("build")};
   if (record.title == "order")
-    return Order{read_spec(record), seconds(record, "tuning"), read_scope(record)};
+    return Order{read_spec(record), seconds(record, "tuning"), read_scope(record),
+                 read_trial(record)};
   if (record.title == "progress")
     return Progress{record.number("tried"), seconds(record, "elapsed"), seconds(record, "default"),
                     seconds(record, "best")};

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "runtime/core/kernel/kernel.h"
+#include "runtime/core/kernel/trial_data.h"
 #include "runtime/core/support/error.h"
 #include "runtime/os/kept_descriptor.h"
 
@@ -26,6 +27,7 @@ struct Order {
   core::KernelSpec spec;
   double tuning_seconds = 0; ///< 0 to compile without searching.
   core::Scope scope = core::Scope::all;
+  core::TrialCall trial;
 };
 
 struct Progress {

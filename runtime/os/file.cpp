@@ -72,7 +72,7 @@ bool exceeds_size_limit(size_t bytes) {
 
 DraftFile::DraftFile(fs::path path, unsigned permissions)
     : path_(std::move(path)), temporary_(path_.parent_path() / temporary_name()) {
-  constexpr int flags = O_WRONLY | O_CLOEXEC;
+  constexpr int flags = O_RDWR | O_CLOEXEC;
   if (access(descriptor_folder, X_OK) == 0)
     file_ = Descriptor(open((path_.parent_path() / ".").c_str(), flags | O_TMPFILE, permissions));
   if (!file_) {

@@ -15,9 +15,6 @@ namespace {
 
 using core::Fault;
 
-/// Several shares for each thread, so that one which starts late or runs slowly holds up little.
-constexpr int64_t shares_per_thread = 4;
-
 struct CallFactors {
   std::complex<double> alpha, beta;
 
@@ -133,7 +130,7 @@ struct Shares {
 
 void run_in_parallel(const BoundStage &stage, int64_t threads, const reaxis_call &call) {
   const int64_t task_count = stage.task_count();
-  Shares shares{stage, task_count, std::min(task_count, threads * shares_per_thread)};
+  Shares shares{stage, task_count, std::min(task_count, threads * core::shares_per_thread)};
   if (task_count <= 1)
     stage.run(0, core::all_tasks);
   else if (call.parallel_for)
@@ -148,8 +145,7 @@ int64_t useful_threads(int64_t traffic_bytes, const Policy &policy, const reaxis
   const int64_t allowed = call.threads > 0     ? call.threads
                           : policy.threads > 0 ? policy.threads
                                                : default_thread_count();
-  return std::min(
-      {allowed, int64_t{max_threads}, traffic_bytes / (min_parallel_traffic_bytes / 2)});
+  return threads_for(traffic_bytes, allowed);
 }
 
 BoundStage with_kernel(const Routine &routine, size_t stage,

@@ -3,6 +3,7 @@
 #include "runtime/core/request/call_values.h"
 #include "runtime/os/float_mode.h"
 #include "runtime/plan/plan.h"
+#include "runtime/process/thread_pool.h"
 
 namespace reaxis::runtime {
 
@@ -69,6 +70,12 @@ size_t workspace_bytes(const Plan &plan, const reaxis_call &call);
 
 /// Below this, waking a second thread costs more than it saves.
 inline constexpr int64_t min_parallel_traffic_bytes = 512 << 10;
+
+/// How many of the `allowed` threads a call uses.
+inline int64_t threads_for(int64_t traffic_bytes, int64_t allowed) {
+  return std::clamp<int64_t>(traffic_bytes / (min_parallel_traffic_bytes / 2), 1,
+                             std::min<int64_t>(allowed, max_threads));
+}
 
 inline bool ranges_meet(uintptr_t first, int64_t first_bytes, uintptr_t second,
                         int64_t second_bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/core/kernel/kernel.h"
+#include "runtime/core/kernel/trial_data.h"
 
 #include <functional>
 #include <reaxis/reaxis.h>
@@ -27,6 +28,8 @@ struct Scheduling {
   std::string text;
   double tuning_seconds = 0;
   std::function<void(const reaxis_progress &)> on_progress;
+  /// Its extents are at first the Request's own, and for a Routine all of its symbols.
+  core::TrialCall trial;
 };
 
 } // namespace reaxis::runtime

@@ -1,6 +1,7 @@
 #include "runtime/plan/plan.h"
 
 #include "runtime/core/request/normalise.h"
+#include "runtime/plan/execution.h"
 #include "runtime/process/settings.h"
 #include "runtime/process/threads.h"
 
@@ -32,6 +33,29 @@ const cuda::Device *find_gpu(const Policy &policy) {
     core::fail(core::Fault::input, "the back end halide compiles nothing for a GPU; use mlir");
   cuda::require_generic_kernels();
   return &cuda::Device::get(*policy.gpu_index);
+}
+
+/// Gives the call of a search all the symbols of `request`, and the threads that it would get.
+Scheduling with_whole_trial(Scheduling scheduling, const core::Request &request) {
+  core::TrialCall &call = scheduling.trial;
+  if (scheduling.tuning_seconds == 0)
+    return scheduling;
+  int64_t traffic_bytes = INT64_MAX;
+  if (!call.extents.empty() || request.symbol_count() + request.call_stride_count() == 0) {
+    if (request.call_stride_count() > 0)
+      core::fail(core::Fault::input,
+                 "a request with '?' strides is tuned for typical extents; give it none");
+    if (std::ssize(call.extents) != request.symbol_count())
+      core::fail(core::Fault::input, call.extents.size(),
+                 " extents are given to tune for, but the request has ", request.symbol_count(),
+                 " '?'");
+    core::SymbolValues storage;
+    const std::span<const int64_t> symbols = request.symbols().evaluate(call.extents, storage);
+    traffic_bytes = Geometry(request, symbols).traffic_bytes;
+    call.extents = std::vector(symbols.begin(), symbols.end());
+  }
+  call.threads = threads_for(traffic_bytes, call.threads);
+  return scheduling;
 }
 
 } // namespace
@@ -97,7 +121,7 @@ void Plan::prepare(const Scheduling &scheduling) {
   } else {
     program = program_for(policy_.scaled, policy_.accumulate);
   }
-  prepared_ = make_routine(std::move(program), scheduling).release();
+  prepared_ = make_routine(std::move(program), with_whole_trial(scheduling, request_)).release();
   routines_[policy_.scaled][policy_.accumulate] = prepared_;
   if (symbol_count_ + call_stride_count_ == 0 && !policy_.accumulate && !policy_.one_buffer &&
       !gpu_)

@@ -2,6 +2,7 @@
 
 #include "runtime/cache/compile_queue.h"
 #include "runtime/core/kernel/stage_schedules.h"
+#include "runtime/core/request/call_values.h"
 #include "runtime/cuda/tuner.h"
 #include "runtime/worker/compiler_client.h"
 
@@ -60,7 +61,19 @@ core::Kernel Routine::tune(size_t stage, const core::KernelSpec &spec,
       scheduling.on_progress({sizeof(reaxis_progress), stage, count, p.candidates_tried,
                               p.elapsed_seconds, p.default_seconds, p.best_seconds});
   };
-  return gpu_ ? cuda::tune(*gpu_, spec, seconds, report) : runtime::tune(spec, seconds, report);
+  core::TrialCall call = scheduling.trial;
+  if (!call.extents.empty()) {
+    core::StageStorage storage;
+    core::CallValues values(program_, scheduling.trial.extents);
+    values.storage = &storage;
+    const int64_t *extents = values.extents(program_.stages[stage]);
+    call.extents.assign(extents, extents + spec.problem.symbol_count());
+    // A stage that these extents leave idle is tuned for the calls that need it.
+    if (evaluate(spec.problem.element_count(), call.extents) <= 0)
+      call.extents.clear();
+  }
+  return gpu_ ? cuda::tune(*gpu_, spec, seconds, call, report)
+              : runtime::tune(spec, seconds, call, report);
 }
 
 void Routine::find_kernel(StageKernels &stage, const core::KernelSpec &spec,

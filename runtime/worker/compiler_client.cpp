@@ -72,11 +72,12 @@ core::Kernel CompilerTurn::complete(const core::KernelSpec &spec, core::Scope sc
       0, [&] { return compile_in_shared_worker({.spec = spec, .scope = scope}, *settings()); });
 }
 
-core::Kernel tune(const core::KernelSpec &spec, double seconds,
+core::Kernel tune(const core::KernelSpec &spec, double seconds, const core::TrialCall &call,
                   const std::function<void(const Progress &)> &on_progress) {
   const auto now = settings();
   return counted(1, [&] {
-    return WorkerProcess(*now).fulfil({spec, seconds}, now->worker_timeout_seconds, on_progress);
+    return WorkerProcess(*now).fulfil({.spec = spec, .tuning_seconds = seconds, .trial = call},
+                                      now->worker_timeout_seconds, on_progress);
   });
 }
 

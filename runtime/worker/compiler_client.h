@@ -23,7 +23,7 @@ public:
 };
 
 /// Searches in a worker of its own, so that no compile waits for it.
-core::Kernel tune(const core::KernelSpec &spec, double seconds,
+core::Kernel tune(const core::KernelSpec &spec, double seconds, const core::TrialCall &call,
                   const std::function<void(const Progress &)> &on_progress);
 
 } // namespace reaxis::runtime

@@ -1,6 +1,7 @@
 // Preloaded into the command, this makes things go wrong at an exact moment. Variables choose what:
 //
 //     MISHAP_SIGNAL=N        that signal arrives during the first large write
+//     MISHAP_LATE_SIGNAL=N   that signal arrives while a draft is copied into its place
 //     MISHAP_FULL_DISK       large writes and reservations find no space
 //     MISHAP_NAMED_FILES     the file system has no files without a name, as with NFS
 
@@ -15,6 +16,12 @@
 
 enum { large_bytes = 1 << 20 };
 
+static void raise_if_set(const char *variable) {
+  const char *number = getenv(variable);
+  if (number)
+    kill(getpid(), (int)strtol(number, NULL, 10));
+}
+
 ssize_t write(int file, const void *bytes, size_t count) {
   if (count < large_bytes)
     return syscall(SYS_write, file, bytes, count);
@@ -23,10 +30,14 @@ ssize_t write(int file, const void *bytes, size_t count) {
     return -1;
   }
   const ssize_t written = syscall(SYS_write, file, bytes, count / 2);
-  const char *number = getenv("MISHAP_SIGNAL");
-  if (number)
-    kill(getpid(), (int)strtol(number, NULL, 10));
+  raise_if_set("MISHAP_SIGNAL");
   return written;
+}
+
+ssize_t sendfile(int to, int from, off_t *offset, size_t count) {
+  const ssize_t copied = syscall(SYS_sendfile, to, from, offset, (count + 1) / 2);
+  raise_if_set("MISHAP_LATE_SIGNAL");
+  return copied;
 }
 
 int fallocate(int file, int mode, off_t offset, off_t count) {

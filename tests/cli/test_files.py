@@ -180,9 +180,11 @@ def test_interrupt_waits_for_a_file_with_two_names(
     reaxis: Command, out: Path, mishaps: str
 ) -> None:
     np.save(reaxis.folder / "x.npy", LARGE)
-    line = f"ln {out} hard; exec {mishaps} MISHAP_SIGNAL={signal.SIGTERM:d} {RUN} -i x.npy -o hard"
-    reaxis.shell(line, status=-signal.SIGTERM)
-    assert_alone(out, saved(LARGE.T.copy()))
+    reaxis.shell(f"ln {out} hard")
+    for moment, left in ("MISHAP_SIGNAL", OLD), ("MISHAP_LATE_SIGNAL", saved(LARGE.T.copy())):
+        line = f"exec {mishaps} {moment}={signal.SIGTERM:d} {RUN} -i x.npy -o hard"
+        reaxis.shell(line, status=-signal.SIGTERM)
+        assert_alone(out, left)
 
 
 @pytest.mark.parametrize("before", ["", "ln results/y.npy hard;", "MISHAP_NAMED_FILES=1"])

@@ -93,9 +93,9 @@ TEST(Tuner, PassesOverABackEndThatObjects) {
                                           core::Error(core::Fault::input, "not this problem"));
                                     }};
   const core::KernelSpec spec{core::parse_problem("bytes4 [16:4:64, 16:64:4]"), os::host_target()};
-  EXPECT_EQ(compiler::tune(spec, 0.05, {}, {&objecting, &willing}).backend, BackendId::mlir);
-  EXPECT_EQ(compiler::tune(spec, 0.05, {}, {&willing, &objecting}).backend, BackendId::mlir);
-  EXPECT_THROW(compiler::tune(spec, 0.05, {}, {&objecting}), core::Error);
+  EXPECT_EQ(compiler::tune(spec, 0.05, {}, {&objecting, &willing}, {}).backend, BackendId::mlir);
+  EXPECT_EQ(compiler::tune(spec, 0.05, {}, {&willing, &objecting}, {}).backend, BackendId::mlir);
+  EXPECT_THROW(compiler::tune(spec, 0.05, {}, {&objecting}, {}), core::Error);
 }
 
 TEST(Planner, EveryProposedTileIsRight) {

@@ -9,13 +9,15 @@ endif()
 get_target_property(parser_sources reaxis_core SOURCES)
 list(TRANSFORM parser_sources PREPEND "runtime/core/")
 list(APPEND parser_sources runtime/format/cache_entry.cpp runtime/format/record.cpp
-  tools/reaxis/npy.cpp tools/reaxis/npy_dtype.cpp tools/reaxis/python_literal.cpp)
+  tools/reaxis/files/npy.cpp tools/reaxis/files/npy_dtype.cpp tools/reaxis/files/python_literal.cpp
+  tools/reaxis/files/safetensors.cpp)
 list(TRANSFORM parser_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 add_library(reaxis_fuzzed_parsers OBJECT ${parser_sources})
 target_include_directories(reaxis_fuzzed_parsers PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(reaxis_fuzzed_parsers PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(reaxis_fuzzed_parsers PUBLIC -fsanitize=fuzzer-no-link)
 
-foreach(name cache_entry npy request schedule)
+foreach(name cache_entry npy request safetensors schedule)
   add_executable(fuzz_${name} ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE reaxis_fuzzed_parsers reaxis_format)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

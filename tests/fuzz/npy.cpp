@@ -1,4 +1,4 @@
-#include "tools/reaxis/npy.h"
+#include "tools/reaxis/files/npy.h"
 #include "runtime/core/request/layout.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -24,6 +24,9 @@ public:
   /// The destination starts `dst_offset_bytes` past a cache line.
   explicit Buffers(int64_t dst_offset_bytes = 0) : dst_offset_bytes_(dst_offset_bytes) {}
 
+  /// For the tensors that are fitted next.
+  void set_dst_offset(int64_t bytes) { dst_offset_bytes_ = bytes; }
+
   /// Makes room for the tensors of `request` and for a copy of as many bytes. The buffers may move.
   void fit(const core::Request &request, std::span<const int64_t> extents = {});
 

@@ -1,11 +1,10 @@
 #include "tools/measure/copy_ceiling.h"
 
 #include "runtime/core/kernel/target.h"
+#include "runtime/os/team.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
-#include <thread>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -72,61 +71,17 @@ CopyFunction widest_line_copy() {
   return copy_lines<stores>;
 }
 
-/// Threads that each copy an equal share. Like a well-made pool they spin between calls that follow
-/// closely, and otherwise sleep, which leaves the cores to the other contenders.
-class Team {
-public:
-  Team(const Buffers &buffers, int threads) : buffers_(buffers), threads_(threads) {
-    for (int member = 1; member < threads; ++member)
-      helpers_.emplace_back([this, member] { serve(member); });
-  }
-
-  ~Team() { start(nullptr); }
-
-  void run(CopyFunction copy) {
-    start(copy);
-    copy_share(0);
-    while (unfinished_ != 0)
-      std::this_thread::yield();
-  }
-
-private:
-  void start(CopyFunction copy) {
-    copy_ = copy;
-    unfinished_ = threads_ - 1;
-    ++round_;
-    round_.notify_all();
-  }
-
-  void serve(int member) {
-    constexpr double spin_seconds = 100e-6;
-    for (int served = 0;; ++served) {
-      for (const Stopwatch idle; round_ == served;)
-        if (idle.seconds() > spin_seconds)
-          round_.wait(served);
-      if (!copy_)
-        return;
-      copy_share(member);
-      --unfinished_;
-    }
-  }
-
-  void copy_share(int member) const {
-    const int64_t bytes = buffers_.traffic_bytes() / 2;
-    const int64_t share = (bytes / threads_ / cache_line_bytes + 1) * cache_line_bytes;
-    const int64_t begin = member * share;
-    if (begin < bytes)
-      copy_(buffers_.aligned_destination() + begin, buffers_.source() + begin,
-            std::min(share, bytes - begin));
-  }
-
-  const Buffers &buffers_;
-  int threads_;
-  CopyFunction copy_ = nullptr; ///< Null tells the helpers to leave.
-  std::atomic<int> round_ = 0;
-  std::atomic<int> unfinished_ = 0;
-  std::vector<std::jthread> helpers_;
-};
+/// Each member of `team` copies an equal share.
+Contender copy_together(os::Team &team, CopyFunction copy, const Buffers &buffers) {
+  const int64_t bytes = buffers.traffic_bytes() / 2;
+  const int64_t share = (bytes / team.size() / cache_line_bytes + 1) * cache_line_bytes;
+  const os::Team::Work copy_share = [=, &buffers](int member) {
+    if (const int64_t begin = member * share; begin < bytes)
+      copy(buffers.aligned_destination() + begin, buffers.source() + begin,
+           std::min(share, bytes - begin));
+  };
+  return repeating([&team, copy_share] { team.run(copy_share); });
+}
 
 } // namespace
 
@@ -137,20 +92,22 @@ Timings time_beside_copy(std::span<const Contender> contenders, const Buffers &b
   std::byte *dst = buffers.aligned_destination();
   const std::byte *src = buffers.source();
 
-  Team team(buffers, threads);
+  os::Team team(threads);
   std::vector<Contender> all(contenders.begin(), contenders.end());
   for (const CopyFunction copy : {&copy_with_memcpy, widest_line_copy<Stores::ordinary>(),
                                   widest_line_copy<Stores::streaming>()}) {
     if (threads > 1)
-      all.push_back(repeating([&team, copy] { team.run(copy); }));
+      all.push_back(copy_together(team, copy, buffers));
     if (threads == 1 || bytes < always_worth_threads_bytes)
       all.push_back(repeating([=] { copy(dst, src, bytes); }));
   }
 
-  std::vector<double> seconds = median_seconds(all, options);
+  std::vector<std::vector<double>> samples = sample_seconds(all, options);
+  std::vector<double> seconds(samples.size());
+  std::ranges::transform(samples, seconds.begin(), median);
   const double copy_seconds = std::ranges::min(std::span(seconds).subspan(contenders.size()));
   seconds.resize(contenders.size());
-  return {copy_seconds, seconds};
+  return {copy_seconds, seconds, spread(samples.front())};
 }
 
 } // namespace reaxis::measure

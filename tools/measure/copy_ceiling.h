@@ -11,6 +11,7 @@ namespace reaxis::measure {
 struct Timings {
   double copy_seconds = 0;     ///< Of the fastest copy.
   std::vector<double> seconds; ///< Of each contender.
+  double spread = 0;           ///< Of the samples of the first.
 };
 
 /// Times `contenders` in turns with the copies, which move the traffic of `buffers` on `threads`

@@ -26,8 +26,10 @@ InputFile::InputFile(const std::filesystem::path &path)
   if (!file_ || fstat(file_.get(), &status) != 0)
     fail_to_read();
   // Standard input may be part of the way through its file, and those of /proc claim to be empty.
-  if (S_ISREG(status.st_mode) && status.st_size > 0)
-    size_ = std::max<off_t>(status.st_size - lseek(file_.get(), 0, SEEK_CUR), 0);
+  if (S_ISREG(status.st_mode) && status.st_size > 0) {
+    start_bytes_ = std::clamp<off_t>(lseek(file_.get(), 0, SEEK_CUR), 0, status.st_size);
+    size_ = status.st_size - start_bytes_;
+  }
 }
 
 bool InputFile::is_same_file(const std::filesystem::path &other) const {
@@ -50,6 +52,19 @@ std::string_view InputFile::first(size_t count) {
     at_end_ = added == 0;
   }
   return std::string_view(bytes_).substr(0, count);
+}
+
+std::string_view InputFile::mapped(size_t count) {
+  if (size_ && !mapping_)
+    mapping_.emplace(file_, start_bytes_, *size_, os::Mapping::readable);
+  if (!mapping_ || !*mapping_)
+    return first(count);
+  return {mapping_->bytes().data(), std::min(count, mapping_->bytes().size())};
+}
+
+void InputFile::release_pages() const {
+  if (mapping_ && *mapping_)
+    mapping_->release_pages();
 }
 
 std::string_view InputFile::text(std::string_view what, size_t max_mebibytes) {

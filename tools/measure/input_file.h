@@ -2,9 +2,8 @@
 
 #pragma once
 
-#include "runtime/os/file.h"
-
-#include <span>
+#include "runtime/core/support/error.h"
+#include "runtime/os/mapping.h"
 
 namespace reaxis::measure {
 
@@ -23,8 +22,19 @@ public:
   std::string_view first(size_t count);
   /// All of it. Refuses a binary file by its start, and one too large for `what` by its size.
   std::string_view text(std::string_view what, size_t max_mebibytes);
-  /// What has been read, to be changed in place.
-  std::span<char> bytes() { return bytes_; }
+  /// As `first`, but a regular file's bytes take no memory of this process's own. They last.
+  std::string_view mapped(size_t count);
+  /// Lets go of the pages of those that have been read.
+  void release_pages() const;
+
+  /// Calls `parse` on `input`, and puts the file's name before an error's message.
+  auto naming(auto parse, const auto &input) const {
+    try {
+      return parse(input);
+    } catch (const core::Error &error) {
+      core::fail(error.fault(), name_, ": ", error.what());
+    }
+  }
 
 private:
   [[noreturn]] void fail_to_read() const;
@@ -32,6 +42,8 @@ private:
   std::string name_;
   os::Descriptor file_;
   std::optional<size_t> size_;
+  size_t start_bytes_ = 0;
+  std::optional<os::Mapping> mapping_;
   std::string bytes_;
   bool at_end_ = false;
 };

@@ -44,7 +44,7 @@ public:
   }
 
   bool has_spent_budget() const { return spent_seconds_ > options_.budget_seconds; }
-  double median_seconds() const { return median(samples_); }
+  const std::vector<double> &samples() const { return samples_; }
 
 private:
   double time_batch() const {
@@ -69,8 +69,8 @@ private:
 
 } // namespace
 
-std::vector<double> median_seconds(std::span<const Contender> contenders,
-                                   const TimingOptions &options) {
+std::vector<std::vector<double>> sample_seconds(std::span<const Contender> contenders,
+                                                const TimingOptions &options) {
   std::vector<Sampler> samplers;
   samplers.reserve(contenders.size());
   for (const Contender &contender : contenders)
@@ -84,14 +84,27 @@ std::vector<double> median_seconds(std::span<const Contender> contenders,
         sampler.sample();
   } while (++rounds < options.min_samples || stopwatch.seconds() < options.budget_seconds);
 
-  std::vector<double> medians(samplers.size());
-  std::ranges::transform(samplers, medians.begin(), &Sampler::median_seconds);
+  std::vector<std::vector<double>> samples(samplers.size());
+  std::ranges::transform(samplers, samples.begin(), &Sampler::samples);
+  return samples;
+}
+
+std::vector<double> median_seconds(std::span<const Contender> contenders,
+                                   const TimingOptions &options) {
+  std::vector<double> medians(contenders.size());
+  std::ranges::transform(sample_seconds(contenders, options), medians.begin(), median);
   return medians;
 }
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+double spread(std::vector<double> values) {
+  std::ranges::sort(values);
+  const size_t quarter = values.size() / 4;
+  return (values.rbegin()[ptrdiff_t(quarter)] - values[quarter]) / median(values);
 }
 
 double geometric_mean(std::span<const double> values) {

@@ -41,12 +41,17 @@ struct TimingOptions {
   std::function<double(const std::function<void()> &work)> clock;
 };
 
-/// The median seconds a call of each contender. They take turns, so that drift affects all alike.
+/// The seconds a call of each contender. They take turns, so that drift affects all alike.
+std::vector<std::vector<double>> sample_seconds(std::span<const Contender> contenders,
+                                                const TimingOptions &options = {});
+/// The median of those.
 std::vector<double> median_seconds(std::span<const Contender> contenders,
                                    const TimingOptions &options = {});
 
-/// These two need at least one value.
+/// These three need at least one value.
 double median(std::vector<double> values);
+/// The range of the middle half, as a fraction of the median.
+double spread(std::vector<double> values);
 double geometric_mean(std::span<const double> values);
 
 } // namespace reaxis::measure

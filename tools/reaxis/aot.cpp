@@ -5,7 +5,7 @@
 #include "runtime/core/support/error.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/cached_choices.h"
-#include "tools/reaxis/output_file.h"
+#include "tools/reaxis/files/output_file.h"
 #include "tools/reaxis/subcommands.h"
 
 #include <algorithm>

@@ -61,6 +61,10 @@ void KernelChoice::add_backend_to(Command &command) {
 
 void KernelChoice::add_to(Command &command) {
   add_backend_to(command);
+  add_schedule_to(command);
+}
+
+void KernelChoice::add_schedule_to(Command &command) {
   schedule_argument =
       command.option("--schedule", "TEXT|FILE", &schedule,
                      "Follow this schedule, as 'explain --stage schedule' prints it");

@@ -30,6 +30,8 @@ struct KernelChoice {
   Argument backend_argument, schedule_argument, ignore_tuning_argument;
 
   void add_backend_to(Command &command);
+  void add_schedule_to(Command &command);
+  /// Both of those.
   void add_to(Command &command);
   void add_device_to(Command &command);
   /// Null for the CPU. Throws if there is no such GPU.

@@ -22,6 +22,15 @@ runtime::TuningRecords cached_tuning_records() {
   return {[entries = list_cache()](const std::string &name) { return read_entry(entries, name); }};
 }
 
+void replace_tuning_record(const core::KernelSpec &winner, core::BackendId searched) {
+  const std::string name = runtime::tuning_file_name(winner.problem, winner.target, searched);
+  for (const CacheEntry &entry : list_cache())
+    if (entry.path.ends_with(name))
+      os::write_file_atomically(entry.path, {runtime::encode_tuning_record(winner)},
+                                {.permissions = 0600});
+  clear_cache(REAXIS_CACHE_MEMORY);
+}
+
 std::vector<runtime::Lesson> cached_lessons(core::KernelSpec spec) {
   if (spec.backend == core::BackendId::automatic)
     spec.backend = core::compiling_backends[0];

@@ -109,6 +109,16 @@ Argument Command::flag(const std::string &names, bool &variable, const std::stri
   return Argument(app_->add_flag(names, variable, help));
 }
 
+void Command::stands_alone(const Argument &argument) {
+  // Not `excludes`, which the help would spell out for each.
+  const std::vector<CLI::Option *> others = app_->get_options();
+  argument.option_->each([alone = argument.option_, others](const std::string &) {
+    for (const CLI::Option *other : others)
+      if (other != alone && other->nonpositional() && other->count() > 0)
+        throw CLI::ExcludesError(alone->get_name(), other->get_name());
+  });
+}
+
 void Command::on_parsed(std::function<void()> run) { app_->callback(std::move(run)); }
 
 int Command::parse_and_run(int argc, char **argv) {

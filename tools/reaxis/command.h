@@ -38,6 +38,8 @@ public:
   void warn_unused(const std::string &when) const;
 
 private:
+  friend class Command;
+
   CLI::Option *option_;
 };
 
@@ -57,6 +59,9 @@ public:
   Argument option(const std::string &names, const std::string &value_name, Variable variable,
                   const std::string &help);
   Argument flag(const std::string &names, bool &variable, const std::string &help);
+
+  /// Refuses `argument` together with any option that has been added so far.
+  void stands_alone(const Argument &argument);
 
   /// Returns the default `Arguments` for options to fill in, which `run` gets once they have.
   template <typename Arguments>

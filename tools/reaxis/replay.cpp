@@ -5,9 +5,9 @@
 #include "tools/measure/timing.h"
 #include "tools/reaxis/arguments.h"
 #include "tools/reaxis/contest.h"
+#include "tools/reaxis/files/npy_file.h"
+#include "tools/reaxis/files/output_file.h"
 #include "tools/reaxis/ir_file.h"
-#include "tools/reaxis/npy_file.h"
-#include "tools/reaxis/output_file.h"
 #include "tools/reaxis/report.h"
 #include "tools/reaxis/subcommands.h"
 

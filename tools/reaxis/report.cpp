@@ -33,20 +33,6 @@ Json to_json(const Cell &cell) {
       cell, [](std::monostate) { return Json(); }, [](const auto &value) { return Json(value); });
 }
 
-std::string table_text(const Cell &cell, Style style) {
-  return core::match(
-      cell, [](std::monostate) -> std::string { return "-"; },
-      [](std::string text) {
-        std::ranges::replace_if(text, [](uint8_t letter) { return letter < ' '; }, ' ');
-        return text;
-      },
-      [](bool value) -> std::string { return value ? "yes" : "no"; },
-      [&](int64_t value) { return style == Style::size ? size_text(value) : core::concat(value); },
-      [&](double value) {
-        return style == Style::duration ? duration_text(value) : ratio_text(value);
-      });
-}
-
 std::string csv_text(const Cell &cell) {
   const auto *text = std::get_if<std::string>(&cell);
   if (!text)
@@ -110,6 +96,33 @@ void Report::finish(const std::vector<Field> &fields, const std::string &text) {
       row[columns_[index].key] = to_json(cells[index]);
   }
   std::cout << document.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+std::string table_text(const Cell &cell, Style style) {
+  return core::match(
+      cell, [](std::monostate) -> std::string { return "-"; },
+      [](std::string text) {
+        std::ranges::replace_if(text, [](uint8_t letter) { return letter < ' '; }, ' ');
+        return text;
+      },
+      [](bool value) -> std::string { return value ? "yes" : "no"; },
+      [&](int64_t value) { return style == Style::size ? size_text(value) : core::concat(value); },
+      [&](double value) {
+        return style == Style::duration ? duration_text(value) : ratio_text(value);
+      });
+}
+
+std::string xml_text(const std::string &text) {
+  // A trip through JSON replaces whatever is not UTF-8.
+  const Json mended = Json::parse(
+      Json(table_text(text, Style::text)).dump(-1, ' ', false, Json::error_handler_t::replace));
+  std::string escaped;
+  for (const char letter : mended.get<std::string>())
+    escaped += letter == '&'   ? "&amp;"
+               : letter == '<' ? "&lt;"
+               : letter == '>' ? "&gt;"
+                               : std::string(1, letter);
+  return escaped;
 }
 
 std::string duration_text(double seconds) {

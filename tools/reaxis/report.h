@@ -46,6 +46,9 @@ private:
   std::vector<std::vector<Cell>> rows_;
 };
 
+std::string table_text(const Cell &cell, Column::Style style);
+/// For the content of an element.
+std::string xml_text(const std::string &text);
 /// Three digits and a unit, as in "12.3 ms".
 std::string duration_text(double seconds);
 std::string size_text(int64_t bytes);

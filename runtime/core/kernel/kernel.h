@@ -30,6 +30,8 @@ using KernelFunction = int64_t (*)(const void *src, void *dst, const KernelParam
                                    int64_t first_task, int64_t end_task);
 
 inline constexpr int64_t all_tasks = INT64_MAX;
+/// Several ranges for each thread, so that one which starts late or runs slowly holds up little.
+inline constexpr int64_t shares_per_thread = 4;
 
 inline constexpr size_t max_alternatives = 15;
 /// In a call that reads and writes less, reading the clock would be a part of the time.

@@ -6,6 +6,13 @@
 
 namespace reaxis::core {
 
+/// The call for which a search looks for the fastest schedule.
+struct TrialCall {
+  std::vector<int64_t> extents; ///< For each symbol of the Problem, or empty for typical ones.
+  int64_t threads = 1;
+  int64_t dst_offset_bytes = 0; ///< Past a cache line.
+};
+
 /// Typical values, reduced if there are so many symbols that the tensor would be huge. They are odd
 /// because most real ones leave a tail.
 std::vector<int64_t> typical_extents(const Problem &problem);

@@ -279,6 +279,11 @@ typedef struct reaxis_options {
   void *progress_context;
   reaxis_device device; /**< An inverse or an adjoint has that of its plan. */
   int32_t device_index;
+  /** The search times a call with these dynamic extents, or with none typical ones. It runs on
+   *  `threads` if those are given, and otherwise on one. */
+  const int64_t *tuning_extents;
+  size_t tuning_extent_count;
+  size_t tuning_dst_offset_bytes; /**< How far past a cache line that call's destination starts. */
 } reaxis_options;
 
 /** Runs `body(argument, i)` for each `i` below `count`, on any threads, and returns after all.

@@ -106,6 +106,8 @@ struct Options {
   bool one_buffer = false;
   Device device = Device::cpu;
   int device_index = 0;
+  std::vector<int64_t> tuning_extents;
+  size_t tuning_dst_offset_bytes = 0;
 };
 
 struct Call {
@@ -188,6 +190,9 @@ struct COptions : reaxis_options {
     device_index = from.device_index;
     schedule = from.schedule.c_str();
     tuning_seconds = from.tuning_seconds;
+    tuning_extents = from.tuning_extents.data();
+    tuning_extent_count = from.tuning_extents.size();
+    tuning_dst_offset_bytes = from.tuning_dst_offset_bytes;
     progress_context = const_cast<Options *>(&from);
     if (from.on_progress)
       on_progress = [](void *options, const Progress *progress) -> int {
