@@ -67,7 +67,7 @@ foreach(component IN LISTS components)
           DESTINATION "${package_dir}")
 endforeach()
 configure_file(cmake/ReaxisConfig.cmake.in ReaxisConfig.cmake @ONLY)
-write_basic_package_version_file(ReaxisConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(ReaxisConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/ReaxisAot.cmake "${PROJECT_BINARY_DIR}/ReaxisConfig.cmake"
               "${PROJECT_BINARY_DIR}/ReaxisConfigVersion.cmake" DESTINATION "${package_dir}")
 

@@ -27,7 +27,7 @@ def find_library(name: str) -> Any:
 
 def pytorch_tensors(torch: Any) -> None:
     x, plan = torch.from_numpy(X).cuda(), reaxis.Plan(REQUEST, device="cuda")
-    assert torch.equal(reaxis.transpose(x[:, 1::2]), x[:, 1::2].T)  # type: ignore[arg-type]
+    assert torch.equal(reaxis.transpose(x[:, 1::2]), x[:, 1::2].T)
     with torch.cuda.stream(torch.cuda.Stream()):
         torch.cuda._sleep(10**8)
         assert torch.equal(plan(x + 1), (x + 1).flip(0).T)
@@ -42,7 +42,8 @@ def pytorch_tensors(torch: Any) -> None:
 def pytorch_autograd(torch: Any) -> None:
     x = torch.rand(8, 16, 32, device="cuda", requires_grad=True)
     scales = torch.rand(16, device="cuda")
-    ours = reaxis.torch.apply(x, "scale($s, axis=1) permute(2,0,1)", operands={"s": scales})
+    apply = importlib.import_module("reaxis.torch").apply
+    ours = apply(x, "scale($s, axis=1) permute(2,0,1)", operands={"s": scales})
     theirs = (x * scales[:, None]).permute(2, 0, 1)
     assert torch.equal(ours, theirs)
     gradients = [torch.autograd.grad(y.square().sum(), x)[0] for y in (ours, theirs)]
@@ -53,7 +54,8 @@ def pytorch_compile(torch: Any) -> None:
     def shuffle(x: Any) -> Any:
         return x.view(16, 2, 64, 32, 32).transpose(1, 2).reshape(16, 128, 32, 32).roll(3, 2)
 
-    x, report = torch.rand(16, 128, 32, 32, device="cuda"), reaxis.torch.Report()
+    x = torch.rand(16, 128, 32, 32, device="cuda")
+    report = importlib.import_module("reaxis.torch").Report()
     fast = torch.compile(shuffle, backend="reaxis", options={"report": report})
     assert torch.equal(fast(x), shuffle(x))
     assert report.fused

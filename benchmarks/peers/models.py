@@ -162,7 +162,9 @@ def measure(name: str, arguments: argparse.Namespace) -> dict[int, float]:
     graphs, report = Graphs(model, x), reaxis.torch.Report()
     compilers: list[dict[str, Any]] = [{"backend": "reaxis", "options": {"report": report}}]
     compilers += [{"options": {"cpp.dynamic_threads": True}}] * arguments.inductor
-    compiled = [torch.compile(model, fullgraph=True, dynamic=False, **how) for how in compilers]
+    compiled: list[Any] = [
+        torch.compile(model, fullgraph=True, dynamic=False, **how) for how in compilers
+    ]
     ratios = {}
     for threads in arguments.threads:
         torch.set_num_threads(threads)
@@ -171,7 +173,7 @@ def measure(name: str, arguments: argparse.Namespace) -> dict[int, float]:
         assert torch.equal(compiled[0](x), expected)
         torch.testing.assert_close(compiled[-1](x), expected, rtol=1e-3, atol=1e-3)
         eager, ours, *inductor = take_turns(
-            [timed(partial(function, x)) for function in (model, *compiled)], arguments.rounds
+            [timed(partial(function, x)) for function in [model, *compiled]], arguments.rounds
         )
         before, after = take_turns(
             [partial(watch.time, graphs.inputs) for watch in graphs.watches],

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -16,7 +16,7 @@ from reaxis._core import Plan
 from reaxis._torch_operators import explain, plain_run_op, run_op
 from reaxis._torch_trace import OPERAND
 
-_run_plainly = plain_run_op._op
+_run_plainly: Callable[[Tensor, str], Tensor] = plain_run_op._op
 _filled = functools.lru_cache(maxsize=1024)(_core.fill_in)
 _call_on_arrays = Plan.__call__
 

@@ -33,6 +33,7 @@ void check_on_device(const cuda::Queue &queue, const void *origin, const core::B
 }
 
 struct DeviceValues : core::CallValues {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): `bind` is a template.
   Address constant(core::BufferId id) const {
     return reinterpret_cast<Address>(constants + offsets_bytes[id]);
   }

@@ -62,7 +62,7 @@ TEST(GpuCounts, Models) { expect_little_waste(measure::cases_from(CASE_FOLDER "/
 
 TEST(GpuCounts, Random) {
   const char *seed = std::getenv("REAXIS_TEST_SEED");
-  expect_little_waste(measure::random_cases(200, seed ? std::atoi(seed) : 1));
+  expect_little_waste(measure::random_cases(200, seed ? std::stoi(seed) : 1));
 }
 
 } // namespace

@@ -41,7 +41,7 @@ core::gpu::Schedule draw_schedule(Random &random, const core::Problem &problem, 
 TEST(GpuSchedules, RandomOnesAreRight) {
   Random random(31);
   const char *scale = std::getenv("REAXIS_TEST_SCALE");
-  for (int left = 250 * (scale ? std::atoi(scale) : 1); left > 0; --left) {
+  for (int left = 250 * (scale ? std::stoi(scale) : 1); left > 0; --left) {
     const Case c = random_case(
         random,
         {.min_elements = 50, .max_elements = 6000, .max_rank = 4, .arithmetic = left % 3 == 0});

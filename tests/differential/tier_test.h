@@ -25,8 +25,10 @@ class TestedPlan : public Plan {
 public:
   TestedPlan(Plan plan, Device device) : Plan(std::move(plan)), device_(device) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   void operator()(const void *src, void *dst, const Call &call) const;
   void operator()(const void *src, void *dst) const;
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 private:
   Device device_;

@@ -7,8 +7,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 import xxhash
+from safetensors.numpy import load_file, save_file
 from surface import surface
 
 HERE = Path(__file__).parent
@@ -53,6 +55,11 @@ def test_tuning_records_are_followed(
         Path(shutil.copy(path, tmp_path)).chmod(0o600)
     records = json.loads(reaxis("cache", "list", "--format", "json"))["entries"]
     assert all(record["schedule"] for record in records)
+
+    for record in records:
+        if record["target"].startswith("sm_"):
+            arguments = "f32[64,96] transpose()", "--target", record["target"]
+            assert record["schedule"] in reaxis("explain", *arguments, "--stage", "schedule")
 
     architecture = platform.machine().replace("_", "-")
     records = [record for record in records if record["target"].split()[0] == architecture]
@@ -102,3 +109,22 @@ def test_schedule_files_are_followed(release: Path) -> None:
     for path in paths:
         schedules = followed_by(release / "cases.txt", "--filter", path.stem, "--schedule", path)
         assert fields(path.read_text()) <= fields(schedules[path.stem])
+
+
+def test_what_0_2_was_the_first_to_store(tmp_path: Path) -> None:
+    release = HERE / "stored/0.2"
+    schedule = release / "gathered.gpu-schedule"
+    arguments = "f32[64,96] transpose()", "--target", "sm_75", "--schedule", schedule
+    assert reaxis("explain", *arguments, "--stage", "schedule") == schedule.read_text()
+
+    x, path = np.arange(6, dtype="f4").reshape(2, 3), tmp_path / "model.safetensors"
+    save_file({"h.1.weight": x, "h.4.weight": x}, path)
+    reaxis("run", release / "rules.txt", "-i", path, "-o", path)
+    np.testing.assert_array_equal(load_file(path)["h.1.weight"], x[::-1], strict=True)
+    np.testing.assert_array_equal(load_file(path)["h.4.weight"], x.T.astype("f2"), strict=True)
+
+    sweep = "--filter", "windows", "--extents", "8/16", "--time", "0.001", "--format", "json"
+    (tmp_path / "new.json").write_text(reaxis("bench", release / "cases.txt", *sweep))
+    files = release / "bench.json", tmp_path / "new.json"
+    rows = json.loads(reaxis("bench", "--compare", *files, "--format", "json"))["cases"]
+    assert [row["speedup"] > 0 for row in rows] == [True, True]

@@ -209,7 +209,7 @@ private:
     const int64_t accesses = boxes_.count_accesses(cell, side);
     const auto bytes = double(volume(cell) * widest_bytes_);
     return 0.06 * double(accesses) / bytes +
-           0.002 * double(accesses / footprint(problem_, cell, side).row_count - 1);
+           0.002 * (double(accesses) / double(footprint(problem_, cell, side).row_count) - 1);
   }
 
   /// The less a pass moves, the sooner shared memory is what a kernel waits for.

@@ -34,9 +34,8 @@ std::optional<int> parse_capability(std::string_view name) {
     return std::nullopt;
   name.remove_prefix(name.starts_with("sm_") || name.starts_with("sm-") ? 3 : 2);
   int capability = 0;
-  const char *end = name.data() + name.size();
-  const auto [stop, error] = std::from_chars(name.data(), end, capability);
-  return error == std::errc() && stop == end ? std::optional(capability) : std::nullopt;
+  const auto [stop, error] = std::from_chars(name.begin(), name.end(), capability);
+  return error == std::errc() && stop == name.end() ? std::optional(capability) : std::nullopt;
 }
 
 Target parse_gpu_target(Scanner &scanner, int capability) {

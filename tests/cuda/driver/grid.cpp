@@ -254,7 +254,9 @@ private:
       return holder && address >= holder->first_allowed && address < holder->end_allowed &&
              address + bytes <= holder->end_allowed;
     };
-    if (!holds(last_used_) && !holds(last_used_ = memory_.find(address)))
+    if (!holds(last_used_))
+      last_used_ = memory_.find(address);
+    if (!holds(last_used_))
       throw Fault("an access is out of bounds");
     if (last_used_->device >= 0 && last_used_->device != launch_.device)
       throw Fault("an access is to another device's memory");

@@ -1,4 +1,4 @@
-"""The package on a GPU: chains of every step against the reference, and whose stream a call takes."""
+"""The package on a GPU: chains of every step, and whose stream a call takes."""
 
 import contextlib
 import os

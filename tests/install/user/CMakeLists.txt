@@ -12,7 +12,8 @@ if(URL)
                        PATCH_COMMAND "${CMAKE_COMMAND}" -E make_directory build)
   FetchContent_MakeAvailable(Reaxis)
 else()
-  find_package(Reaxis REQUIRED)
+  # As a project would that was written for the first release.
+  find_package(Reaxis 0.1 REQUIRED)
 endif()
 
 add_executable(probe probe.c)

@@ -231,6 +231,7 @@ void time_cases(const BenchArguments &arguments) {
   Report report(arguments.format, "cases",
                 columns_for(cases, conditions, has_offset, arguments.format == "table"));
   std::vector<measure::Case> labelled;
+  labelled.reserve(runs.size());
   for (const CaseRun &run : runs)
     labelled.push_back({conditions.label(run), run.item.request});
   Summary summary;

@@ -38,7 +38,7 @@ measure::Contender contender_for(const Plan &plan, std::span<const int64_t> exte
                                  std::span<const Operand> operands, const std::byte *src,
                                  std::byte *dst, const cuda::Device *gpu) {
   const size_t bytes = plan.workspace_bytes({.extents = extents});
-  const auto holding = [](auto buffer) {
+  const auto holding = [](const auto &buffer) {
     return std::shared_ptr<std::byte>(buffer, buffer->data());
   };
   const auto workspace = gpu ? holding(std::make_shared<cuda::DeviceBuffer>(*gpu, bytes))

@@ -14,9 +14,9 @@ constexpr int64_t most_converted_elements = 16;
 
 /// The axes of a cell whose loops have the strides that `stride_of` gives.
 std::vector<CellAxis> list_axes(const Problem &problem, const Box &cell, const auto &stride_of) {
-  std::vector<CellAxis> axes;
+  std::vector<CellAxis> axes(cell.size());
   for (size_t loop = 0; loop < cell.size(); ++loop)
-    axes.push_back({cell[loop], stride_of(problem.loops[loop])});
+    axes[loop] = {cell[loop], stride_of(problem.loops[loop])};
   return axes;
 }
 
