@@ -46,7 +46,6 @@ def list_parts(rehearses: bool, cases: str) -> dict[str, Part]:
     bench = [str(HERE / "bin/reaxis"), "bench", cases, "--device", "cuda", "--format", "json"]
     bench += ["--time", "0.001" if rehearses else "0.05"]
     small = tests("differential_test", SMALL_TESTS)
-    large = "-*" if rehearses else "Cuda/TierTest.OffsetsBeyond32Bits/*"
     sanitize = ["compute-sanitizer", "--error-exitcode=1", "--tool"]
     profile = ["ncu", "--clock-control", "none", "--csv", "--launch-count", "8", "--metrics"]
     profiled = [*bench[:2], "f32[2047,2049] transpose()", *bench[3:], "--no-generic"]
@@ -55,9 +54,9 @@ def list_parts(rehearses: bool, cases: str) -> dict[str, Part]:
         "differential": Part(small if rehearses else tests("differential_test", "Cuda/*"), 150),
         "runtime": Part(tests("cuda_test", "AnyDriver.*"), 30),
         "libraries": Part(script("gpu_libraries.py"), 70, prints_json=True),
-        "peers": Part(script("gpu_peers.py", cases), 110, prints_json=True),
+        "peers": Part(script("gpu_peers.py", str(HERE / "models.txt")), 110, prints_json=True),
         "cold": Part([*bench, "--cache", "cold", "--no-generic"], 40, prints_json=True),
-        "large": Part(tests("huge_test", large), 70),
+        "large": Part(tests("huge_test", "Cuda/TierTest.OffsetsBeyond32Bits/*"), 70),
         "memcheck": Part([*sanitize, "memcheck", *small], 25),
         "racecheck": Part([*sanitize, "racecheck", *small], 30),
         "counters": Part([*profile, COUNTERS, *profiled], 15),
@@ -99,8 +98,9 @@ def main() -> int:
     if unknown := set(arguments.parts) - parts.keys():
         parser.error(f"there is no part {min(unknown)!r}")
     if arguments.rehearse:
-        # NVIDIA's tools need NVIDIA's driver.
-        parts |= {name: Part(["a real GPU"], 0) for name in ("memcheck", "racecheck", "counters")}
+        # NVIDIA's tools need NVIDIA's driver, and 4 GiB are too many to interpret.
+        for name in ("large", "memcheck", "racecheck", "counters"):
+            parts[name] = Part(["real GPU"], 0)
 
     smi = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     results: dict[str, Any] = {

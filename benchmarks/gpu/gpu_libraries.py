@@ -70,10 +70,15 @@ def cupy_arrays(cupy: Any) -> None:
 
 
 def jax_arrays(jax: Any) -> None:
-    # No array of JAX's may change, so only a new one that nothing else holds can take a result.
-    out = jax.numpy.zeros((96, 64), "f4") + 1
+    # No array of JAX's may change, so another library's takes the result.
+    other = find_library("torch") or find_library("cupy")
+    out = (
+        other.empty(96, 64, device="cuda")
+        if other.__name__ == "torch"
+        else other.empty((96, 64), "f4")
+    )
     reaxis.Plan(REQUEST, device="cuda")(jax.numpy.asarray(X), out=out)
-    assert np.array_equal(out, X[::-1].T)
+    assert np.array_equal(jax.dlpack.from_dlpack(out), X[::-1].T)
 
 
 CHECKS: dict[str, list[Callable[[Any], None]]] = {
@@ -87,6 +92,8 @@ def main() -> int:
     outcomes = {}
     for name, checks in CHECKS.items():
         library = find_library(name)
+        if name == "jax" and not (find_library("torch") or find_library("cupy")):
+            library = None
         for check in checks:
             try:
                 outcomes[check.__name__] = "unavailable"

@@ -94,7 +94,14 @@ def measure(case: Case, compiles: bool) -> dict[str, Any]:
                 cupy.copyto(into, view)
 
         contenders["cupy"] = with_cupy
-    graphs = {name: as_graph(run) for name, run in contenders.items()}
+    graphs, failures = {}, {}
+    for name, run in contenders.items():
+        try:
+            graphs[name] = as_graph(run)
+        except Exception as error:
+            if name == "reaxis":
+                raise
+            failures[name] = repr(error)
     rounds = [{name: time_graph(graph) for name, graph in graphs.items()} for _ in range(ROUNDS)]
     start = time.perf_counter()
     for _ in range(CALLS):
@@ -102,6 +109,7 @@ def measure(case: Case, compiles: bool) -> dict[str, Any]:
     return {
         "name": case.name,
         "bytes": case.bytes,
+        "failures": failures,
         "host_seconds": (time.perf_counter() - start) / CALLS,
         "seconds": {name: statistics.median(each[name] for each in rounds) for name in graphs},
     }

@@ -206,6 +206,10 @@ private:
         std::gcd(usual.src_bytes, entry.request.input().element.bytes),
         std::gcd(usual.dst_bytes, entry.request.output().element.bytes)};
     std::string choices;
+    for (size_t operand = 0; operand < arguments.operands.size(); ++operand)
+      choices += concat("        (uint64_t)(", arguments.operands[operand], ") % ",
+                        stage.problem.epilogue->operand_types()[operand].bytes,
+                        " != 0 ? REAXIS_AOT_INVALID_VALUE :\n");
     std::optional<core::Alignment> served;
     for (const core::Alignment &alignment : {usual, of_elements, core::Alignment{1, 1}}) {
       if (served && alignment.suffices_for(*served))

@@ -13,6 +13,16 @@ namespace mlir::reaxis {
 
 namespace {
 
+/// Told the size of its blocks, ptxas spills a few registers where that lets one more block run. A
+/// small block need not say, since it launches with any number of them.
+void dropNeedlessBound(LLVM::LLVMFuncOp kernel) {
+  constexpr int32_t alwaysFits = 256;
+  const StringRef name = NVVM::NVVMDialect::getMaxntidAttrName();
+  if (const auto bound = kernel->getAttrOfType<DenseI32ArrayAttr>(name);
+      bound && bound[0] <= alwaysFits)
+    kernel->removeAttr(name);
+}
+
 struct ToNVVMPass : impl::ToNVVMPassBase<ToNVVMPass> {
   void runOnOperation() override {
     for (const gpu::GPUModuleOp kernels : getOperation().getOps<gpu::GPUModuleOp>()) {
@@ -26,6 +36,7 @@ struct ToNVVMPass : impl::ToNVVMPassBase<ToNVVMPass> {
       target.addLegalOp<LLVM::CopySignOp, LLVM::FAbsOp, LLVM::FMAOp, LLVM::RoundEvenOp>();
       if (failed(convertKernelOps(kernels, converter, std::move(patterns), target)))
         return signalPassFailure();
+      kernels->walk(dropNeedlessBound);
     }
   }
 };

@@ -59,8 +59,7 @@ class Launch:
             raise ValueError(f"{what} is {where}, but the call runs on cuda:{self.device}")
         if isinstance(tensor, DeviceArray):
             return tensor
-        with self._current():
-            capsule = _dlpack.export(tensor, is_output, stream=self.stream or _LEGACY_STREAM)
+        capsule = self._export(tensor, is_output)
         owner, address, width, code, *layout = _core.read_device_capsule(capsule, is_output)
         return DeviceArray(tensor, self, owner, address, _dlpack.dtype_for(code, width), *layout)
 
@@ -71,6 +70,8 @@ class Launch:
     def operand(self, given: Any, dtype: np.dtype[Any], name: str) -> DeviceArray:
         if isinstance(given, DeviceArray):
             return given
+        if type(self) is not Launch and index_of(given) == self.device:
+            self._export(given, False)  # So that a conversion comes after whatever writes it.
         with self._current():
             array = self.view(self._convert(given, dtype), f"the operand ${name}")
         if array.dtype != dtype:
@@ -80,6 +81,10 @@ class Launch:
     def finish(self) -> None:
         if self.waits:
             _wait_for_default_stream(self.device)
+
+    def _export(self, tensor: Any, is_output: bool) -> Any:
+        """The producer has this call's stream wait for its current one."""
+        return _dlpack.export(tensor, is_output, stream=self.stream or _LEGACY_STREAM)
 
     @contextlib.contextmanager
     def _current(self) -> Iterator[None]:
@@ -102,7 +107,14 @@ class _PyTorchLaunch(Launch):
         elif not is_current:
             current = torch.cuda.ExternalStream(stream, device)
         self._stream = current
+        self._is_current = is_current
         super().__init__(device, current.cuda_stream)
+
+    def _export(self, tensor: Any, is_output: bool) -> Any:
+        if not self._is_current and isinstance(tensor, self._torch.Tensor):
+            tensor.record_stream(self._stream)
+        with self._torch.cuda.device(self.device):
+            return super()._export(tensor, is_output)
 
     @contextlib.contextmanager
     def _current(self) -> Iterator[None]:
@@ -130,6 +142,10 @@ class _CuPyLaunch(Launch):
         is_current = stream in (None, current.ptr)
         self._stream = current if is_current else self._cupy.cuda.ExternalStream(stream, device)
         super().__init__(device, self._stream.ptr)
+
+    def _export(self, tensor: Any, is_output: bool) -> Any:
+        with self._cupy.cuda.Device(self.device):
+            return super()._export(tensor, is_output)
 
     @contextlib.contextmanager
     def _current(self) -> Iterator[None]:

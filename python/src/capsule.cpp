@@ -123,6 +123,16 @@ nb::tuple read_device_capsule(nb::handle capsule, bool is_output) {
   Contents contents = consume(capsule);
   // Only its layout is read here, and the runtime asks the driver where it lies.
   contents.tensor.device = {kDLCPU, 0};
+  // CuPy divides a negative stride by an unsigned width (its issue 10172), which this undoes.
+  DLTensor &tensor = contents.tensor;
+  std::vector<int64_t> steps;
+  if (const int64_t width = tensor.dtype.bits / 8;
+      tensor.strides && width > 0 && size_t(tensor.ndim) <= REAXIS_MAX_RANK) {
+    steps.assign(tensor.strides, tensor.strides + tensor.ndim);
+    for (int64_t &step : steps)
+      step = int64_t(uint64_t(step) * width) / width;
+    tensor.strides = steps.data();
+  }
   const Export given(contents, is_output);
   const std::vector shape(given.view.shape, given.view.shape + given.view.rank);
   std::vector<int64_t> strides(shape.size());

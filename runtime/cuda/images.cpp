@@ -23,19 +23,6 @@ struct Registry {
 };
 Registry &registry = *new Registry;
 
-/// The driver refuses many calls while any stream is captured, unless the thread has this mode.
-class RelaxedCapture {
-public:
-  explicit RelaxedCapture(const Driver &calls) : calls_(calls) {
-    calls.exchange_capture_mode(&mode_);
-  }
-  ~RelaxedCapture() { calls_.exchange_capture_mode.unchecked(&mode_); }
-
-private:
-  const Driver &calls_;
-  CaptureMode mode_ = CaptureMode::relaxed;
-};
-
 void load_into(LoadedModule &module, const Driver &calls, const std::string &ptx,
                std::span<const std::string> entries) {
   const RelaxedCapture relaxed(calls);

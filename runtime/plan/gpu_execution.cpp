@@ -46,9 +46,13 @@ struct DeviceValues : core::CallValues {
 class StreamMemory {
 public:
   StreamMemory(const cuda::Queue &queue, size_t bytes) : queue_(queue) {
+    const cuda::RelaxedCapture relaxed(queue.current().calls);
     queue.current().calls.allocate_on_stream(&address_, bytes, queue.stream());
   }
-  ~StreamMemory() { queue_.current().calls.free_on_stream.unchecked(address_, queue_.stream()); }
+  ~StreamMemory() {
+    const cuda::RelaxedCapture relaxed(queue_.current().calls);
+    queue_.current().calls.free_on_stream.unchecked(address_, queue_.stream());
+  }
   StreamMemory(const StreamMemory &) = delete;
   StreamMemory &operator=(const StreamMemory &) = delete;
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from command import Command, saved
+from safetensors.numpy import load, save
 
 X = np.arange(24, dtype="i2").reshape(12, 2)
 
@@ -51,3 +52,18 @@ def test_refusals(reaxis: Command, request_text: str, files: str, cause: str) ->
     source, result = files.split()
     assert cause in reaxis.refusal("run", request_text, "-i", source, "-o", result)
     assert not (reaxis.folder / result).exists()
+
+
+def test_raw_output_is_little_endian(reaxis: Command) -> None:
+    np.save(reaxis.folder / "in.npy", X.astype(">c8"))
+    for request in ("transpose()", "bytes8[12,2] transpose()"):
+        result = reaxis.shell(f"reaxis run '{request}' -i in.npy -o - --to raw")
+        assert result.stdout == X.T.astype("<c8").tobytes()
+
+
+def test_the_request_tells_raw_binary_from_safetensors(reaxis: Command) -> None:
+    contents = save({"w": X})
+    (reaxis.folder / "in.bin").write_bytes(contents)
+    assert reaxis.shell("reaxis run 'u8[?] flip(0)' -i - -o - < in.bin").stdout == contents[::-1]
+    result = reaxis.shell("reaxis run '[wx] i16[?,2] flip(0)' -i in.bin -o -")
+    np.testing.assert_array_equal(load(result.stdout)["w"], X[::-1])

@@ -78,6 +78,11 @@ def test_options_apply_to_each_rule(reaxis: Command) -> None:
     result = repack(reaxis, "h.0.* scale($s, axis=0)\nstep offset(2)", "--operand", "s=s.npy")
     scaled = weight * scales.astype("f4")[:, None]
     assert_changes(result, {"h.0.weight": scaled, "step": np.array(7, "i4")})
+    arguments = "-i", "in.safetensors", "-o", "-", "--operand", "s=s.npy"
+    assert "has shape [6], but" in reaxis.refusal("run", "h.0.* scale($s, axis=1)", *arguments)
+    assert "no effect" in reaxis("run", "other scale($s)", *FILES, *arguments[-2:]).stderr
+    name = 'ü "quoted" [0]'
+    assert_changes(repack(reaxis, f"'{name}' flip(0)"), {name: TENSORS[name][::-1]})
     for option in ("--inverse", "--in-place"):
         shape = "10,6" if option == "--inverse" else "6,10"
         result = repack(reaxis, f"h.0.* f32[{shape}] transpose()", option)
@@ -117,6 +122,10 @@ def test_narrow_and_unknown_dtypes(reaxis: Command) -> None:
         "wide": ("F8_E4M3", [2], bytes([0x38, 0xC0])),
         "six": ("F6_E2M3", [4], bytes([7, 8, 9])),
     }
+    assert "cannot be read as u8" in reaxis.refusal("run", "scales u8[2,2] cast(f32)", *FILES)
+    reaxis("run", "fp4 reshape(4,1)", *FILES)
+    flat = dict(deserialize((reaxis.folder / "out.safetensors").read_bytes()))["fp4"]
+    assert (flat["dtype"], flat["shape"]) == ("U8", [2])
     assert "no type for the dtype 'F6_E2M3'" in reaxis.refusal("run", "six flip()", *FILES)
 
 
@@ -126,7 +135,9 @@ def test_narrow_and_unknown_dtypes(reaxis: Command) -> None:
         ("transpose()", "RULES:1: expected a tensor's name"),
         ("permute(1, 0)", "RULES:1: expected a tensor's name"),
         ("step flip()\n*.weight permute(2,0,1)", "RULES:2: for '"),
-        ("h.1.weight f32[3,5] flip(0)", "'h.1.weight': the tensor holds f16[3,5]"),
+        ("h.1.weight f32[3,5] flip(0)", "'h.1.weight', which is 'F16': the tensor holds"),
+        ("f32[6,10] transpose()", "RULES:1: expected a tensor's name"),
+        ("h.0.weight i4[480] flip(0)", "cannot be read as i4"),
         ("h.0.weight cast(f64) bitcast(c128)", "no dtype for c128"),
         ("h.0.weight scale($s)", "--operand s=FILE.npy"),
         ("missing.txt", "cannot read missing.txt"),

@@ -64,6 +64,8 @@ def test_a_table_shows_what_is_swept(reaxis: Command) -> None:
         ("--extents", "1..9000000000000000000", "at most 10000"),
         ("--threads", "1..1000", "at most 10000"),
         ("--threads", "1,2000", "2000 is not from 0 to 1024"),
+        ("--chart", "chart.png", "draws SVG"),
+        ("--chart", "missing/chart.svg", "no folder missing"),
         ("--backend", "mlir,llvm", "'llvm' is not one of"),
     ],
 )
@@ -93,7 +95,7 @@ def test_charts_show_the_figures_and_keep_names_as_text(reaxis: Command) -> None
 
 
 def write_result(reaxis: Command, name: str, rows: dict[str, dict[str, Any]]) -> None:
-    usual = {"request": "u8[2]", "seconds": 1.0, "copy_seconds": 0.5}
+    usual = {"request": "u8[?]", "extents": "2", "seconds": 1.0, "copy_seconds": 0.5}
     cases = [{"name": key} | usual | row for key, row in rows.items()]
     (reaxis.folder / name).write_text(json.dumps({"threads": 1, "cases": cases}))
 
@@ -105,6 +107,7 @@ def test_a_comparison_marks_what_exceeds_the_noise(reaxis: Command) -> None:
         "slight": ({"seconds": 1.03}, ""),
         "unsteady": ({"seconds": 0.8, "spread": 0.3}, ""),
         "busy machine": ({"seconds": 1.4, "copy_seconds": 0.75}, ""),
+        "longer": ({"extents": "9"}, "another request"),
         "edited": ({"request": "u8[3]"}, "another request"),
     }
     write_result(reaxis, "old.json", {name: {} for name in [*changes, "gone"]})
@@ -156,6 +159,7 @@ def test_tune_searches_and_reports_for_the_call_that_is_given(reaxis: Command) -
     assert timed["schedule"] == tuned["schedule"]
     huge = reaxis("tune", request, "--extents", str(1 << 40), "--budget", "0.01", status=1)
     assert "too large" in huge.stderr
+    assert "nothing to tune" in reaxis.refusal("tune", request, "--extents", "0")
     assert "each of its 2 '?'" in reaxis.refusal("tune", "u8[?,?] transpose()", "--extents", "4")
 
 

@@ -116,6 +116,20 @@ TEST_F(AnyDriver, AGraphCapturesColdAndWarmCallsAndOutlivesThePlan) {
   }
 }
 
+TEST_F(AnyDriver, ACallThatAllocatesBreaksNoOtherStreamsCapture) {
+  const OwnStream captured, other;
+  const Plan plan(unfused.text(), on_gpu());
+  const GpuSample first(unfused, random), second(unfused, random);
+  const auto graph = captured.capture([&] {
+    plan(first.src, first.dst, {.stream = captured.handle});
+    plan(second.src, second.dst, {.stream = other.handle});
+  });
+  captured.replay(graph);
+  other.wait();
+  EXPECT_EQ(first.mismatch(), "");
+  EXPECT_EQ(second.mismatch(), "");
+}
+
 TEST_F(AnyDriver, AFirstCallDoesNotWaitForTheCompiler) {
   use_gated_worker();
   const Case c = transposition(64, 48);

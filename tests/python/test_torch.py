@@ -172,7 +172,7 @@ def test_errors() -> None:
         rt.flip(x, [0, 0])
     with pytest.raises(ValueError, match="'->'"):
         rt.rearrange(x, "flip")
-    with pytest.raises(ValueError, match="dense CPU tensor"):
+    with pytest.raises(ValueError, match="needs dense tensors"):
         rt.flip(x.to_sparse(), [0])
     others: list[Any] = [x.numpy(), [x, x]]
     for other in others:

@@ -44,4 +44,17 @@ private:
   bool was_pushed_ = false;
 };
 
+/// The driver refuses many calls while any stream is captured, unless the thread has this mode.
+class RelaxedCapture {
+public:
+  explicit RelaxedCapture(const Driver &calls) : calls_(calls) {
+    calls.exchange_capture_mode.unchecked(&mode_);
+  }
+  ~RelaxedCapture() { calls_.exchange_capture_mode.unchecked(&mode_); }
+
+private:
+  const Driver &calls_;
+  CaptureMode mode_ = CaptureMode::relaxed;
+};
+
 } // namespace reaxis::cuda

@@ -248,6 +248,8 @@ Status cuMemFree_v2(uint64_t address) {
 
 Status cuMemAllocAsync(uint64_t *address, size_t bytes, void *stream) {
   return guarded([&] {
+    if (!state.find_stream(stream).captured)
+      state.check_safe_under_capture("cuMemAllocAsync", false);
     *address = state.memory.reserve(bytes);
     state.enqueue(stream, [address = *address, bytes, device = State::context().device] {
       state.memory.allocate(address, bytes, device);
@@ -256,7 +258,11 @@ Status cuMemAllocAsync(uint64_t *address, size_t bytes, void *stream) {
 }
 
 Status cuMemFreeAsync(uint64_t address, void *stream) {
-  return guarded([&] { state.enqueue(stream, [address] { state.memory.free(address); }); });
+  return guarded([&] {
+    if (!state.find_stream(stream).captured)
+      state.check_safe_under_capture("cuMemFreeAsync", false);
+    state.enqueue(stream, [address] { state.memory.free(address); });
+  });
 }
 
 Status cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t bytes) {

@@ -61,6 +61,9 @@ class OnGpu:
         call("cuMemcpyDtoH_v2", self._low, self._start, self._bytes, device=self.device)
         return self.host
 
+    def element_strides(self) -> tuple[int, ...]:
+        return tuple(stride // self.host.itemsize for stride in self.host.strides)
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return 2, self.device
 
@@ -75,7 +78,7 @@ class OnGpu:
                 device=2,
                 device_id=self.device,
                 code=CODES.get(name, CODES.get(name.rstrip("0123456789"), 3)),
-                strides=tuple(stride // array.itemsize for stride in array.strides),
+                strides=self.element_strides(),
             )
         )
         return EXPORTS[-1].__dlpack__()

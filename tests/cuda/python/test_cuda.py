@@ -118,19 +118,31 @@ def test_with_no_stream_a_call_waits(monkeypatch: pytest.MonkeyPatch) -> None:
 def test_a_library_gives_its_stream_and_allocates(monkeypatch: pytest.MonkeyPatch) -> None:
     """This stands in for CuPy, whose own arrays `./dev gpu-check` tries."""
 
-    class Stream(contextlib.nullcontext):
+    current, other = new_stream(), new_stream()
+    entered = [current]
+
+    class Stream:
         def __init__(self, ptr: int, _device: int = 0) -> None:
-            super().__init__()
             self.ptr = ptr
 
-    class Array(OnGpu):
-        pass
+        def __enter__(self) -> None:
+            entered.append(self.ptr)
 
-    current, other = new_stream(), new_stream()
+        def __exit__(self, *_error: object) -> None:
+            entered.pop()
+
+    class Array(OnGpu):
+        def __dlpack__(self, **options: Any) -> Any:
+            self.waited_for = entered[-1]
+            return super().__dlpack__(**options)
+
+        def element_strides(self) -> tuple[int, ...]:
+            return tuple(stride % 2**64 // self.host.itemsize for stride in self.host.strides)
+
     cuda = types.SimpleNamespace(
         Device=contextlib.nullcontext,
         ExternalStream=Stream,
-        get_current_stream=lambda: Stream(current),
+        get_current_stream=lambda: Stream(entered[-1]),
     )
     library = types.SimpleNamespace(
         ndarray=Array,
@@ -143,8 +155,12 @@ def test_a_library_gives_its_stream_and_allocates(monkeypatch: pytest.MonkeyPatc
     for stream, used in (None, current), (other, other):
         result = plan(x, operands={"s": [2, 2]}, stream=stream)
         assert (type(result), result.streams, x.streams[-1]) == (Array, [used], used)
+        assert x.waited_for == current
         call("cuStreamSynchronize", used)
         np.testing.assert_array_equal(result.copy_back(), 2 * X.astype("f8"), strict=True)
+    result = reaxis.transpose(backwards := Array(X[::-1]))
+    call("cuStreamSynchronize", current)
+    np.testing.assert_array_equal(result.copy_back(), backwards.host.T)
 
 
 def test_refusals() -> None:

@@ -156,6 +156,9 @@ def test_exported_code_needs_only_the_driver(command: Command) -> None:
             result = check(name, plan, x, extents)
             if name != "filled":
                 check(f"{name}_adjoint", plan.adjoint(), result, extents)
+    x, result, scales = at(X, 0), at(np.zeros((9, 23), "f4"), 0), at(np.ones(23, "f4"), 1)
+    with pytest.raises(AssertionError, match="failed with 1$"):
+        call(library.k_border, x.address, result.address, 6, scales.address, None)
     assert library.k_planes(None, None, ctypes.c_int64(-1), None) == 1
 
 
@@ -169,6 +172,6 @@ def test_the_check_for_a_gpu_runs_from_its_pack(tmp_path: Path) -> None:
     assert results["device"] == "Reaxis test driver 0"
     outcomes = {name: part["outcome"] for name, part in results["parts"].items()}
     passed = {name for name, outcome in outcomes.items() if outcome == "passed"}
-    assert passed == {"differential", "runtime", "large", "bench", "cold"}
+    assert passed == {"differential", "runtime", "bench", "cold"}
     assert set(outcomes.values()) == {"passed", "unavailable"}
     assert results["parts"]["bench"]["report"]["cases"]

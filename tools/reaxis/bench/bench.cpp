@@ -217,14 +217,24 @@ std::map<std::string, Options> list_options(const BenchArguments &arguments,
   return options;
 }
 
+/// So that a slip shows before the sweep, and not after it.
+void check_chart_path(const std::filesystem::path &path) {
+  if (is_standard_output(path))
+    fail(Fault::input, "--chart needs a file, since the results take standard output");
+  if (path.has_extension() && core::lower_case(path.extension().string()) != ".svg")
+    fail(Fault::input, "--chart draws SVG, so name its file .svg");
+  if (std::error_code ignored; !std::filesystem::is_directory(path.parent_path() / ".", ignored))
+    fail(Fault::input, "--chart: there is no folder ", path.parent_path().string());
+}
+
 void time_cases(const BenchArguments &arguments) {
   const std::vector<measure::Case> cases = arguments.cases.load();
   const std::vector<CaseRun> runs = list_runs(arguments, cases);
   const Conditions conditions(runs);
   const core::Target target = arguments.kernel.target();
   const std::map<std::string, Options> options = list_options(arguments, cases, runs);
-  if (!arguments.chart.empty() && is_standard_output(arguments.chart))
-    fail(Fault::input, "--chart needs a file, since the results take standard output");
+  if (!arguments.chart.empty())
+    check_chart_path(arguments.chart);
 
   const bool has_offset =
       std::ranges::any_of(runs, [](const CaseRun &run) { return run.point.dst_offset_bytes != 0; });

@@ -15,7 +15,6 @@ using core::concat;
 
 constexpr double margin = 24, line_height = 18, letter_width = 7.3;
 constexpr double plot_width = 640, plot_height = 320, plot_top = 3 * margin;
-constexpr size_t longest_label = 100;
 /// Okabe and Ito's, which the colour-blind can tell apart.
 constexpr std::array colours = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                                 "#e69f00", "#56b4e9", "#000000"};
@@ -25,7 +24,7 @@ public:
   Chart(const std::string &title, const std::vector<ChartPoint> &points) : points_(points) {
     for (const ChartPoint &point : points)
       top_ = std::max(top_, point.of_copy);
-    tick_ = std::exp2(std::ceil(std::log2(top_ / 8)));
+    tick_ = std::exp2(std::ceil(std::log2(top_ / 7)));
     top_ = std::ceil(top_ / tick_) * tick_;
     text(margin, margin, title);
     text(margin, margin + line_height, "speed as a fraction of a copy's");
@@ -34,7 +33,7 @@ public:
   void draw_bars() {
     size_t letters = 0;
     for (const ChartPoint &point : points_)
-      letters = std::max(letters, std::min(point.series.size(), longest_label));
+      letters = std::max(letters, point.series.size());
     const double left = 2 * margin + letter_width * double(letters);
     const double bottom = plot_top + line_height * double(points_.size());
     for (int tick = 0; tick * tick_ <= top_; ++tick) {
@@ -77,7 +76,7 @@ public:
         free_from = x_of(extent) + half;
       }
     }
-    text(left + plot_width / 2, bottom + 2 * line_height, "extent", "middle");
+    text(left + plot_width / 2, bottom + 2 * line_height, "the extent x", "middle");
 
     std::vector<ChartPoint> rest = points_;
     for (size_t index = 0; !rest.empty(); ++index) {
@@ -119,9 +118,9 @@ private:
   }
 
   void text(double x, double y, const std::string &words, const char *anchor = "start") {
-    body_ += concat("<text x='", x, "' y='", y, "' text-anchor='", anchor, "'>",
-                    xml_text(words.substr(0, longest_label)), "</text>\n");
-    width_ = std::max(width_, x + letter_width * double(std::min(words.size(), longest_label)));
+    body_ += concat("<text x='", x, "' y='", y, "' text-anchor='", anchor, "'>", xml_text(words),
+                    "</text>\n");
+    width_ = std::max(width_, x + letter_width * double(words.size()));
     height_ = std::max(height_, y);
   }
 

@@ -82,13 +82,16 @@ void add_swept_conditions_to_names(std::vector<ResultRow> &before, std::vector<R
           row.name += core::concat(' ', key, '=', value);
 }
 
+bool differ(const ResultRow &left, const ResultRow &right, const std::string &condition) {
+  return left.conditions.contains(condition) && right.conditions.contains(condition) &&
+         left.conditions.at(condition) != right.conditions.at(condition);
+}
+
 /// How far apart two times may be by chance. Under the same conditions, a change in the copy
 /// is the machine's.
 double find_noise(const ResultRow &before, const ResultRow &after) {
-  const bool is_same_copy = std::ranges::all_of(before.conditions, [&](const auto &condition) {
-    const auto other = after.conditions.find(condition.first);
-    return condition.first == "backend" || other == after.conditions.end() || *other == condition;
-  });
+  const bool is_same_copy = std::ranges::none_of(
+      std::array{"threads", "cache"}, [&](const char *key) { return differ(before, after, key); });
   const double drift =
       is_same_copy ? std::exp(std::abs(std::log(after.copy_seconds / before.copy_seconds))) - 1 : 0;
   return std::max(least_noise, before.spread + after.spread + drift);
@@ -110,7 +113,11 @@ void compare_results(const std::string &old_path, const std::string &new_path,
     width = std::max(width, row.name.size());
   if (std::ranges::none_of(new_rows,
                            [&](const ResultRow &row) { return unpaired.contains(row.name); }))
-    fail(Fault::input, old_path, " and ", new_path, " have no case in common");
+    fail(Fault::input, old_path, " and ", new_path, " have no case in common",
+         old_rows.empty() || new_rows.empty()
+             ? ""
+             : ": one has " + core::quote(old_rows[0].name) + ", and the other " +
+                   core::quote(new_rows[0].name));
 
   using Style = Column::Style;
   Report report(format, "cases",
@@ -122,9 +129,11 @@ void compare_results(const std::string &old_path, const std::string &new_path,
                  {"change", "change"}});
   std::vector<double> speedups;
   std::map<std::string, int64_t> counts;
+  std::set<std::string> differences;
   for (const ResultRow &after : new_rows) {
     const auto pair = unpaired.extract(after.name);
-    if (!pair || pair.mapped()->request != after.request) {
+    if (!pair || pair.mapped()->request != after.request ||
+        differ(*pair.mapped(), after, "extents")) {
       report.add({{"name", after.name},
                   {"new_seconds", after.seconds},
                   {"change", pair ? "another request" : "added"}});
@@ -137,6 +146,11 @@ void compare_results(const std::string &old_path, const std::string &new_path,
                                : 1 / speedup > 1 + noise ? "slower"
                                                          : "";
     ++counts[change];
+    for (const auto &[key, value] : after.conditions)
+      if (differ(before, after, key))
+        differences.insert(core::concat("\n", key, " went from ",
+                                        core::quote(before.conditions.at(key)), " to ",
+                                        core::quote(value)));
     report.add({{"name", after.name},
                 {"old_seconds", before.seconds},
                 {"new_seconds", after.seconds},
@@ -152,7 +166,7 @@ void compare_results(const std::string &old_path, const std::string &new_path,
                  {"slower", counts["slower"]}},
                 core::concat("speedup: geometric mean ", ratio_text(mean), "; beyond their noise, ",
                              counts["faster"], " up and ", counts["slower"], " down, of ",
-                             speedups.size()));
+                             speedups.size(), core::join(differences, "", std::identity())));
 }
 
 } // namespace reaxis::cli

@@ -6,6 +6,11 @@
 #include <algorithm>
 
 namespace reaxis::cli {
+namespace {
+
+constexpr size_t longest_charted_name = 80;
+
+} // namespace
 
 Conditions::Conditions(std::span<const CaseRun> runs) {
   std::vector<bool> is_swept(columns_.size());
@@ -25,14 +30,19 @@ Conditions::Conditions(std::span<const CaseRun> runs) {
       columns_[column].heading.clear();
 }
 
-ChartPoint Conditions::place_in_chart(const CaseRun &run, double of_copy) const {
-  std::vector<int64_t> others = run.point.extents;
-  if (axis_ >= others.size())
+ChartPoint Conditions::place_in_chart(CaseRun run, double of_copy) const {
+  if (run.item.name.size() > longest_charted_name)
+    run.item.name.replace(longest_charted_name / 2, run.item.name.size() - longest_charted_name,
+                          "...");
+  const std::vector<int64_t> &extents = run.point.extents;
+  if (axis_ >= extents.size())
     return {label(run), std::nullopt, of_copy};
-  others.erase(others.begin() + ptrdiff_t(axis_));
   std::vector<Field> fields = run.point.fields();
-  fields.front().value = others.empty() ? Cell() : core::join(others);
-  return {label(run, fields), run.point.extents[axis_], of_copy};
+  const auto spell = [&](const int64_t &extent) {
+    return &extent == &extents[axis_] ? "x" : std::to_string(extent);
+  };
+  fields.front().value = extents.size() == 1 ? Cell() : core::join(extents, ",", spell);
+  return {label(run, fields), extents[axis_], of_copy};
 }
 
 std::vector<Field> Conditions::shared(const CaseRun &run) const {

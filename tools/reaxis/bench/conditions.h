@@ -22,7 +22,7 @@ public:
   const std::vector<Column> &columns() const { return columns_; }
   std::string label(const CaseRun &run) const { return label(run, run.point.fields()); }
   /// The first `?` that is swept is the chart's axis.
-  ChartPoint place_in_chart(const CaseRun &run, double of_copy) const;
+  ChartPoint place_in_chart(CaseRun run, double of_copy) const;
   /// The values that all runs share, given any one.
   std::vector<Field> shared(const CaseRun &run) const;
 

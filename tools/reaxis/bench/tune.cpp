@@ -45,6 +45,8 @@ struct TuneArguments {
 void check_extents_suit(std::span<const int64_t> extents, std::span<const measure::Case> cases) {
   if (extents.empty())
     return;
+  if (const int64_t least = std::ranges::min(extents); least < 1)
+    core::fail(core::Fault::input, "--extents: there is nothing to tune for an extent of ", least);
   int used_count = 0;
   for (const auto &[name, request] : cases) {
     used_count = std::max(used_count, request.symbol_count());

@@ -1,6 +1,7 @@
 #include "tools/reaxis/run/job.h"
 
 #include "runtime/core/request/layout.h"
+#include "runtime/core/request/operands.h"
 #include "runtime/core/support/error.h"
 #include "runtime/core/support/scanner.h"
 #include "tools/reaxis/bench/contenders.h"
@@ -70,7 +71,25 @@ bool reads_numbers(const core::Request &request) {
   });
 }
 
+void check_operands(const core::Request &request, std::span<const int64_t> input_shape,
+                    std::span<const Operand> given) {
+  core::SymbolValues storage{};
+  const std::span<const int64_t> extents =
+      solve_request(request, input_shape, std::nullopt, storage);
+  for (const auto &[name, type] : list_operands(request)) {
+    const Tensor &tensor =
+        std::ranges::find_if(given, [&](const Operand &each) { return each.name == name; })->tensor;
+    const core::Layout wanted(type, extents);
+    if (const std::span shape(tensor.shape, tensor.rank);
+        !std::ranges::equal(shape, wanted.shape()))
+      fail(Fault::input, "the operand $", name, " has shape [", core::join(shape),
+           "], but the request needs [", core::join(wanted.shape()), "]");
+  }
+}
+
 Plan make_plan(const RunArguments &arguments, const core::Request &request) {
+  if (arguments.in_place && request.input().strides_bytes)
+    fail(Fault::input, "--in-place needs an array in C order, and this one is in Fortran's");
   Options options = arguments.kernel.options({{{.request = request}}});
   options.mode = arguments.mode == "block" ? Mode::block : Mode::cache_only;
   options.threads = arguments.threads;
@@ -91,6 +110,16 @@ Plan make_plan(const RunArguments &arguments, const core::Request &request) {
 
 } // namespace
 
+bool starts_with_type(std::string_view text) {
+  try {
+    core::Scanner scanner(text, "request");
+    core::parse_element_type(scanner.word("a type", "."));
+    return scanner.peek() == '[';
+  } catch (const core::Error &) {
+    return false;
+  }
+}
+
 Job::Job(const RunArguments &arguments, const std::string &request, HeldArray array,
          OperandFiles &operands)
     : Job(arguments, request_for(request, arguments.direction, array), std::move(array), operands) {
@@ -100,16 +129,14 @@ Job::Job(const RunArguments &arguments, const core::Request &request, HeldArray 
          OperandFiles &operands)
     : arguments_(arguments), array_(std::move(array)),
       operands_(operands.for_request(Request(to_string(request)))),
-      plan_(make_plan(arguments, request)), element_(request.output().element),
-      input_shape_(array_.shape) {
+      plan_(make_plan(arguments, request)), input_element_(request.input().element),
+      element_(request.output().element), input_shape_(array_.shape) {
   keeps_dtype_ = !reads_numbers(request) && !element_.is_half_byte();
-  if (!request.input().element.is_half_byte()) {
-    if (array_.element.bytes > 0)
-      array_.element = request.input().element;
-  } else if (!array_.element.is_half_byte()) {
+  if (input_element_.is_half_byte() && !array_.element.is_half_byte()) {
     input_shape_.resize(request.input().shape.size());
     std::ranges::transform(request.input().shape, input_shape_.begin(), &core::Size::factor);
   }
+  check_operands(request, input_shape_, operands_);
   shape_ = plan_.request().output_shape(input_shape_);
   bytes_ = array_.element.bytes == 0
                ? 0
@@ -121,7 +148,7 @@ void Job::run(char *output) const {
     return;
   std::string_view data = array_.data;
   std::string turned;
-  if (array_.is_big_endian && !keeps_dtype_) {
+  if (array_.is_big_endian && !(keeps_dtype_ && array_.keeps_byte_order)) {
     make_little_endian(turned = data, array_.element);
     data = turned;
   }

@@ -26,7 +26,11 @@ struct HeldArray {
   std::optional<core::Strides> strides_bytes;
   bool is_big_endian = false;
   std::string_view data;
+  bool keeps_byte_order = true; ///< Whether the output can say that it is big-endian.
 };
+
+/// Whether `text` starts as `f32[` does.
+bool starts_with_type(std::string_view text);
 
 class Job {
 public:
@@ -36,6 +40,7 @@ public:
 
   /// Whether it only moves elements, so that they keep their dtype, whatever that is.
   bool keeps_dtype() const { return keeps_dtype_; }
+  core::ElementType input_element() const { return input_element_; }
   core::ElementType element() const { return element_; }
   const std::vector<int64_t> &shape() const { return shape_; }
   size_t bytes() const { return bytes_; }
@@ -52,7 +57,7 @@ private:
   std::vector<Operand> operands_;
   Plan plan_;
   bool keeps_dtype_;
-  core::ElementType element_;
+  core::ElementType input_element_, element_;
   std::vector<int64_t> input_shape_, shape_;
   size_t bytes_;
 };

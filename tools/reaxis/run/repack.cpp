@@ -54,14 +54,14 @@ void describe_result(const Job &job, StoredTensor &stored) {
   stored.bytes = job.bytes();
   if (job.keeps_dtype())
     return;
-  const bool is_odd =
-      std::ranges::all_of(stored.shape, [](int64_t extent) { return extent % 2 != 0; });
-  if (const auto dtype = safetensors_dtype(job.element());
-      dtype && !(job.element().is_half_byte() && is_odd)) {
+  // PyTorch takes 4-bit floats only in pairs along the last axis.
+  const bool is_unpaired =
+      job.element().is_half_byte() && (stored.shape.empty() || stored.shape.back() % 2 != 0);
+  if (const auto dtype = safetensors_dtype(job.element()); dtype && !is_unpaired) {
     stored.dtype = *dtype;
   } else if (job.element().is_half_byte()) {
     stored.dtype = "U8";
-    if (stored.shape.empty() || stored.shape.back() % 2 != 0)
+    if (is_unpaired)
       stored.shape = {int64_t(stored.bytes)};
     else
       stored.shape.back() /= 2;
@@ -74,7 +74,8 @@ void apply_rule(const RunArguments &arguments, const Rule &rule, OperandFiles &o
                 Part &part) {
   StoredTensor &stored = part.stored;
   const auto rethrow = [&](Fault fault, const char *message) {
-    fail(fault, rule.place, ": for ", core::quote(stored.name), ": ", message);
+    fail(fault, rule.place, ": for ", core::quote(stored.name), ", which is ",
+         core::quote(stored.dtype), ": ", message);
   };
   if (arguments.verbose)
     std::cerr << core::quote(stored.name) << " follows " << rule.place << '\n';
@@ -87,6 +88,9 @@ void apply_rule(const RunArguments &arguments, const Rule &rule, OperandFiles &o
         HeldArray{
             .name = "the tensor", .element = *element, .shape = stored.shape, .data = part.source},
         operands);
+    const core::ElementType read = part.job->input_element();
+    if (read != *element && !read.is_opaque() && !(read.is_half_byte() && element->is_integer()))
+      fail(Fault::type, "it cannot be read as ", to_string(read));
     describe_result(*part.job, stored);
   } catch (const core::Error &error) {
     rethrow(error.fault(), error.what());
@@ -116,7 +120,8 @@ std::list<Part> plan_parts(const RunArguments &arguments, const std::vector<Rule
     if (!is_used[index])
       warn(core::concat(rules[index].place, ": ", core::quote(rules[index].pattern),
                         " has no effect: it matches no tensor, or only those of earlier rules"));
-  operands.check_all_used();
+  if (std::ranges::count(is_used, false) == 0)
+    operands.check_all_used();
   parts.sort([](const Part &left, const Part &right) { return left.width() > right.width(); });
   return parts;
 }

@@ -4,6 +4,7 @@
 #include "runtime/core/support/lines.h"
 #include "runtime/core/support/scanner.h"
 #include "tools/measure/input_file.h"
+#include "tools/reaxis/run/job.h"
 
 #include <fnmatch.h>
 
@@ -16,15 +17,17 @@ std::vector<Rule> parse_rules(std::string_view text, const std::string &file_nam
   std::vector<Rule> rules;
   for (const auto &[number, line] : core::content_lines(text, file_name)) {
     const std::string place = core::concat(file_name, ":", number);
-    std::string_view pattern = line.substr(0, line.find_first_of(" \t"));
+    const size_t closing = line[0] == '"' || line[0] == '\'' ? line.find(line[0], 1) : line.npos;
+    const size_t end = closing == line.npos ? line.find_first_of(" \t") : closing + 1;
+    const std::string_view word = line.substr(0, end);
     // People put these between a name and what it stands for.
+    const std::string_view pattern = closing == line.npos
+                                         ? word.substr(0, word.find_last_not_of(":,;=") + 1)
+                                         : word.substr(1, closing - 1);
     const std::string_view request =
-        line.substr(std::min(line.find_first_not_of(" \t:,;=", pattern.size()), line.size()));
-    pattern = pattern.substr(0, pattern.find_last_not_of(":,;=") + 1);
-    if (pattern.size() > 2 && (pattern[0] == '"' || pattern[0] == '\'') &&
-        pattern.back() == pattern[0])
-      pattern = pattern.substr(1, pattern.size() - 2);
-    if (request.empty() || pattern.find('(') != std::string_view::npos)
+        line.substr(std::min(line.find_first_not_of(" \t:,;=", end), line.size()));
+    if (request.empty() ||
+        (closing == line.npos && (word.find('(') != word.npos || starts_with_type(word))))
       core::fail(core::Fault::input, place,
                  ": expected a tensor's name and then a request, as in "
                  "'*.weight transpose()', found ",

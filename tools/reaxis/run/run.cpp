@@ -37,8 +37,6 @@ std::string format_by_name(const std::string &path) {
                                                             : "";
 }
 
-bool starts_with_type(const std::string &request) { return request.find('[') < request.find('('); }
-
 std::string input_format(const RunArguments &arguments, measure::InputFile &file) {
   if (arguments.input_format != "auto")
     return arguments.input_format;
@@ -47,7 +45,7 @@ std::string input_format(const RunArguments &arguments, measure::InputFile &file
     return "npy";
   const std::string named = format_by_name(arguments.input);
   const bool has_type = starts_with_type(arguments.request);
-  if (looks_like_safetensors(start) && named != "npy" && !(named == "raw" && has_type))
+  if (looks_like_safetensors(start) && named != "npy" && !has_type)
     return "safetensors";
   return !named.empty() ? named : has_type ? "raw" : "npy";
 }
@@ -56,11 +54,11 @@ std::string output_format(const RunArguments &arguments, const std::string &inpu
   const std::string named = format_by_name(arguments.output);
   const bool is_chosen = arguments.output_format != "auto";
   // Release 0.1 wrote .npy under any name.
-  if (!is_chosen && input == "npy" && !named.empty() && named != "npy")
-    warn(arguments.output + " is written as a .npy file; for raw binary give --to raw");
-  const std::string format = is_chosen ? arguments.output_format
-                             : input == "npy" || named.empty() || named == "raw" ? input
-                                                                                 : named;
+  const bool keeps_format = input == "npy" || named.empty() || named == "raw";
+  const std::string format = is_chosen ? arguments.output_format : keeps_format ? input : named;
+  if (!is_chosen && !named.empty() && named != format)
+    warn(arguments.output + " is written in the input's format, " + format +
+         (format == "npy" && named == "raw" ? "; for raw binary give --to raw" : ""));
   if ((format == "safetensors") != (input == "safetensors"))
     fail(Fault::input, "cannot write ", format, " from ", input,
          ": only safetensors holds tensors by name");
@@ -116,7 +114,7 @@ void run(const RunArguments &arguments) {
   OperandFiles operands(arguments.operands, arguments.output);
   const Job job(arguments, arguments.request,
                 npy ? HeldArray{file.name(), npy->type.element, npy->shape, npy->strides_bytes(),
-                                npy->type.is_big_endian, npy->data}
+                                npy->type.is_big_endian, npy->data, to == "npy"}
                     : read_raw(arguments, file),
                 operands);
   operands.check_all_used();
