@@ -59,12 +59,10 @@ public:
         network(shuffle::buildNetwork(problem, tile, shuffle::Isa(target, *copy.getVectorBytes()),
                                       copy.getNontemporal() ? shuffle::Stores::whole
                                                             : shuffle::Stores::any)),
-        operands(emitter, copy, problem,
-                 network.convertsFirst() ? core::Side::src : core::Side::dst,
-                 network.convertsFirst() ? network.src : network.dst),
-        halves(problem.halves ? 2 : 1) {
-    for (Half &each : halves)
-      each.packValues.resize(network.packs.size());
+        operands(emitter, copy, problem, network.convertsFirst ? core::Side::src : core::Side::dst,
+                 network.convertsFirst ? network.src : network.dst),
+        halfCount(problem.halves ? 2 : 1),
+        runs(network.convertsFirst ? 1 : halfCount, PackValues(network.packs.size())) {
     srcRows = emitRowOffsets(copy.getSrcOffset(), network.src, core::Side::src);
     dstRows = emitRowOffsets(copy.getDstOffset(), network.dst, core::Side::dst);
   }
@@ -76,7 +74,7 @@ public:
         for (const shuffle::OutputLane &lane : store.lanes)
           for (; packsRun <= lane.pack; ++packsRun)
             for (int output : network.sequences[network.packs[packsRun].sequence].outputs)
-              for (half = 0; half < std::ssize(halves); ++half)
+              for (run = 0; run < std::ssize(runs); ++run)
                 evaluate(packsRun, output);
       emitStore(store);
     }
@@ -84,11 +82,17 @@ public:
   }
 
 private:
-  /// The network runs once for each of a Problem's halves, or just once.
-  struct Half {
-    std::map<std::vector<Piece>, Value> reads, conversions;
-    std::vector<SmallVector<Value>> packValues; ///< The results of each pack's shuffles so far.
-  };
+  /// The results of each pack's shuffles so far.
+  using PackValues = std::vector<SmallVector<Value>>;
+
+  /// Of `valueOf(half)` for each of a Problem's halves, if it has any.
+  Value joinAll(int count, function_ref<Value(int)> valueOf) {
+    const auto bytesOf = [&](int half) {
+      return reinterpret(emitter, valueOf(half), emitter.getI8Type());
+    };
+    const Value low = bytesOf(0);
+    return count == 1 ? low : joinHalves(emitter, low, bytesOf(1));
+  }
 
   /// The first row of the source that has the same bytes as `row`, since a loop may not move there.
   int firstAlike(int row) const {
@@ -133,7 +137,8 @@ private:
   }
 
   /// Of `piece`, or of those of its units that `written` marks.
-  Access locate(core::Side side, const Piece &piece, const std::vector<bool> &written = {}) {
+  Access locate(core::Side side, const Piece &piece, int half,
+                const std::vector<bool> &written = {}) {
     const bool isSrc = side == core::Side::src;
     const int64_t unitBytes = isSrc ? network.srcUnitBytes : network.dstUnitBytes;
     Index row = (isSrc ? srcRows : dstRows)[piece.row];
@@ -160,8 +165,8 @@ private:
                                         emitter.constant(emitter.getZeroAttr(type)));
   }
 
-  Value readSource(const Piece &piece) {
-    const Access lowest = locate(core::Side::src, piece);
+  Value readSource(const Piece &piece, int half) {
+    const Access lowest = locate(core::Side::src, piece, half);
     if (problem.summed.empty())
       return read(lowest);
     return emitSum(emitter, problem, target, lowest.length, [&](Index distance) {
@@ -172,38 +177,40 @@ private:
   }
 
   /// What the source holds for `lanes`.
-  Value readLanes(std::vector<Piece> lanes) {
+  Value readLanes(std::vector<Piece> lanes, int half) {
     for (Piece &piece : lanes)
       piece.row = firstAlike(piece.row);
-    auto &reads = halves[half].reads;
+    auto &reads = readsOfHalves[half];
     if (const auto found = reads.find(lanes); found != reads.end())
       return found->second;
     if (!shuffle::areConsecutive(lanes, network.valueUnits())) {
       const auto middle = lanes.begin() + std::ssize(lanes) / 2;
-      const Value low = readLanes({lanes.begin(), middle});
-      return reads[lanes] = concatenate(low, readLanes({middle, lanes.end()}));
+      const Value low = readLanes({lanes.begin(), middle}, half);
+      return reads[lanes] = concatenate(low, readLanes({middle, lanes.end()}, half));
     }
     Piece all = lanes.front();
     all.count *= std::ssize(lanes);
     const int wordBytes = std::min(network.srcUnitBytes, 8);
     const Value words =
-        reinterpret(emitter, readSource(all), emitter.getIntegerType(8 * wordBytes));
+        reinterpret(emitter, readSource(all, half), emitter.getIntegerType(8 * wordBytes));
     return reads[lanes] = resize(words, std::ssize(lanes) * network.valueUnits() *
                                             network.srcUnitBytes / wordBytes);
   }
 
   Value load(const std::vector<Piece> &lanes) {
-    if (!network.convertsFirst())
-      return readLanes(lanes);
-    Value &converted = halves[half].conversions[lanes];
+    if (!network.convertsFirst)
+      return readLanes(lanes, run);
+    Value &converted = conversions[lanes];
     if (converted)
       return converted;
     const auto stretches = llvm::map_to_vector(lanes, [&](const Piece &piece) {
       return stretchOf(piece, network.srcUnitBytes,
                        int64_t{network.valueUnits()} * network.srcUnitBytes);
     });
-    return converted = reinterpret(emitter, convert(readLanes(lanes), Value(), stretches),
-                                   emitter.getIntegerType(8 * network.unitBytes));
+    const Value joined = joinAll(halfCount, [&](int half) {
+      return convert(readLanes(lanes, half), Value(), stretches, half);
+    });
+    return converted = reinterpret(emitter, joined, emitter.getIntegerType(8 * network.unitBytes));
   }
 
   static OperandReader::Stretch stretchOf(const Piece &piece, int64_t unitBytes,
@@ -211,7 +218,7 @@ private:
     return {piece.row, piece.offset * unitBytes, piece.count * unitBytes, vectorBytes};
   }
 
-  Value convert(Value source, Value old, ArrayRef<OperandReader::Stretch> stretches) {
+  Value convert(Value source, Value old, ArrayRef<OperandReader::Stretch> stretches, int half) {
     const auto operand = [&](int number) { return operands.read(number, stretches, half); };
     return applyPrimitives(emitter, core::lower_epilogue(*problem.epilogue),
                            problem.epilogue->source.is_complex(), source,
@@ -226,7 +233,7 @@ private:
       return load(pack.inputs[number]);
 
     const int units = network.valueUnits();
-    SmallVector<Value> &results = halves[half].packValues[packIndex];
+    SmallVector<Value> &results = runs[run][packIndex];
     while (sequence.inputCount + std::ssize(results) <= number) {
       const shuffle::Shuffle &step = sequence.shuffles[results.size()];
       SmallVector<int64_t> mask;
@@ -263,17 +270,16 @@ private:
   }
 
   void emitStore(const shuffle::Store &store) {
-    const Access access = locate(core::Side::dst, store.piece, store.mask);
+    const Access access = locate(core::Side::dst, store.piece, 0, store.mask);
     const int units = store.lanes.size() == 1 ? network.valueUnits() : store.unitsFromEach;
-    Value value;
-    for (half = 0; half < std::ssize(halves); ++half) {
-      Value part = resize(assemble(store.lanes, units), access.length / network.dstUnitBytes);
-      if (problem.epilogue && !network.convertsFirst())
-        part = convert(part, problem.accumulates() ? read(access) : Value(),
-                       stretchOf(store.piece, network.dstUnitBytes, access.length));
-      part = reinterpret(emitter, part, emitter.getI8Type());
-      value = half == 0 ? part : joinHalves(emitter, value, part);
-    }
+    const Value value = joinAll(int(runs.size()), [&](int half) {
+      run = half;
+      const Value part = resize(assemble(store.lanes, units), access.length / network.dstUnitBytes);
+      if (!problem.epilogue || network.convertsFirst)
+        return part;
+      return convert(part, problem.accumulates() ? read(access) : Value(),
+                     stretchOf(store.piece, network.dstUnitBytes, access.length), half);
+    });
     if (access.mask) {
       vector::MaskedStoreOp::create(emitter, access.buffer, access.offset, access.mask, value);
       return;
@@ -293,8 +299,11 @@ private:
   core::Box tile;
   shuffle::Network network;
   OperandReader operands;
-  std::vector<Half> halves;
-  int half = 0; ///< Whose values are being built.
+  int halfCount;
+  std::array<std::map<std::vector<Piece>, Value>, 2> readsOfHalves;
+  std::map<std::vector<Piece>, Value> conversions;
+  std::vector<PackValues> runs; ///< The network runs for each half, unless those are joined first.
+  int run = 0;                  ///< Whose values are being built.
   SmallVector<Index> srcRows;
   SmallVector<Index> dstRows;
 };

@@ -42,7 +42,7 @@ public:
       tryCuts(empty, routes, laneBytes, laneBytes, /*whole=*/false);
     if (isa.kind != Isa::Kind::sse && core::volume(tile) > 1)
       tryCuts(empty, routes, isa.vectorBytes, isa.vectorBytes, /*whole=*/true);
-    if (isa.kind != Isa::Kind::neon || empty.convertsFirst())
+    if (isa.kind != Isa::Kind::neon || empty.convertsFirst)
       return;
     for (int channels = 2; channels <= 4; ++channels) {
       if (std::ranges::count(routes.src.pitches, channels) > 0)
@@ -60,14 +60,16 @@ private:
     const auto srcBytes = static_cast<int>(problem.src_element_bytes);
     const auto dstBytes = static_cast<int>(problem.dst_element_bytes());
     // Gaps would be converted too, and a sum is of what the destination holds.
-    const bool convertsFirst = dstBytes < srcBytes && !problem.accumulates() &&
-                               from == core::footprint(problem, tile, src);
+    const bool narrows = dstBytes < srcBytes * (problem.halves ? 2 : 1);
+    const bool convertsFirst =
+        narrows && !problem.accumulates() && from == core::footprint(problem, tile, src);
     const int unitBytes = convertsFirst ? dstBytes : std::min(srcBytes, 8);
     const int unitsPerElement = convertsFirst ? 1 : srcBytes / unitBytes;
     return {.isa = best.isa,
             .unitBytes = unitBytes,
             .srcUnitBytes = srcBytes / unitsPerElement,
             .dstUnitBytes = dstBytes / unitsPerElement,
+            .convertsFirst = convertsFirst,
             .hasArithmetic = problem.epilogue.has_value(),
             .src = from,
             .dst = to,

@@ -49,10 +49,11 @@ struct Store {
 
 struct Network {
   Isa isa;
-  /// What shuffles move: an element, or half of one of 16 bytes. A cast comes before them if it
-  /// narrows, so that they have less to move.
+  /// What shuffles move: an element, or half of one of 16 bytes.
   int unitBytes = 1;
   int srcUnitBytes = 1, dstUnitBytes = 1; ///< What that is in memory.
+  /// Arithmetic that narrows, or joins halves, comes before the shuffles, which then move less.
+  bool convertsFirst = false;
   bool hasArithmetic = false;
   int valueBytes = laneBytes; ///< Of the values of a Sequence.
   core::Footprint src;
@@ -66,7 +67,6 @@ struct Network {
   std::vector<Store> stores; ///< By rising address, which is the order in which they must happen.
 
   int valueUnits() const { return valueBytes / unitBytes; }
-  bool convertsFirst() const { return unitBytes < srcUnitBytes; }
 };
 
 /// How a tile may write. Either way no access reaches past the ends of the tile's runs.

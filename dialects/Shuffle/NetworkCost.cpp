@@ -37,7 +37,7 @@ int countVectors(int bytes, const Network &network) {
 void countLoads(const std::vector<Piece> &lanes, const Network &network, NetworkCost &cost) {
   const int laneCount = std::ssize(lanes);
   const int bytes = lanes.front().count * network.srcUnitBytes;
-  if (network.convertsFirst())
+  if (network.convertsFirst)
     cost.conversions +=
         countVectors(laneCount * network.valueUnits() * network.srcUnitBytes, network);
   if (laneCount > 1 && areConsecutive(lanes, network.valueUnits())) {
@@ -59,7 +59,7 @@ void countStore(const Store &store, const Network &network, NetworkCost &cost) {
   const bool straddles = store.lanes.size() > 1 && store.unitsFromEach < network.valueUnits();
   cost.stores += accesses + (straddles ? 1 : 0);
   cost.shuffles += accesses - (network.valueBytes > network.isa.vectorBytes ? accesses : 1);
-  if (network.hasArithmetic && !network.convertsFirst())
+  if (network.hasArithmetic && !network.convertsFirst)
     cost.conversions += countVectors(
         store.piece.count * std::max(network.unitBytes, network.dstUnitBytes), network);
 
