@@ -69,6 +69,7 @@ def random_image(*shape: int) -> Any:
 
 def common_jobs(request: str, image: Any, loop: Any, in_pytorch: Callable[[Any], Any]) -> Jobs:
     plan, compiled = reaxis.Plan(request, backend="mlir"), torch.compile(in_pytorch, dynamic=False)
+    scalar = torch.compile(in_pytorch, dynamic=False, options={"cpp.simdlen": 1})
     out, tensor = plan(image), torch.from_numpy(image)
     pointers = [ctypes.c_void_p(array.ctypes.data) for array in (image, out)]
     out[...] = 0
@@ -79,6 +80,7 @@ def common_jobs(request: str, image: Any, loop: Any, in_pytorch: Callable[[Any],
         "Reaxis, into a new array": lambda: plan(image),
         "a C loop": lambda: (loop(*pointers), out)[1],
         "torch.compile": lambda: compiled(tensor),
+        "the same, without vectors": lambda: scalar(tensor),
     }
 
 

@@ -5,6 +5,7 @@
 #include "runtime/core/kernel/kernel.h"
 #include "runtime/core/request/normalise.h"
 #include "runtime/core/support/error.h"
+#include "runtime/format/lesson.h"
 #include "tools/measure/case_file.h"
 #include "tools/measure/check.h"
 #include "tools/measure/copy_ceiling.h"
@@ -98,8 +99,10 @@ public:
                     {.backend = backend, .threads = threads, .ignore_tuning = !use_tuning});
     if (plan.tier() == Backend::generic)
       core::fail(core::Fault::unavailable, "cannot compile: ", plan.stages().front().reason);
-    return {repeating(
-        [plan, src = buffers_.source(), dst = buffers_.destination()] { plan(src, dst); })};
+    const Contender calls = repeating(
+        [plan, src = buffers_.source(), dst = buffers_.destination()] { plan(src, dst); });
+    calls(runtime::max_calls_to_learn);
+    return {calls};
   }
 
   /// Nothing if oneDNN has no such reorder.

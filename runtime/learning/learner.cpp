@@ -46,12 +46,10 @@ Learner::Learner(const core::KernelSpec &spec, const core::Kernel &kernel, bool 
                            .needs_aligned_dst = core::dst_alignment_bytes(spec.problem, schedule) ==
                                                 core::cache_line_bytes});
   }
-  // With arithmetic or single bytes its trial would be long and lost. With wide units it may well
-  // win, and so runs before the race is out of calls.
-  const int64_t unit_bytes = bytes_moved_together(spec.problem);
-  if (may_be_generic && !spec.problem.epilogue && unit_bytes > 1)
-    candidates_.insert(unit_bytes >= 4 ? candidates_.begin() + 1 : candidates_.end(),
-                       {generic_choice});
+  // With arithmetic or single bytes its trial would be long and lost. Otherwise it may well win,
+  // and so runs before the race is out of calls.
+  if (may_be_generic && !spec.problem.epilogue && bytes_moved_together(spec.problem) > 1)
+    candidates_.insert(candidates_.begin() + 1, {generic_choice});
   // Room is left for what this process alone does.
   for (const Lesson &lesson : stored.first(std::min(stored.size(), max_situations / 2))) {
     if (std::ranges::count(candidates_, lesson.choice, &Candidate::choice) == 0)
