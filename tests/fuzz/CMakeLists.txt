@@ -5,6 +5,9 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_FLAGS MATCHES "-fsani
   return()
 endif()
 
+# A build without the command has not looked for it.
+find_package(nlohmann_json REQUIRED)
+
 # The parsers once more, with the coverage that guides libFuzzer.
 get_target_property(parser_sources reaxis_core SOURCES)
 list(TRANSFORM parser_sources PREPEND "runtime/core/")
