@@ -157,7 +157,7 @@ def test_exported_code_needs_only_the_driver(command: Command) -> None:
             if name != "filled":
                 check(f"{name}_adjoint", plan.adjoint(), result, extents)
     x, result, scales = at(X, 0), at(np.zeros((9, 23), "f4"), 0), at(np.ones(23, "f4"), 1)
-    with pytest.raises(AssertionError, match="failed with 1$"):
+    with pytest.raises(AssertionError, match=r"failed with 1$"):
         call(library.k_border, x.address, result.address, 6, scales.address, None)
     assert library.k_planes(None, None, ctypes.c_int64(-1), None) == 1
 
