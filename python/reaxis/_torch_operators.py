@@ -143,7 +143,9 @@ def _register() -> bool:
         torch.library.register_fake(f"reaxis::{name}", fake, lib=library)
         if "." in name:
             library.impl(name, torch.library.fallthrough_kernel, "Autograd")
-    for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
+    # Not CompositeImplicitAutograd: `run_decompositions` keeps such an operator whole, and then
+    # gives zeros for its forward derivative.
+    for key in ("Autograd", "CompositeExplicitAutograd", "FuncTorchBatchedDecomposition"):
         library.impl("apply", _apply, key)
         library.impl("adjoint", _adjoint, key)
     if torch.__version__ < "2.10":
