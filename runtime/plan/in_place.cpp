@@ -27,6 +27,8 @@ using Scratch = std::span<std::byte>;
 constexpr int64_t least_workspace_bytes = 4 << 20;
 /// What one thread moves at a time, if it has the choice. Two of them stay in any L2.
 constexpr int64_t slab_bytes = 192 << 10;
+/// Smaller, since the tensor's own rows pass through L2 beside the two.
+constexpr int64_t most_tile_bytes = 128 << 10;
 /// Memory serves scattered blocks of the first size nearly as fast as a stream, and those of the
 /// second not too badly.
 constexpr int64_t swapped_bytes = 2048, least_block_bytes = 256;
@@ -35,6 +37,51 @@ void prefetch(const std::byte *bytes, int64_t count) {
   for (int64_t offset = 0; offset < count; offset += cache_line_bytes)
     __builtin_prefetch(bytes + offset);
 }
+
+/// Rows that are too short and too far apart for the hardware to prefetch.
+class Tile {
+public:
+  Tile(std::byte *data, int64_t rows, int64_t row_bytes, int64_t pitch)
+      : data_(data), rows_(rows), row_bytes_(row_bytes), pitch_(pitch),
+        lead_rows_(std::min(rows, ceil_div(lead_bytes, row_bytes))) {}
+
+  /// Asks for the rows that `exchange` needs before its own prefetches arrive.
+  void prefetch_start() const {
+    for (int64_t row = 0; row < lead_rows_; ++row)
+      prefetch(data_ + row * pitch_, row_bytes_);
+  }
+
+  /// Saves the rows to the dense `saved`, and replaces them from the dense `fresh`. A prefetch for
+  /// each line moved keeps memory busy, where a burst for each row would stall and then idle.
+  template <bool saves, bool replaces>
+  void exchange(std::byte *saved, const std::byte *fresh) const {
+    const int64_t bytes = row_bytes_;
+    for (int64_t row = 0; row < rows_; ++row, saved += bytes, fresh += bytes) {
+      std::byte *at = data_ + row * pitch_;
+      const std::byte *ahead = row + lead_rows_ < rows_ ? at + lead_rows_ * pitch_ : at;
+      const auto move = [&](int64_t offset, int64_t count) {
+        __builtin_prefetch(ahead + offset);
+        if constexpr (saves)
+          std::memcpy(saved + offset, at + offset, count);
+        if constexpr (replaces)
+          std::memcpy(at + offset, fresh + offset, count);
+      };
+      int64_t done = 0;
+      for (; done + cache_line_bytes <= bytes; done += cache_line_bytes)
+        move(done, cache_line_bytes);
+      __builtin_prefetch(ahead + bytes - 1);
+      if (done < bytes)
+        move(done, bytes - done);
+    }
+  }
+
+private:
+  /// About what memory delivers in the time of one miss.
+  static constexpr int64_t lead_bytes = 4096;
+
+  std::byte *data_;
+  int64_t rows_, row_bytes_, pitch_, lead_rows_;
+};
 
 /// The threads of a call, and the workspace that they share out.
 class Crew {
@@ -156,7 +203,7 @@ private:
   /// kernel stays within scratch memory, whose pitch is an odd number of lines.
   void swap_tiles(std::byte *data) const {
     const int64_t unit = std::max<int64_t>(cache_line_bytes / cell_, 1);
-    const int64_t side = unit * ((std::llround(std::sqrt(slab_bytes / cell_)) / unit - 1) | 1);
+    const int64_t side = unit * ((std::llround(std::sqrt(most_tile_bytes / cell_)) / unit - 1) | 1);
     const int64_t tile_bytes = side * side * cell_, pitch = rows_ * cell_,
                   count = ceil_div(rows_, side);
     crew_.share(count * count, 2 * tile_bytes, [&](int64_t tile, std::byte *in) {
@@ -167,24 +214,17 @@ private:
       std::byte *upper = data + top * pitch + left * cell_,
                 *lower = data + left * pitch + top * cell_;
       std::byte *out = in + tile_bytes;
-      const auto exchange = [&](std::byte *at, int64_t rows, int64_t bytes, bool reads,
-                                bool writes) {
-        for (int64_t row = 0; row < rows; ++row, at += pitch) {
-          if (row + 2 < rows)
-            prefetch(at + 2 * pitch, bytes);
-          if (reads)
-            std::memcpy(in + row * bytes, at, bytes);
-          if (writes)
-            std::memcpy(at, out + row * bytes, bytes);
-        }
-      };
-      exchange(upper, height, width * cell_, true, false);
+      const Tile above{upper, height, width * cell_, pitch},
+          below{lower, width, height * cell_, pitch};
+      above.exchange<true, false>(in, out);
+      below.prefetch_start();
       kernel(in, out, 1, height, width);
-      exchange(lower, width, height * cell_, top < left, true);
       if (top == left)
-        return;
+        return below.exchange<false, true>(in, out);
+      below.exchange<true, true>(in, out);
+      above.prefetch_start();
       kernel(in, out, 1, width, height);
-      exchange(upper, height, width * cell_, false, true);
+      above.exchange<false, true>(in, out);
     });
   }
 
