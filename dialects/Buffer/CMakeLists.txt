@@ -13,6 +13,7 @@ target_sources(reaxis_dialect_objects PRIVATE
   Shares.cpp
   Staging.cpp
   Sums.cpp
+  Tabulation.cpp
   Tile.cpp
   ToLLVM.cpp
   Vectorise.cpp

@@ -76,7 +76,7 @@ OperandReader::Distance OperandReader::locate(int operand, const core::Box &poin
   return distance;
 }
 
-Value OperandReader::read(int operand, ArrayRef<Stretch> stretches, int half) {
+OperandReader::Lanes OperandReader::locate(int operand, ArrayRef<Stretch> stretches, int half) const {
   const core::Epilogue &epilogue = *problem.epilogue;
   const int64_t numberBytes =
       core::part_type(side == core::Side::src ? epilogue.source : epilogue.result()).bytes;
@@ -89,6 +89,17 @@ Value OperandReader::read(int operand, ArrayRef<Stretch> stretches, int half) {
       lanes.push_back(point ? std::optional(locate(operand, *point, half)) : std::nullopt);
     }
   }
+  return lanes;
+}
+
+bool OperandReader::isUniform(int operand, ArrayRef<Stretch> stretches, int half) const {
+  Lanes lanes = locate(operand, stretches, half);
+  std::erase(lanes, std::nullopt);
+  return llvm::all_equal(lanes);
+}
+
+Value OperandReader::read(int operand, ArrayRef<Stretch> stretches, int half) {
+  Lanes lanes = locate(operand, stretches, half);
   Value &value = gathered[{operand, lanes}];
   if (!value)
     value = gather(operand, std::move(lanes));

@@ -32,6 +32,8 @@ public:
 
   /// For each number in `stretches`, end to end, the value that it meets in one of the halves.
   Value read(int operand, ArrayRef<Stretch> stretches, int half);
+  /// Whether they all meet the same value.
+  bool isUniform(int operand, ArrayRef<Stretch> stretches, int half) const;
 
 private:
   /// From the operand's lowest byte: Sizes that hold symbols, and a constant.
@@ -40,6 +42,7 @@ private:
 
   std::optional<core::Box> findPoint(int64_t row, int64_t offsetBytes) const;
   Distance locate(int operand, const core::Box &point, int half) const;
+  Lanes locate(int operand, ArrayRef<Stretch> stretches, int half) const;
   Value gather(int operand, Lanes lanes);
   Operation *placeLoad(ValueRange place) const;
 

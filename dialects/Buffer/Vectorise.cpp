@@ -15,6 +15,7 @@
 #include "dialects/Buffer/Operands.h"
 #include "dialects/Buffer/Passes.h"
 #include "dialects/Buffer/Sums.h"
+#include "dialects/Buffer/Tabulation.h"
 #include "dialects/Shuffle/Network.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -65,6 +66,8 @@ public:
         runs(network.convertsFirst ? 1 : halfCount, PackValues(network.packs.size())) {
     srcRows = emitRowOffsets(copy.getSrcOffset(), network.src, core::Side::src);
     dstRows = emitRowOffsets(copy.getDstOffset(), network.dst, core::Side::dst);
+    if (Tabulator::suits(problem, target))
+      tabulator.emplace(emitter, problem, copy.getFactors(), operands, this->target);
   }
 
   void replaceCopy() {
@@ -219,6 +222,8 @@ private:
   }
 
   Value convert(Value source, Value old, ArrayRef<OperandReader::Stretch> stretches, int half) {
+    if (const Value found = tabulator ? tabulator->convert(source, stretches, half) : Value())
+      return found;
     const auto operand = [&](int number) { return operands.read(number, stretches, half); };
     return applyPrimitives(emitter, core::lower_epilogue(*problem.epilogue),
                            problem.epilogue->source.is_complex(), source,
@@ -299,6 +304,7 @@ private:
   core::Box tile;
   shuffle::Network network;
   OperandReader operands;
+  std::optional<Tabulator> tabulator;
   int halfCount;
   std::array<std::map<std::vector<Piece>, Value>, 2> readsOfHalves;
   std::map<std::vector<Piece>, Value> conversions;

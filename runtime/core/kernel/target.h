@@ -58,6 +58,7 @@ struct Target {
   bool masks_accesses() const { return has(feature("avx512bw") | feature("avx512vl")); }
   bool converts_f16() const { return is_aarch64() || is_gpu() || has(feature("f16c")); }
   bool fuses_multiply_add() const { return is_aarch64() || is_gpu() || has(feature("fma")); }
+  bool looks_up_bytes() const { return is_aarch64() || has(feature("ssse3")); }
   bool rounds_to_integers() const { return is_aarch64() || is_gpu() || has(feature("sse4.1")); }
   bool operator==(const Target &) const = default;
 };
