@@ -75,6 +75,25 @@ core::LoopOrder walk(const Problem &problem, Side side) {
   return order;
 }
 
+/// Lets a staged panel serve several steps of each loop that repeats it, where that fits.
+core::Schedule share_among_repeats(core::Schedule schedule, const Problem &problem) {
+  constexpr int64_t wanted_repeats = 8;
+  for (size_t index = 0; index < problem.loops.size(); ++index) {
+    if (!problem.loops[index].repeats() || schedule.panel[index] > 1)
+      continue;
+    for (int64_t wanted = wanted_repeats; wanted > 1; wanted /= 2) {
+      core::Schedule wider = schedule;
+      wider.panel[index] = choose_size(problem.loops[index].extent, wanted, 1);
+      wider.block[index] = wider.panel[index];
+      if (!core::find_flaw(wider, problem)) {
+        schedule = std::move(wider);
+        break;
+      }
+    }
+  }
+  return schedule;
+}
+
 core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::Target &target) {
   core::Schedule schedule = core::scalar_schedule(problem);
   schedule.vector_bytes = recipe.vector_bytes > 0 ? recipe.vector_bytes : target.vector_bytes();
@@ -93,7 +112,7 @@ core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::
     schedule.grid = recipe.grid;
   schedule.prefetch_src = recipe.prefetch_src;
   schedule.prefetch_dst = recipe.prefetch_dst && schedule.stores == Stores::cached;
-  return schedule;
+  return schedule.stores == Stores::staged ? share_among_repeats(std::move(schedule), problem) : schedule;
 }
 
 core::Schedule follow_within_limits(Recipe recipe, const Problem &problem,

@@ -8,8 +8,6 @@
 
 namespace mlir::reaxis {
 
-namespace {} // namespace
-
 Stager::Stager(const Walker &walker, Choice choice, Value dst)
     : walker(walker), choice(std::move(choice)), emitter(walker.emitter), dst(dst) {
   const core::Schedule &schedule = this->choice.any();
@@ -29,8 +27,10 @@ Stager::Stager(const Walker &walker, Choice choice, Value dst)
   int64_t bytes = shape.run_bytes < core::cache_line_bytes
                       ? shape.run_bytes
                       : llvm::alignTo(shape.run_bytes, core::cache_line_bytes);
+  const std::vector<size_t> repeats = core::find_staged_repeats(walker.problem, schedule);
   for (size_t loop : shape.row_loops)
-    strides[loop] = std::exchange(bytes, bytes * panel[loop]);
+    if (!llvm::is_contained(repeats, loop))
+      strides[loop] = std::exchange(bytes, bytes * panel[loop]);
 
   const int64_t slots =
       this->choice.most([&](const core::Schedule &other) { return layOutSlots(other).back(); });

@@ -5,6 +5,8 @@
 // left over at the end of a row wait in a slot, one for each row of the block. If the next row to
 // use that slot carries on from there, the two complete the line; if not, they go out in ordinary
 // stores. That makes any order of blocks correct, and one that follows the destination fast.
+//
+// Rows that a loop repeats are made once, and written out for each of its steps.
 
 #pragma once
 

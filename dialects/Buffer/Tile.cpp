@@ -76,7 +76,10 @@ public:
 
 private:
   int64_t countSteps(const Schedule &schedule) const {
-    int64_t steps = countBoxes(schedule.block, schedule.tile);
+    core::Box step = schedule.tile;
+    for (const size_t loop : core::find_staged_repeats(walker.problem, schedule))
+      step[loop] = schedule.panel[loop];
+    int64_t steps = countBoxes(schedule.block, step);
     for (auto [kind, stager] : llvm::zip(kinds, stagers))
       if (stager && core::share_code(kind.any(), schedule))
         steps += stager->stepCount(schedule);
@@ -106,6 +109,8 @@ private:
     if (stager) {
       to = placeOf(*stager);
       tiles.dstOffset = Stager::origin;
+      for (const size_t loop : core::find_staged_repeats(walker.problem, kind.any()))
+        tiles.ranges[loop] = {panel.ranges[loop].start, 1};
     }
     emitTiles(kind, tiles, from, to);
     if (!stager)

@@ -18,6 +18,12 @@ struct Loop {
   Size src_stride_bytes;
   Size dst_stride_bytes;
   std::vector<Size> operand_strides_bytes; ///< For each operand of the Epilogue.
+
+  /// Whether each step writes what the first does.
+  bool repeats() const {
+    return src_stride_bytes == 0 &&
+           std::ranges::all_of(operand_strides_bytes, [](Size stride) { return stride == 0; });
+  }
   bool operator==(const Loop &) const = default;
 };
 

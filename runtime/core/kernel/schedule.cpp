@@ -51,7 +51,10 @@ int64_t staged_row_count(const Problem &problem, const Schedule &schedule) {
 }
 
 Flaw find_staging_flaw(const Schedule &schedule, const Problem &problem) {
-  const int64_t panel_elements = volume(largest_box(problem, schedule, schedule.panel));
+  Box panel = largest_box(problem, schedule, schedule.panel);
+  for (size_t index : find_staged_repeats(problem, schedule))
+    panel[index] = 1;
+  const int64_t panel_elements = volume(panel);
   if (panel_elements > max_staged_panel_bytes / problem.dst_element_bytes())
     return concat("a panel of ", panel_elements, " elements is too large to stage (at most ",
                   max_staged_panel_bytes, " bytes); shrink it, or use stores(cached)");
@@ -131,6 +134,17 @@ Box largest_box(const Problem &problem, const Schedule &schedule, const Box &siz
       largest[index] += tile - 1;
   }
   return largest;
+}
+
+std::vector<size_t> find_staged_repeats(const Problem &problem, const Schedule &schedule) {
+  if (schedule.stores != Schedule::Stores::staged)
+    return {};
+  std::vector<size_t> loops =
+      footprint(problem, largest_box(problem, schedule, schedule.panel), Side::dst).row_loops;
+  std::erase_if(loops, [&](size_t index) {
+    return !problem.loops[index].repeats() || schedule.tile[index] > 1;
+  });
+  return loops;
 }
 
 Stretch find_stretch(const Problem &problem, const Schedule &schedule) {

@@ -98,6 +98,9 @@ Schedule scalar_schedule(const Problem &problem);
 /// The most that a box of nominal `size` takes of each loop, counting a tail that it absorbs.
 Box largest_box(const Problem &problem, const Schedule &schedule, const Box &size);
 
+/// The loops whose first step alone a staged panel makes, since the others repeat its rows.
+std::vector<size_t> find_staged_repeats(const Problem &problem, const Schedule &schedule);
+
 /// The stretch of the destination that staged panels write from one end to the other, so that only
 /// its two ends can leave a line incomplete. Blocks are taken to go in the destination's order.
 struct Stretch {
