@@ -69,6 +69,17 @@ Box fill(Box box, const Problem &problem, int64_t bytes) {
   return box;
 }
 
+/// Widens `box` to both 4-bit numbers of each byte that it reads.
+Box take_both_halves(Box box, const Problem &problem) {
+  const auto picks_half = [](const core::Loop &loop) {
+    return loop.src_stride_bytes == 0 && loop.extent == 2 && !loop.repeats();
+  };
+  if (const auto loop = std::ranges::find_if(problem.loops, picks_half);
+      loop != problem.loops.end())
+    box[loop - problem.loops.begin()] = 2;
+  return box;
+}
+
 core::LoopOrder walk(const Problem &problem, Side side) {
   core::LoopOrder order = core::loops_by_stride(problem, side);
   std::ranges::reverse(order);
@@ -99,7 +110,7 @@ core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::
   schedule.vector_bytes = recipe.vector_bytes > 0 ? recipe.vector_bytes : target.vector_bytes();
   schedule.tile = recipe.tile;
   schedule.panel = choose_panel(recipe, problem);
-  schedule.block = fill(schedule.panel, problem, recipe.block_bytes);
+  schedule.block = take_both_halves(fill(schedule.panel, problem, recipe.block_bytes), problem);
   schedule.tile_order = walk(problem, recipe.tile_walk);
   schedule.panel_order = walk(problem, Side::src);
   schedule.block_order = walk(problem, recipe.block_walk);
@@ -112,7 +123,8 @@ core::Schedule follow(const Recipe &recipe, const Problem &problem, const core::
     schedule.grid = recipe.grid;
   schedule.prefetch_src = recipe.prefetch_src;
   schedule.prefetch_dst = recipe.prefetch_dst && schedule.stores == Stores::cached;
-  return schedule.stores == Stores::staged ? share_among_repeats(std::move(schedule), problem) : schedule;
+  return schedule.stores == Stores::staged ? share_among_repeats(std::move(schedule), problem)
+                                           : schedule;
 }
 
 core::Schedule follow_within_limits(Recipe recipe, const Problem &problem,

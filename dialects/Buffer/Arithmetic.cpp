@@ -283,6 +283,15 @@ Value pack(Emitter &emitter, Value value, core::FloatFormat format) {
   return resizeInteger(emitter, result, 8 * format.type.bytes);
 }
 
+/// Whether `primitive` packs what `last` has widened, and has only zeros to drop from each f32.
+bool onlyTruncates(const core::Primitive &primitive, const core::Primitive *last) {
+  if (primitive.kind != Kind::pack || !last || last->on_old != primitive.on_old)
+    return false;
+  const core::FloatFormat format = core::format_of(primitive.to);
+  return core::Packing(format).is_prefix() && last->from.bytes == 1 &&
+         (last->kind == Kind::unpack || last->kind == Kind::round);
+}
+
 /// The f64 `number` in the type of `like`.
 Value splat(Emitter &emitter, Value like, Value number) {
   const Value wide =
@@ -313,6 +322,19 @@ Value divideByReciprocal(Emitter &emitter, Value value, Value divisor) {
   const Value excess =
       LLVM::FMAOp::create(emitter, estimate, divisor, arith::NegFOp::create(emitter, value));
   return LLVM::FMAOp::create(emitter, arith::NegFOp::create(emitter, excess), reciprocal, estimate);
+}
+
+/// x86 shifts no bytes, and what a shift of pairs lets in is masked off anyway. A lane that holds
+/// no element is frozen, so that it does not poison its neighbour.
+Value takeHalf(Emitter &emitter, Value value, Value shift, const core::Target &target) {
+  Value words = value;
+  if (target.architecture == core::Architecture::x86_64 && typeOf(value).getNumElements() % 16 == 0)
+    words = reinterpret(emitter, LLVM::FreezeOp::create(emitter, value), emitter.getI16Type());
+  const Value high =
+      reinterpret(emitter, with<arith::ShRUIOp>(emitter, words, 4), emitter.getI8Type());
+  return with<arith::AndIOp>(
+      emitter, arith::SelectOp::create(emitter, test(emitter, shift, IntTest::ne, 0), high, value),
+      15);
 }
 
 Value clampHalf(Emitter &emitter, Value value, bool isSigned) {
@@ -371,6 +393,7 @@ Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bo
   const auto isNative = [&](core::ElementType packed) {
     return packed == core::f16_format.type && target.converts_f16();
   };
+  const core::Primitive *last = nullptr;
   bool isTidy = false; // Whether the last primitive left only the canonical NaN.
   const auto emit = [&](const core::Primitive &primitive, Value value) -> Value {
     const core::ElementType from = primitive.from, to = primitive.to;
@@ -396,6 +419,9 @@ Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bo
                  ? unpackAsF16(emitter, value, core::format_of(from))
                  : unpack(emitter, value, core::format_of(from));
     case Kind::pack:
+      if (onlyTruncates(primitive, last))
+        return resizeInteger(emitter, with<arith::ShRUIOp>(emitter, bitsOf(emitter, value), 16),
+                             16);
       if (core::format_of(to).saturates() && target.converts_f16())
         return packAsF16(emitter, value, core::format_of(to));
       return isNative(to) ? bitsOf(emitter, resizeFloat(emitter, value, emitter.getF16Type()))
@@ -435,9 +461,7 @@ Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bo
     case Kind::nearest:
       return nearest(emitter, value, target);
     case Kind::take_half:
-      return arith::SelectOp::create(emitter, test(emitter, second(), IntTest::ne, 0),
-                                     with<arith::ShRUIOp>(emitter, value, 4),
-                                     with<arith::AndIOp>(emitter, value, 15));
+      return takeHalf(emitter, value, second(), target);
     case Kind::extend_half:
       return with<arith::SubIOp>(emitter, with<arith::XOrIOp>(emitter, value, 8), 8);
     case Kind::wrap_half:
@@ -456,7 +480,9 @@ Value applyPrimitives(Emitter &emitter, ArrayRef<core::Primitive> primitives, bo
   for (const core::Primitive &primitive : primitives) {
     Value &value = primitive.on_old ? destination : source;
     value = emit(primitive, reinterpret(emitter, value, carrier(emitter, primitive.from)));
-    isTidy = primitive.kind == Kind::pack && !isNative(primitive.to);
+    isTidy =
+        primitive.kind == Kind::pack && !isNative(primitive.to) && !onlyTruncates(primitive, last);
+    last = &primitive;
   }
   return source;
 }

@@ -76,7 +76,8 @@ OperandReader::Distance OperandReader::locate(int operand, const core::Box &poin
   return distance;
 }
 
-OperandReader::Lanes OperandReader::locate(int operand, ArrayRef<Stretch> stretches, int half) const {
+OperandReader::Lanes OperandReader::locate(int operand, ArrayRef<Stretch> stretches,
+                                           int half) const {
   const core::Epilogue &epilogue = *problem.epilogue;
   const int64_t numberBytes =
       core::part_type(side == core::Side::src ? epilogue.source : epilogue.result()).bytes;

@@ -26,7 +26,7 @@ def VectorisePass : Pass<"reaxis-vectorise", "ModuleOp"> {
 def ToLLVMPass : Pass<"reaxis-to-llvm", "ModuleOp"> {
   let summary = "Converts what `reaxis-vectorise` leaves to the LLVM dialect";
   let description = [{
-    Besides `reaxis.bytes` and `reaxis.fence` it converts the `arith`, `cf`, `func`, `memref`, `scf` and `vector` ops
+    Besides `reaxis.bytes`, `fence` and `look_up` it converts the `arith`, `cf`, `func`, `memref`, `scf` and `vector` ops
     that kernels use. Other ops stay, for upstream's conversions.
   }];
   let dependentDialects = ["cf::ControlFlowDialect", "LLVM::LLVMDialect"];

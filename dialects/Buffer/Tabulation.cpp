@@ -20,26 +20,6 @@ Value pick(Emitter &emitter, Value left, Value right, int64_t count,
                                    llvm::map_to_vector(llvm::seq(count), laneOf));
 }
 
-/// The byte of `column` that each byte of `codes` names. MLIR has no op for a shuffle by data.
-Value lookUpBytes(Emitter &emitter, Value column, Value codes, const core::Target &target) {
-  const int64_t count = countLanes(codes), half = count / 2;
-  if (count > std::min<int64_t>(target.vector_bytes(), 32)) {
-    const auto lookUpFrom = [&](int64_t first) {
-      const Value some = pick(emitter, codes, codes, half, [&](int64_t i) { return first + i; });
-      return lookUpBytes(emitter, column, some, target);
-    };
-    const Value low = lookUpFrom(0);
-    return pick(emitter, low, lookUpFrom(half), count, [](int64_t i) { return i; });
-  }
-  const char *name = target.is_aarch64()  ? "llvm.aarch64.neon.tbl1"
-                     : count == codeCount ? "llvm.x86.ssse3.pshuf.b.128"
-                                          : "llvm.x86.avx2.pshuf.b";
-  const Value lanes = pick(emitter, column, column, count, [](int64_t i) { return i % codeCount; });
-  return LLVM::CallIntrinsicOp::create(emitter, codes.getType(), emitter.getStringAttr(name),
-                                       ValueRange{lanes, codes})
-      .getResult(0);
-}
-
 /// One byte of each of `columns` in turn, which are a power of two in number.
 Value zipBytes(Emitter &emitter, ArrayRef<Value> columns) {
   if (columns.size() == 1)
@@ -81,7 +61,7 @@ Tabulator::Tabulator(Emitter &emitter, const core::Problem &problem, ValueRange 
 Value Tabulator::convert(Value source, ArrayRef<OperandReader::Stretch> stretches, int half) {
   source = reinterpret(emitter, source, emitter.getI8Type());
   const auto others = llvm::seq(1, operandCount);
-  if (countLanes(source) < codeCount || !llvm::isPowerOf2_64(countLanes(source)) ||
+  if (!llvm::is_contained({16, 32, 64}, countLanes(source)) ||
       !llvm::all_of(others, [&](int other) { return operands.isUniform(other, stretches, half); }))
     return {};
 
@@ -93,8 +73,8 @@ Value Tabulator::convert(Value source, ArrayRef<OperandReader::Stretch> stretche
   // Lanes that hold no element are poison, which an intrinsic might spread to the others.
   const Value codes = LLVM::FreezeOp::create(
       emitter, applyPrimitives(emitter, primitives.front(), false, source, {{}, {}, read}, target));
-  return zipBytes(emitter, llvm::map_to_vector(table, [&](Value column) {
-                    return lookUpBytes(emitter, column, codes, target);
+  return zipBytes(emitter, llvm::map_to_vector(table, [&](Value column) -> Value {
+                    return LookUpOp::create(emitter, codes.getType(), column, codes);
                   }));
 }
 

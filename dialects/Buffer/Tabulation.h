@@ -1,8 +1,8 @@
 // Looks up what the arithmetic makes of a 4-bit number, where many meet the same operands.
 //
 // Quantised weights have one scale for a group of 32 or more, and only 16 values. So the arithmetic
-// runs on those 16, which gives the same bits by construction, and each byte of a result is then one
-// shuffle of a register.
+// runs on those 16, which gives the same bits by construction, and each byte of a result is then
+// one shuffle of a register.
 
 #pragma once
 
@@ -19,8 +19,8 @@ public:
   Tabulator(Emitter &emitter, const core::Problem &problem, ValueRange factors,
             OperandReader &operands, const core::Target &target);
 
-  /// The results for the bytes `source` of `stretches`. Absent unless they fill whole registers, and
-  /// meet one value of each operand.
+  /// The results for the bytes `source` of `stretches`. Absent unless they fill whole registers,
+  /// and meet one value of each operand.
   Value convert(Value source, ArrayRef<OperandReader::Stretch> stretches, int half);
 
 private:

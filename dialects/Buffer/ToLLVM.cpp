@@ -42,6 +42,45 @@ struct LowerFence : ConvertOpToLLVMPattern<FenceOp> {
   }
 };
 
+struct LowerLookUp : ConvertOpToLLVMPattern<LookUpOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult matchAndRewrite(LookUpOp op, OpAdaptor adaptor,
+                                ConversionPatternRewriter &rewriter) const override {
+    const FailureOr<core::Target> target = lookupTarget(op);
+    if (failed(target))
+      return failure();
+    if (!target->looks_up_bytes())
+      return op.emitOpError("needs SSSE3 or NEON");
+    ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+    rewriter.replaceOp(op, lookUp(builder, adaptor.getTable(), adaptor.getCodes(), *target));
+    return success();
+  }
+
+  static Value lookUp(ImplicitLocOpBuilder &builder, Value table, Value codes,
+                      const core::Target &target) {
+    const auto count = static_cast<int32_t>(cast<VectorType>(codes.getType()).getNumElements());
+    const auto shuffle = [&](Value left, Value right, auto lanes) -> Value {
+      return LLVM::ShuffleVectorOp::create(builder, left, right, llvm::to_vector(lanes));
+    };
+    if (count > std::min<int64_t>(target.vector_bytes(), 32)) {
+      const Value low = lookUp(builder, table, shuffle(codes, codes, llvm::seq(count / 2)), target);
+      const Value high =
+          lookUp(builder, table, shuffle(codes, codes, llvm::seq(count / 2, count)), target);
+      return shuffle(low, high, llvm::seq(count));
+    }
+    const char *name =
+        target.is_aarch64() ? "llvm.aarch64.neon.tbl1" : "llvm.x86.ssse3.pshuf.b.128";
+    if (count == 32) {
+      name = "llvm.x86.avx2.pshuf.b";
+      table = shuffle(table, table, llvm::seq(count));
+    }
+    return LLVM::CallIntrinsicOp::create(builder, codes.getType(), builder.getStringAttr(name),
+                                         ValueRange{table, codes})
+        .getResult(0);
+  }
+};
+
 struct LowerBytes : ConvertOpToLLVMPattern<BytesOp> {
   using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
 
@@ -94,7 +133,7 @@ struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
 LogicalResult convertKernelOps(Operation *root, LLVMTypeConverter &converter,
                                RewritePatternSet patterns, ConversionTarget &target) {
   lowerByteAccesses(root, converter);
-  patterns.add<LowerBytes, LowerFence>(converter);
+  patterns.add<LowerBytes, LowerFence, LowerLookUp>(converter);
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
@@ -103,7 +142,7 @@ LogicalResult convertKernelOps(Operation *root, LLVMTypeConverter &converter,
   populateFuncToLLVMConversionPatterns(converter, patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
 
-  target.addIllegalOp<BytesOp, CopyOp, FenceOp>();
+  target.addIllegalOp<BytesOp, CopyOp, FenceOp, LookUpOp>();
   // Folding would merge shuffles that were chosen one by one, and both it and rollback cost time.
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;

@@ -92,4 +92,23 @@ def Reaxis_FenceOp : Reaxis_Op<"fence", [MemoryEffects<[MemRead, MemWrite]>]> {
   let assemblyFormat = "attr-dict";
 }
 
+class Reaxis_Register<list<int> lengths> : AllOfType<
+    [FixedVectorOfRankAndType<[1], [I8]>, FixedVectorOfLength<lengths>],
+    "vector of " # !interleave(lengths, " or ") # " bytes", "::mlir::VectorType">;
+
+def Reaxis_LookUpOp : Reaxis_Op<"look_up", [Pure, AllTypesMatch<["codes", "result"]>]> {
+  let summary = "Replaces each byte by its entry in a table of 16";
+  let description = [{
+    A shuffle whose mask is data: `pshufb` on x86, from SSSE3 on, and `tbl` on AArch64. A code above
+    15 gives an unspecified byte.
+
+    ```mlir
+    %bytes = reaxis.look_up %table[%codes] : vector<16xi8>, vector<32xi8>
+    ```
+  }];
+  let arguments = (ins Reaxis_Register<[16]>:$table, Reaxis_Register<[16, 32, 64]>:$codes);
+  let results = (outs Reaxis_Register<[16, 32, 64]>:$result);
+  let assemblyFormat = "$table `[` $codes `]` attr-dict `:` type($table) `,` type($codes)";
+}
+
 #endif // REAXIS_BUFFER_OPS_TD

@@ -62,6 +62,27 @@ def test_every_code_to_f32(backend: str, source: str) -> None:
 
 
 @tiers
+@pytest.mark.parametrize("source", ["f8e4m3fn", "f8e5m2", "i8", "u8"])
+def test_every_byte_to_bf16(backend: str, source: str) -> None:
+    x = every_code(source)
+    with np.errstate(invalid="ignore"):
+        expected = tidy(x.astype("f4").astype(ml_dtypes.bfloat16))
+    assert_bits(run_cast(x, "bf16", backend), expected)
+
+
+@tiers
+@pytest.mark.parametrize("target", ["f16", "bf16", "f32"])
+@pytest.mark.parametrize("source", FOUR_BIT)
+def test_groups_that_share_a_scale(backend: Any, source: str, target: str) -> None:
+    scales = np.array([0.1, -3, 0, -0.0, 1e-7, 1e-40, 3e4, 3e38, np.inf, np.nan], "f4")
+    x = np.resize(every_code(source), (len(scales), 128))
+    plan = Plan(f"{source}[{len(scales)},128] cast({target}) scale($s, axis=0)", backend=backend)
+    with np.errstate(all="ignore"):
+        expected = tidy((x.astype("f4") * scales[:, None]).astype(dtype_of(target)))
+    assert_bits(plan(Guarded(stored(x), at_end=True).array, operands={"s": scales}), expected)
+
+
+@tiers
 @pytest.mark.parametrize("target", NARROW)
 def test_every_rounding_boundary_from_f32(backend: str, target: str) -> None:
     x = boundaries(target, np.float32)
