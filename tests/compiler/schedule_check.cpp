@@ -2,8 +2,7 @@
 
 #include "compiler/driver/backends.h"
 #include "compiler/driver/compiler.h"
-#include "compiler/llvm/codegen.h"
-#include "compiler/llvm/link.h"
+#include "compiler/driver/replay.h"
 #include "runtime/os/executable_kernel.h"
 #include "runtime/os/host.h"
 
@@ -21,13 +20,11 @@ Kernel load(const core::Kernel &kernel) {
 /// The vector operations that MLIR picks for `wanted`, in the instructions of `runnable`.
 Kernel load_as(const core::Problem &problem, const core::Schedule &schedule,
                const core::Target &wanted, const core::Target &runnable) {
-  compiler::StepTimer timer;
-  const compiler::OwnedModule module =
-      compiler::backend_of(core::BackendId::mlir).lower(problem, {&schedule, 1}, wanted, timer);
-  compiler::optimise(*module, runnable);
-  compiler::Image image =
-      compiler::link_image(compiler::emit_object(*module, runnable).bytes, compiler::kernel_symbol);
-  return load(core::Kernel{.image = std::move(image.bytes), .entry_offset = image.entry_offset});
+  const compiler::Backend &backend = compiler::backend_of(core::BackendId::mlir);
+  std::string text = backend.print(problem, {&schedule, 1}, wanted, backend.listings.size() - 1);
+  const std::string name = core::concat('"', core::to_string(wanted), '"');
+  text.replace(text.find(name), name.size(), core::concat('"', core::to_string(runnable), '"'));
+  return load(compiler::compile_text(text, compiler::KernelLanguage::mlir, runnable));
 }
 
 } // namespace
@@ -35,7 +32,11 @@ Kernel load_as(const core::Problem &problem, const core::Schedule &schedule,
 Kernel load_for(const core::Problem &problem, const core::Schedule &schedule,
                 const core::Target &target) {
   const core::Target host = os::host_target();
-  return load_as(problem, schedule, target, host.runs(target) ? target : target_of(host.level()));
+  if (!host.runs(target))
+    return load_as(problem, schedule, target, target_of(host.level()));
+  compiler::StepTimer timer;
+  return load(compiler::compile(compiler::backend_of(core::BackendId::mlir), problem,
+                                {&schedule, 1}, target, timer));
 }
 
 std::vector<core::Target> every_target() {

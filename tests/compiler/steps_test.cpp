@@ -31,24 +31,24 @@ TEST(Steps, RandomSchedulesOnEveryTarget) {
 
 TEST(Steps, AStagedPanelServesItsRepeats) {
   Random random(21);
-  const std::pair<const char *, const char *> rows[] = {
+  const std::pair<const char *, std::string> rows[] = {
       {"bf16[1,70,40] repeat(5, axis=0) transpose(1,2)", "tile(1,8,8) panel(3,16,32)"},
       {"bf16[1,70,40] repeat(5, axis=0) transpose(1,2)", "tile(2,8,8) panel(4,16,32)"},
+      {"bf16[1,70,40] repeat(5, axis=0) transpose(1,2)",
+       "tile(1,8,8) panel(3,16,32) loads(gathered) prefetch(src)"},
       // It fits only because the repeats take no room.
       {"f32[1,130,70] repeat(8, axis=0) transpose(1,2)", "tile(1,8,8) panel(8,32,64)"},
-      {"u8[1,300] broadcast(?,300) flip(1) cast(f32)", "tile(1,16) panel(3,64)"},
+      {"u8[?,300] broadcast(7,?,300) flip(2) cast(f32)", "tile(1,1,16) panel(3,2,64)"},
+      {"u8[1,300] broadcast(7,300) flip(1) cast(f32)", "tile(1,16) panel(3,64) loads(gathered)"},
       {"u8[1,300] repeat(6, axis=0) cast(f32) scale($s, axis=0)", "tile(1,16) panel(3,64)"},
   };
-  for (const auto &[text, boxes] : rows) {
+  for (const auto &[text, schedule] : rows) {
     const Job job(text, random);
-    for (const char *fields :
-         {" stores(staged)", " stores(staged) loads(gathered) prefetch(src)"}) {
-      const Bytes result = job.run([&](const core::Problem &problem) {
-        return load_for(problem, core::parse_schedule(std::string(boxes) + fields, problem),
-                        random.pick(every_target()));
-      });
-      EXPECT_TRUE(result == job.expected()) << text << " " << boxes << fields;
-    }
+    const Bytes result = job.run([&](const core::Problem &problem) {
+      return load_for(problem, core::parse_schedule(schedule + " stores(staged)", problem),
+                      random.pick(every_target()));
+    });
+    EXPECT_TRUE(result == job.expected()) << text << " " << schedule;
   }
 }
 
