@@ -23,7 +23,10 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(cuda)
-add_subdirectory(core)
+# TSan has nothing to find in tests that start no thread.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  add_subdirectory(core)
+endif()
 add_subdirectory(differential)
 add_subdirectory(fuzz)
 add_subdirectory(runtime)

@@ -5,6 +5,13 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_FLAGS MATCHES "-fsani
   return()
 endif()
 
+# The short runs are for sanitizers. A plain build has only the long ones, and builds `fuzzers` for
+# those when asked.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(when_asked EXCLUDE_FROM_ALL)
+endif()
+add_custom_target(fuzzers)
+
 # A build without the command has not looked for it.
 find_package(nlohmann_json REQUIRED)
 
@@ -15,13 +22,14 @@ list(APPEND parser_sources runtime/format/cache_entry.cpp runtime/format/record.
   tools/reaxis/files/npy.cpp tools/reaxis/files/npy_dtype.cpp tools/reaxis/files/python_literal.cpp
   tools/reaxis/files/safetensors.cpp)
 list(TRANSFORM parser_sources PREPEND "${PROJECT_SOURCE_DIR}/")
-add_library(reaxis_fuzzed_parsers OBJECT ${parser_sources})
+add_library(reaxis_fuzzed_parsers OBJECT ${when_asked} ${parser_sources})
 target_include_directories(reaxis_fuzzed_parsers PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(reaxis_fuzzed_parsers PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(reaxis_fuzzed_parsers PUBLIC -fsanitize=fuzzer-no-link)
 
 foreach(name cache_entry npy request safetensors schedule)
-  add_executable(fuzz_${name} ${name}.cpp)
+  add_executable(fuzz_${name} ${when_asked} ${name}.cpp)
+  add_dependencies(fuzzers fuzz_${name})
   target_link_libraries(fuzz_${name} PRIVATE reaxis_fuzzed_parsers reaxis_format)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   set_target_properties(fuzz_${name} PROPERTIES
@@ -30,7 +38,9 @@ foreach(name cache_entry npy request safetensors schedule)
   file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
   list(JOIN seeds "," seeds)
   set(command fuzz_${name} -seed=1 -verbosity=0 "-seed_inputs=${seeds}")
-  add_test(NAME fuzz_${name} COMMAND ${command} -runs=20000)
+  if(NOT when_asked)
+    add_test(NAME fuzz_${name} COMMAND ${command} -runs=20000)
+  endif()
   add_test(NAME fuzz_${name}_long COMMAND ${command} -runs=500000)
   set_tests_properties(fuzz_${name}_long PROPERTIES LABELS release)
 endforeach()
